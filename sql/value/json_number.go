@@ -1,0 +1,105 @@
+package value
+
+import (
+	"math"
+	"strconv"
+)
+
+// A float holds up to 15 digits and these powers exactly, so their quotient is correctly rounded.
+var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
+
+const (
+	exactFloatDigits = 15
+	exactIntDigits   = 18
+)
+
+// digits adds the digits at i to mantissa, which may overflow.
+func digits(src []byte, i int, mantissa int64) (int64, int) {
+	for ; uint(i) < uint(len(src)) && src[i]-'0' <= 9; i++ {
+		mantissa = mantissa*10 + int64(src[i]-'0')
+	}
+	return mantissa, i
+}
+
+// number scans a number. The result keeps its digits, less needless zeros,
+// which spares formatting it and keeps more of them than a float holds.
+func (s *scanner) number(start int, keep bool) (Value, int) {
+	src, first := s.src, start
+	if src[first] == '-' {
+		first++
+	}
+	mantissa, point := digits(src, first, 0)
+	if point == first || src[first] == '0' && point > first+1 {
+		return Value{}, s.fail(start, "malformed number")
+	}
+	end, trimmed, places := point, point, 0
+	if s.peek(point) == '.' {
+		mantissa, end = digits(src, point+1, mantissa)
+		if places, trimmed = end-point-1, end; places == 0 {
+			return Value{}, s.fail(start, "malformed number")
+		}
+		if src[end-1] == '0' {
+			trimmed = trimZeros(src, point, end)
+			s.rough++
+		}
+	}
+	if s.peek(end)|0x20 == 'e' {
+		return s.exponent(start, end+1)
+	}
+	if first > start {
+		if trimmed == first+1 && src[first] == '0' {
+			s.rough++ // -0 is written as 0
+			return NewInt(0), end
+		}
+		mantissa = -mantissa
+	}
+	v, count := borrow(src[start:trimmed], tag(Float)), point-first+places
+	switch {
+	case count <= exactIntDigits && (places == 0 || !keep):
+		v.bits, v.tag = uint64(mantissa), tag(Int)
+	case count <= exactFloatDigits:
+		v.bits = math.Float64bits(float64(mantissa) / powersOfTen[places])
+	default:
+		return s.longNumber(v, trimmed == point, start, end)
+	}
+	return v, end
+}
+
+func trimZeros(src []byte, point, end int) int {
+	for src[end-1] == '0' {
+		end--
+	}
+	if end == point+1 {
+		return point
+	}
+	return end
+}
+
+// longNumber gives v, which so far has only digits, its value.
+func (s *scanner) longNumber(v Value, whole bool, start, end int) (Value, int) {
+	if whole {
+		if n, err := strconv.ParseInt(v.Text(), 10, 64); err == nil {
+			v.bits, v.tag = uint64(n), tag(Int)
+			return v, end
+		}
+	}
+	f, err := strconv.ParseFloat(v.Text(), 64)
+	if err != nil {
+		return Value{}, s.fail(start, "number out of range")
+	}
+	v.bits = math.Float64bits(f)
+	return v, end
+}
+
+func (s *scanner) exponent(start, i int) (Value, int) {
+	if c := s.peek(i); c == '+' || c == '-' {
+		i++
+	}
+	_, end := digits(s.src, i, 0)
+	if end == i {
+		return Value{}, s.fail(start, "malformed number")
+	}
+	s.rough++
+	v, end := s.longNumber(borrow(s.src[start:end], tag(Float)), false, start, end)
+	return NewFloat(v.Float()), end
+}
