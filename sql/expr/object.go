@@ -1,0 +1,68 @@
+package expr
+
+import "runnel/sql/value"
+
+// Part is one member of an object under construction or, with Spread, all the members of another.
+type Part struct {
+	Name  string
+	Eval  Eval
+	Nulls Nulls
+
+	Spread bool
+	// Except names the members that Spread leaves out.
+	Except map[string]bool
+}
+
+// Nulls says what becomes of a member whose value is null or missing.
+type Nulls uint8
+
+// The ways to treat nulls.
+const (
+	OmitNulls    Nulls = iota
+	KeepExplicit       // an explicit null stays, and a missing value is left out
+	KeepNulls
+)
+
+// Object builds an object from parts. Their names must differ, and be excepted from each Spread.
+func Object(parts []Part) Eval {
+	spreads := 0
+	for _, part := range parts {
+		if part.Spread {
+			spreads++
+		}
+	}
+	if len(parts) == 1 && spreads == 1 && len(parts[0].Except) == 0 {
+		return parts[0].Eval // so SELECT * passes the payload's own bytes on
+	}
+	var members []value.Member
+	return func(env *Env) value.Value {
+		members = members[:0]
+		for i := range parts {
+			part := &parts[i]
+			switch v := part.Eval(env); {
+			case part.Spread:
+				members = part.appendMembers(members, v, env.Arena)
+			case !v.IsNull():
+				members = append(members, value.Member{Name: part.Name, Value: v})
+			case part.Nulls == KeepNulls || part.Nulls == KeepExplicit && v.Kind() == value.Null:
+				members = append(members, value.Member{Name: part.Name, Value: value.NewNull()})
+			}
+		}
+		if spreads > 1 {
+			members = env.Arena.Unique(members)
+		}
+		return value.NewObject(append(env.Arena.Members(len(members)), members...))
+	}
+}
+
+func (p *Part) appendMembers(members []value.Member, from value.Value, arena *value.Arena) []value.Member {
+	if from.Kind() != value.Object {
+		return members
+	}
+	for _, member := range from.Members(arena) {
+		if !p.Except[member.Name] {
+			members = append(members, member)
+		}
+	}
+	return members
+}

@@ -1,0 +1,249 @@
+package sql
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"runnel/internal/suggest"
+	"runnel/sql/value"
+)
+
+// Stream is a CREATE STREAM statement.
+type Stream struct {
+	Text Text
+	Name string
+	// Columns is empty when the stream is schemaless.
+	Columns []ColumnDef
+	Options StreamOptions
+}
+
+// ColumnDef declares a column, or a member of a STRUCT.
+type ColumnDef struct {
+	Name string
+	Type Type
+	// Default is Missing when there is none.
+	Default value.Value
+}
+
+// Type is a declared type. An Array has an Element, and an Object has Members.
+type Type struct {
+	Kind    value.Kind
+	Element *Type
+	Members []ColumnDef
+}
+
+// Types maps the dialect's type names to kinds.
+var Types = map[string]value.Kind{
+	"bigint": value.Int, "float": value.Float, "string": value.Text, "boolean": value.Bool,
+	"datetime": value.Time, "bytea": value.Bytes, "array": value.Array, "struct": value.Object,
+}
+
+// Name returns the type's name in the dialect, without what it contains.
+func (t Type) Name() string {
+	for name, kind := range Types {
+		if kind == t.Kind {
+			return name
+		}
+	}
+	return ""
+}
+
+// StreamOptions holds what the WITH clause set, under the names that REST shows.
+type StreamOptions struct {
+	Datasource       string `json:"datasource,omitempty"`
+	Key              string `json:"key,omitempty"`
+	Format           string `json:"format,omitempty"`
+	ConfKey          string `json:"confKey,omitempty"`
+	Type             string `json:"type,omitempty"`
+	StrictValidation bool   `json:"strictValidation,omitempty"`
+	Timestamp        string `json:"timestamp,omitempty"`
+	TimestampFormat  string `json:"timestampFormat,omitempty"`
+	Shared           bool   `json:"shared,omitempty"`
+	Version          string `json:"version,omitempty"`
+	RetainSize       int    `json:"retainSize,omitempty"`
+	Delimiter        string `json:"delimiter,omitempty"`
+}
+
+// The formats of a payload.
+const (
+	FormatJSON      = "json"
+	FormatDelimited = "delimited"
+	FormatBinary    = "binary"
+)
+
+// Formats lists the formats of a payload.
+var Formats = []string{FormatJSON, FormatDelimited, FormatBinary}
+
+// Format returns the payload's format, with the default filled in.
+func (s *Stream) Format() string { return lowerOr(s.Options.Format, FormatJSON) }
+
+// SourceType returns the type of the source, with the default filled in.
+func (s *Stream) SourceType() string { return lowerOr(s.Options.Type, "mqtt") }
+
+func lowerOr(option, fallback string) string {
+	if option == "" {
+		return fallback
+	}
+	return strings.ToLower(option)
+}
+
+// ParseStream parses a CREATE STREAM statement.
+func ParseStream(text string, limits Limits) (*Stream, error) {
+	tokens, err := tokenize(Text(text), limits)
+	if err != nil {
+		return nil, err
+	}
+	p := streamParser{tokens}
+	if err := p.expect("CREATE", "STREAM"); err != nil {
+		return nil, err
+	}
+	name, err := p.expectName("the stream's name")
+	if err != nil {
+		return nil, err
+	}
+	stream := &Stream{Text: p.text, Name: name.value.Text()}
+	columnsStart := p.peek()
+	if stream.Columns, err = p.columns(1); err != nil {
+		return nil, err
+	}
+	if err := p.options(&stream.Options); err != nil {
+		return nil, err
+	}
+	if p.accept(";"); p.peek().kind != endOfText {
+		return nil, p.unexpected(p.peek(), "the end of the statement")
+	}
+	if columns := stream.Columns; stream.Format() == FormatBinary && len(columns) > 0 {
+		if kind := columns[0].Type.Kind; len(columns) > 1 || kind != value.Bytes && kind != value.Text {
+			return nil, p.text.Errorf(columnsStart, "a binary stream has at most one column, of type BYTEA or STRING")
+		}
+	}
+	return stream, nil
+}
+
+type streamParser struct{ *tokens }
+
+// list reads bracketed items, with commas between them.
+func (p streamParser) list(item func() error) error {
+	if err := p.expect("("); err != nil {
+		return err
+	}
+	for !p.accept(")") {
+		if err := item(); err != nil {
+			return err
+		}
+		if !p.accept(",") && p.peek().key != ")" {
+			return p.unexpected(p.peek(), "a comma or )")
+		}
+	}
+	return nil
+}
+
+func (p streamParser) columns(depth int) (columns []ColumnDef, err error) {
+	declared := map[string]bool{}
+	err = p.list(func() error {
+		name, err := p.expectName("a column's name")
+		if err != nil {
+			return err
+		}
+		column := ColumnDef{Name: name.value.Text()}
+		if declared[column.Name] {
+			return p.text.Errorf(name, "column %q is declared twice", column.Name)
+		}
+		declared[column.Name] = true
+		if column.Type, err = p.columnType(depth); err == nil && p.accept("DEFAULT") {
+			column.Default, err = p.defaultValue(column.Type)
+		}
+		columns = append(columns, column)
+		return err
+	})
+	return columns, err
+}
+
+func (p streamParser) columnType(depth int) (declared Type, err error) {
+	name, err := p.expectName("a type")
+	if err != nil {
+		return declared, err
+	}
+	if err := p.checkDepth(name, depth); err != nil {
+		return declared, err
+	}
+	switch declared.Kind = Types[strings.ToLower(name.key)]; declared.Kind {
+	case value.Missing:
+		typed := name.value.Text()
+		err = p.text.Errorf(name, "unknown type %q%s", typed, suggest.Hint(typed, slices.Sorted(maps.Keys(Types))))
+	case value.Object:
+		declared.Members, err = p.columns(depth + 1)
+	case value.Array:
+		if err := p.expect("("); err != nil {
+			return declared, err
+		}
+		element, err := p.columnType(depth + 1)
+		if declared.Element = &element; err != nil {
+			return declared, err
+		}
+		return declared, p.expect(")")
+	}
+	return declared, err
+}
+
+func (p streamParser) defaultValue(declared Type) (value.Value, error) {
+	negated, t := p.accept("-"), p.take()
+	given := t.value
+	switch {
+	case !negated && (t.key == "TRUE" || t.key == "FALSE"):
+		given = value.NewBool(t.key == "TRUE")
+	case t.kind != literal || negated && !given.IsNumber():
+		return given, p.unexpected(t, "a number, text, true or false")
+	case negated:
+		given = negative(given)
+	}
+	if given.Kind() != declared.Kind && (declared.Kind != value.Float || !given.IsNumber()) {
+		return given, p.text.Errorf(t, "%v cannot be the default of a %s", given, declared.Name())
+	}
+	return given.Cast(declared.Kind, nil)
+}
+
+func (p streamParser) options(options *StreamOptions) error {
+	if err := p.expect("WITH"); err != nil {
+		return err
+	}
+	texts := map[string]*string{
+		"DATASOURCE": &options.Datasource, "KEY": &options.Key, "FORMAT": &options.Format, "CONF_KEY": &options.ConfKey,
+		"TYPE": &options.Type, "TIMESTAMP": &options.Timestamp, "TIMESTAMP_FORMAT": &options.TimestampFormat,
+		"VERSION": &options.Version, "DELIMITER": &options.Delimiter,
+	}
+	flags := map[string]*bool{"STRICT_VALIDATION": &options.StrictValidation, "SHARED": &options.Shared}
+	return p.list(func() error {
+		name, err := p.expectName("an option")
+		if err != nil {
+			return err
+		}
+		if err := p.expect("="); err != nil {
+			return err
+		}
+		given := p.take()
+		if given.kind != literal && given.key != "TRUE" && given.key != "FALSE" {
+			return p.unexpected(given, "a value in quotes")
+		}
+		switch text := string(given.value.AppendText(nil)); {
+		case name.key == "FORMAT" && !slices.Contains(Formats, strings.ToLower(text)):
+			return p.text.Errorf(given, "unknown format %q%s", text, suggest.Hint(text, Formats))
+		case texts[name.key] != nil:
+			*texts[name.key] = text
+		case flags[name.key] != nil:
+			if *flags[name.key], err = strconv.ParseBool(text); err != nil {
+				return p.unexpected(given, `"true" or "false"`)
+			}
+		case name.key == "RETAIN_SIZE":
+			if options.RetainSize, err = strconv.Atoi(text); err != nil {
+				return p.unexpected(given, "a whole number")
+			}
+		default:
+			known := slices.AppendSeq(slices.Collect(maps.Keys(texts)), maps.Keys(flags))
+			return p.text.Errorf(name, "unknown option %s%s", p.text.Of(name), suggest.Hint(name.key, known))
+		}
+		return nil
+	})
+}
