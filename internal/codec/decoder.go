@@ -1,0 +1,216 @@
+// Package codec turns payloads into rows, and rows into delimited text.
+package codec
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"iter"
+	"strconv"
+
+	"runnel/internal/journal"
+	"runnel/sql"
+	"runnel/sql/value"
+)
+
+// chunkSlots is how many slots are decoded before the rules get them: few enough to stay in the cache.
+const chunkSlots = 1024
+
+// BinaryColumn is the column of a binary stream that declares none.
+const BinaryColumn = "self"
+
+// MetaNames are the metadata of a message.
+var MetaNames = []string{"topic", "qos", "messageId", "retained"}
+
+// ErrTooLarge is the failure of a payload past the limit.
+var ErrTooLarge = errors.New("the payload is larger than limits.payloadSize")
+
+var byteOrderMark = []byte("\uFEFF")
+
+// ColumnNames returns the columns that a stream's rows can have, or nil if they can have any.
+func ColumnNames(stream *sql.Stream) []string {
+	var names []string
+	for _, column := range stream.Columns {
+		names = append(names, column.Name)
+	}
+	if names == nil && stream.Format() == sql.FormatBinary {
+		return []string{BinaryColumn}
+	}
+	return names
+}
+
+// PayloadError is a payload, or a row in it, that did not decode.
+type PayloadError struct {
+	Topic, Excerpt string
+	Err            error
+}
+
+func (e *PayloadError) Error() string {
+	return fmt.Sprintf("%v; the payload on %s is %s", e.Err, e.Topic, strconv.Quote(e.Excerpt))
+}
+
+func (e *PayloadError) Unwrap() error { return e.Err }
+
+// Decoder decodes a stream's payloads once for any number of rules.
+type Decoder struct {
+	schema   schema
+	dialect  Dialect
+	maxDepth int
+	decode   func(payload []byte)
+
+	layout value.Layout
+	// metaSlots has the slot of each of MetaNames and then of all together, or 0 if it is not wanted.
+	metaSlots []int
+
+	arena    value.Arena
+	slots    []value.Value
+	rows     []value.Row
+	messages journal.Messages
+	emit     func([]value.Row)
+	// cells is the line being split, and cellNames are col0, col1 and so on.
+	cells     []value.Value
+	cellNames []string
+}
+
+// NewDecoder returns a decoder for the given columns, and sets their slots.
+// It passes rows to emit, which borrows them until it returns.
+func NewDecoder(stream *sql.Stream, columns iter.Seq[*value.Column], maxDepth int, emit func([]value.Row)) *Decoder {
+	d := &Decoder{schema: newSchema(stream), dialect: Dialect{Delimiter: cmp.Or(stream.Options.Delimiter, ",")}, maxDepth: maxDepth, emit: emit}
+	for column := range columns {
+		if column.Meta {
+			column.Slot = d.metaSlot(column.Path)
+		} else {
+			column.Slot = d.layout.Slot(column.Path)
+		}
+	}
+	d.decode = map[string]func([]byte){
+		sql.FormatJSON: d.decodeJSON, sql.FormatDelimited: d.decodeDelimited, sql.FormatBinary: d.decodeBinary,
+	}[stream.Format()]
+	return d
+}
+
+// Decode emits the rows of a batch, in order, a chunk at a time.
+func (d *Decoder) Decode(batch *journal.Batch) {
+	for d.messages = batch.Messages(); d.messages.Next(); {
+		if d.messages.Flags&journal.Oversize != 0 {
+			d.addFailure(ErrTooLarge)
+		} else {
+			d.decode(d.messages.Payload)
+		}
+		d.flushIfFull()
+	}
+	d.flush()
+	d.arena.Shrink()
+}
+
+func (d *Decoder) flushIfFull() {
+	if max(len(d.slots), len(d.rows)) >= chunkSlots {
+		d.flush()
+	}
+}
+
+func (d *Decoder) flush() {
+	if len(d.rows) > 0 {
+		d.emit(d.rows)
+	}
+	clear(d.slots)
+	d.rows, d.slots = d.rows[:0], d.slots[:0]
+	d.arena.Reset()
+}
+
+// newSlots returns the slots for one more row, all Missing.
+func (d *Decoder) newSlots() []value.Value {
+	start := len(d.slots)
+	end := start + d.layout.Width()
+	if end > cap(d.slots) {
+		// The rows before keep the old slab.
+		d.slots, start, end = make([]value.Value, 0, 2*end), 0, end-start
+	}
+	d.slots = d.slots[:end]
+	return d.slots[start:end]
+}
+
+func (d *Decoder) addRow(slots []value.Value) {
+	if d.metaSlots != nil {
+		d.fillMeta(slots)
+	}
+	d.rows = append(d.rows, value.Row{Slots: slots})
+}
+
+func (d *Decoder) addFailure(err error) {
+	const excerptSize = 200
+	excerpt := d.messages.Payload[:min(len(d.messages.Payload), excerptSize)]
+	d.rows = append(d.rows, value.Row{Err: &PayloadError{Topic: string(d.messages.Topic), Excerpt: string(excerpt), Err: err}})
+}
+
+// addObject adds a row that has been built whole, after holding it to the declared columns.
+func (d *Decoder) addObject(object value.Value, fromText bool) {
+	object, err := d.schema.conform(object, fromText, &d.arena)
+	if err != nil {
+		d.addFailure(err)
+		return
+	}
+	slots := d.newSlots()
+	d.layout.Fill(object, slots, &d.arena)
+	d.addRow(slots)
+}
+
+func (d *Decoder) decodeJSON(payload []byte) {
+	if len(payload) > 0 && payload[0] == byteOrderMark[0] {
+		payload = bytes.TrimPrefix(payload, byteOrderMark)
+	}
+	if array := d.decodeObject(payload); array.Kind() == value.Array {
+		d.decodeElements(array)
+	}
+}
+
+func (d *Decoder) decodeElements(array value.Value) {
+	for element := range array.Each(&d.arena) {
+		if element.Kind() == value.Object {
+			d.decodeObject(element.Source())
+		} else {
+			d.addFailure(fmt.Errorf("expected an object in the array, not %v", element))
+		}
+		d.flushIfFull()
+	}
+}
+
+// decodeObject adds the row or the failure, unless src is an array, which it returns.
+func (d *Decoder) decodeObject(src []byte) value.Value {
+	var (
+		slots []value.Value
+		root  value.Value
+		err   error
+	)
+	if d.schema.columns == nil {
+		slots = d.newSlots()
+		err = d.layout.ScanJSON(src, slots, d.maxDepth, &d.arena)
+		root = slots[0]
+	} else {
+		root, err = value.ParseJSON(src, d.maxDepth, &d.arena)
+	}
+	switch {
+	case err != nil:
+		d.addFailure(err)
+	case root.Kind() == value.Array:
+		return root
+	case root.Kind() != value.Object:
+		d.addFailure(errors.New(`expected an object or an array; a bare value needs FORMAT="binary"`))
+	case slots == nil:
+		d.addObject(root, false)
+	default:
+		d.addRow(slots)
+	}
+	return value.Value{}
+}
+
+func (d *Decoder) decodeBinary(payload []byte) {
+	member := value.Member{Name: BinaryColumn, Value: value.NewBytes(payload)}
+	if columns := d.schema.columns; columns != nil {
+		if member.Name = columns[0].Name; columns[0].Type.Kind == value.Text {
+			member.Value = value.BorrowText(payload)
+		}
+	}
+	d.addObject(value.NewObject(append(d.arena.Members(1), member)), false)
+}

@@ -1,0 +1,139 @@
+package codec
+
+import (
+	"slices"
+	"strings"
+
+	"runnel/sql/value"
+)
+
+// widestTable bounds the columns that pile up when every row brings new keys.
+const widestTable = 1024
+
+// Dialect is a way to write delimited text, with RFC 4180 quoting.
+type Dialect struct {
+	Delimiter string
+	// EscapeFormulas puts a ' before text that a spreadsheet would compute.
+	EscapeFormulas bool
+}
+
+// Table puts the members of rows under columns.
+type Table struct {
+	Columns []string
+	// fixed columns were chosen by the user, and other members are left out.
+	fixed bool
+	index map[string]int
+	// guesses holds the column of each member of the last row, which is nearly always right for the next.
+	guesses []int
+	cells   []value.Value
+}
+
+// NewTable returns a table with these columns. Unless they are fixed, Widen can add more.
+func NewTable(columns []string, fixed bool) *Table {
+	t := &Table{Columns: columns, fixed: fixed, index: make(map[string]int, len(columns)), cells: make([]value.Value, len(columns))}
+	for i, name := range columns {
+		t.index[name] = i
+	}
+	return t
+}
+
+// Widen returns a table that has a row's keys as well, all in alphabetical order. The receiver may be nil.
+func (t *Table) Widen(row []value.Member) *Table {
+	var columns []string
+	if t != nil && len(t.Columns) < widestTable {
+		columns = slices.Clone(t.Columns)
+	}
+	for _, member := range row {
+		columns = append(columns, strings.Clone(member.Name))
+	}
+	slices.Sort(columns)
+	return NewTable(slices.Compact(columns), false)
+}
+
+// Arrange returns a row's cells, valid until the next call, and whether it has a column for each member.
+func (t *Table) Arrange(row []value.Member) (cells []value.Value, fits bool) {
+	if t == nil {
+		return nil, false
+	}
+	clear(t.cells)
+	for i := range row {
+		if i == len(t.guesses) {
+			t.guesses = append(t.guesses, len(t.Columns))
+		}
+		column := t.guesses[i]
+		if column >= len(t.Columns) || t.Columns[column] != row[i].Name {
+			var known bool
+			if column, known = t.index[row[i].Name]; !known && t.fixed {
+				continue
+			} else if !known {
+				return nil, false
+			}
+			t.guesses[i] = column
+		}
+		t.cells[column] = row[i].Value
+	}
+	return t.cells, true
+}
+
+// AppendHeader appends a line of column names, without its end.
+func (d Dialect) AppendHeader(dst []byte, columns []string) []byte {
+	cells := make([]value.Value, len(columns))
+	for i, name := range columns {
+		cells[i] = value.NewText(name)
+	}
+	return d.AppendLine(dst, cells)
+}
+
+// AppendLine appends a line of cells, without its end.
+func (d Dialect) AppendLine(dst []byte, cells []value.Value) []byte {
+	lineStart := len(dst)
+	// A number needs quotes only under a delimiter as odd as "." or "-".
+	numbersArePlain := d.Delimiter[0]-'-' > '9'-'-'
+	for i, cell := range cells {
+		if i > 0 {
+			if dst = append(dst, d.Delimiter[0]); len(d.Delimiter) > 1 {
+				dst = append(dst, d.Delimiter[1:]...)
+			}
+		}
+		start := len(dst)
+		if dst = cell.AppendText(dst); len(dst) > start && (!cell.IsNumber() || !numbersArePlain) {
+			dst = d.protect(dst, start)
+		}
+	}
+	if len(dst) == lineStart {
+		return append(dst, `""`...) // readers skip a blank line
+	}
+	return dst
+}
+
+// protect escapes and quotes the cell that dst ends with, where it needs it.
+func (d Dialect) protect(dst []byte, start int) []byte {
+	if d.EscapeFormulas && strings.IndexByte("=+-@'\t\r", dst[start]) >= 0 {
+		if _, isNumber := value.ParseNumber(value.BorrowText(dst[start:]).Text()); !isNumber {
+			dst = slices.Insert(dst, start, '\'')
+		}
+	}
+	quotes, needsQuoting := 0, false
+	for _, c := range dst[start:] {
+		if c == '"' {
+			quotes++
+		}
+		needsQuoting = needsQuoting || c == '"' || c == '\n' || c == '\r' || c == d.Delimiter[0]
+	}
+	if !needsQuoting {
+		return dst
+	}
+	// Grow, and then move the cell to its new end from the back.
+	from := len(dst) - 1
+	dst = append(dst, make([]byte, quotes+2)...)
+	to := len(dst) - 1
+	for dst[to] = '"'; from >= start; from-- {
+		if to--; dst[from] == '"' {
+			dst[to] = '"'
+			to--
+		}
+		dst[to] = dst[from]
+	}
+	dst[start] = '"'
+	return dst
+}

@@ -1,0 +1,159 @@
+package journal
+
+import (
+	"encoding/binary"
+	"hash/crc32"
+	"time"
+)
+
+// A batch on disk, little-endian:
+//
+//	+--------+----------+-------+---------+----------+-------------+
+//	| crc u32| size u32 |seq u64| time i64| count u32| messages ...|
+//	+--------+----------+-------+---------+----------+-------------+
+//
+// The CRC-32C covers all that follows it. Size includes this header, and time
+// is the arrival in Unix nanoseconds. A message is
+//
+//	+----------+-------------------+----------------------+----------------------+
+//	| flags u8 | id u16, if QoS > 0| size uvarint, topic  | size uvarint, payload|
+//	+----------+-------------------+----------------------+----------------------+
+//
+// where the topic is left out if it is that of the message before.
+const headerSize = 28
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+// Flags describe a message. The low four bits are those of an MQTT PUBLISH.
+type Flags uint8
+
+// The flags.
+const (
+	Retained  Flags = 1
+	Duplicate Flags = 8
+	// Oversize marks a payload past the limit, of which only the start is kept.
+	Oversize Flags = 16
+
+	qosBits   Flags = 6
+	sameTopic Flags = 128
+)
+
+// WithQoS returns the flags for a quality of service.
+func WithQoS(qos byte) Flags { return Flags(qos<<1) & qosBits }
+
+// QoS returns the quality of service.
+func (f Flags) QoS() byte { return byte(f&qosBits) >> 1 }
+
+// Message is one entry of a batch.
+type Message struct {
+	Topic, Payload []byte
+	ID             uint16
+	Flags          Flags
+}
+
+// Batch holds the messages that arrived together, in their stored form. The zero Batch is empty.
+type Batch struct {
+	// Seq and Time are set when the batch is appended.
+	Seq   uint64
+	Time  time.Time
+	Count int
+
+	data      []byte
+	lastTopic []byte
+	// durable is set by a message that was acknowledged on the promise of keeping it.
+	durable bool
+}
+
+// Add copies a message into the batch.
+func (b *Batch) Add(m *Message) {
+	data, flags := b.data, m.Flags
+	if b.Count == 0 {
+		data = append(data[:0], make([]byte, headerSize)...)
+	} else if string(m.Topic) == string(b.lastTopic) {
+		flags |= sameTopic
+	}
+	if data = append(data, byte(flags)); flags&qosBits != 0 {
+		data, b.durable = binary.LittleEndian.AppendUint16(data, m.ID), true
+	}
+	if flags&sameTopic == 0 {
+		data = append(binary.AppendUvarint(data, uint64(len(m.Topic))), m.Topic...)
+		b.lastTopic = data[len(data)-len(m.Topic):]
+	}
+	b.data = append(binary.AppendUvarint(data, uint64(len(m.Payload))), m.Payload...)
+	b.Count++
+}
+
+// Reset empties the batch and keeps its memory.
+func (b *Batch) Reset() { *b = Batch{data: reusable(b.data)} }
+
+// reusable empties a buffer, or drops one that a rare huge message made large.
+func reusable(buffer []byte) []byte {
+	if cap(buffer) > 1<<20 {
+		return nil
+	}
+	return buffer[:0]
+}
+
+func (b *Batch) seal() {
+	binary.LittleEndian.PutUint32(b.data[4:], uint32(len(b.data)))
+	binary.LittleEndian.PutUint64(b.data[8:], b.Seq)
+	binary.LittleEndian.PutUint64(b.data[16:], uint64(b.Time.UnixNano()))
+	binary.LittleEndian.PutUint32(b.data[24:], uint32(b.Count))
+	binary.LittleEndian.PutUint32(b.data, crc32.Checksum(b.data[4:], castagnoli))
+}
+
+func storedSize(header []byte) int64 { return int64(binary.LittleEndian.Uint32(header[4:])) }
+
+func intact(data []byte) bool {
+	return binary.LittleEndian.Uint32(data) == crc32.Checksum(data[4:], castagnoli)
+}
+
+func parseBatch(data []byte) Batch {
+	return Batch{
+		Seq:   binary.LittleEndian.Uint64(data[8:]),
+		Time:  time.Unix(0, int64(binary.LittleEndian.Uint64(data[16:]))),
+		Count: int(binary.LittleEndian.Uint32(data[24:])),
+		data:  data,
+	}
+}
+
+// Messages steps through a batch. The current Message borrows the batch.
+type Messages struct {
+	Message
+	rest []byte
+}
+
+// Messages returns a cursor before the first message.
+func (b *Batch) Messages() Messages {
+	if b.Count == 0 {
+		return Messages{}
+	}
+	return Messages{rest: b.data[headerSize:]}
+}
+
+// Next moves to the next message, and reports whether there is one.
+func (m *Messages) Next() bool {
+	rest := m.rest
+	if len(rest) < 2 {
+		return false
+	}
+	flags, rest := Flags(rest[0]), rest[1:]
+	if m.ID = 0; flags&qosBits != 0 && len(rest) >= 2 {
+		m.ID, rest = binary.LittleEndian.Uint16(rest), rest[2:]
+	}
+	if flags&sameTopic == 0 {
+		m.Topic, rest = cutSized(rest)
+	}
+	m.Flags = flags &^ sameTopic
+	m.Payload, m.rest = cutSized(rest)
+	return true
+}
+
+func cutSized(data []byte) (field, rest []byte) {
+	size, n := binary.Uvarint(data)
+	if n <= 0 || size > uint64(len(data)-n) {
+		return nil, nil
+	}
+	end := n + int(size)
+	return data[n:end:end], data[end:]
+}

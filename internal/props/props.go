@@ -1,0 +1,166 @@
+// Package props reads the JSON objects of properties that users give to rules, actions and connections.
+package props
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"runnel/internal/suggest"
+	"runnel/sql/value"
+)
+
+// Set is a JSON object whose values are not decoded yet.
+type Set map[string]json.RawMessage
+
+// Parse reads a JSON object. A fault in it is given by line and column.
+func Parse(text []byte) (Set, error) {
+	text = bytes.TrimPrefix(text, []byte("\uFEFF"))
+	var set Set
+	err := json.Unmarshal(text, &set)
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		before := text[:syntax.Offset]
+		line, column := bytes.Count(before, []byte("\n"))+1, len(before)-bytes.LastIndexByte(before, '\n')-1
+		return nil, fmt.Errorf("invalid JSON at line %d, column %d: %w", line, column, err)
+	}
+	if err != nil || set == nil {
+		return nil, errors.New("expected a JSON object")
+	}
+	return set, nil
+}
+
+// JSON returns the JSON of something that always has one, such as text or a Set.
+func JSON[T any](v T) json.RawMessage {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false) // SQL is full of < and >
+	if err := encoder.Encode(v); err != nil {
+		panic(err)
+	}
+	return bytes.TrimSpace(text.Bytes())
+}
+
+// Text returns a property if it is text, or else "".
+func (s Set) Text(name string) string {
+	var text string
+	if json.Unmarshal(s[name], &text) != nil {
+		return ""
+	}
+	return text
+}
+
+// Over returns base with the properties of s in place of its own.
+func (s Set) Over(base Set) Set {
+	merged := Set{}
+	for name, given := range base {
+		if !slices.ContainsFunc(slices.Collect(maps.Keys(s)), func(own string) bool { return strings.EqualFold(own, name) }) {
+			merged[name] = given
+		}
+	}
+	maps.Copy(merged, s)
+	return merged
+}
+
+// Declaration lists the names that a struct takes.
+//
+// A field takes the name in its json tag. The tags of a blank field list more
+// names: under "ignore" those that are accepted and mean nothing here, and under
+// "refuse" those that would change results, and so must be unset.
+type Declaration struct {
+	Known, Ignored, Refused []string
+	fields                  [][]int
+}
+
+// Declared returns the declaration of a struct type.
+func Declared[T any]() Declaration {
+	var d Declaration
+	d.add(reflect.TypeFor[T](), nil)
+	return d
+}
+
+func (d *Declaration) add(structType reflect.Type, outer []int) {
+	for field := range structType.Fields() {
+		index := slices.Concat(outer, field.Index)
+		switch name, _, _ := strings.Cut(field.Tag.Get("json"), ","); {
+		case field.Anonymous:
+			d.add(field.Type, index)
+		case name != "":
+			d.Known, d.fields = append(d.Known, name), append(d.fields, index)
+		default:
+			d.Ignored = append(d.Ignored, strings.Fields(field.Tag.Get("ignore"))...)
+			d.Refused = append(d.Refused, strings.Fields(field.Tag.Get("refuse"))...)
+		}
+	}
+}
+
+// Decode sets the fields of a struct that holds the defaults. Names match in any letter case.
+func Decode[T any](set Set, target *T) error {
+	declared := Declared[T]()
+	for _, name := range slices.Sorted(maps.Keys(set)) {
+		given, sameName := set[name], func(known string) bool { return strings.EqualFold(known, name) }
+		switch index := slices.IndexFunc(declared.Known, sameName); {
+		case index >= 0:
+			field := reflect.ValueOf(target).Elem().FieldByIndex(declared.fields[index])
+			if err := json.Unmarshal(given, field.Addr().Interface()); err != nil {
+				return fmt.Errorf("%s: %w", name, plainly(err, field.Type()))
+			}
+		case slices.ContainsFunc(declared.Refused, sameName):
+			if !isUnset(given) {
+				return fmt.Errorf("%s is not supported", name)
+			}
+		case !slices.ContainsFunc(declared.Ignored, sameName):
+			return fmt.Errorf("unknown property %q%s", value.Excerpt(name, 60), suggest.Hint(name, declared.Known))
+		}
+	}
+	return nil
+}
+
+func isUnset(given json.RawMessage) bool {
+	return slices.Contains([]string{"null", "false", "0", `""`, `"0s"`, "[]", "{}"}, strings.Join(strings.Fields(string(given)), ""))
+}
+
+// plainly words a type error without Go's names, and without the value, which may be a secret.
+func plainly(err error, wanted reflect.Type) error {
+	mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err)
+	if !ok {
+		return err
+	}
+	found, _, _ := strings.Cut(mismatch.Value, " ")
+	return fmt.Errorf("expected %s, but found a JSON %s", describe(wanted), found)
+}
+
+func describe(t reflect.Type) string {
+	switch t.Kind() {
+	case reflect.Pointer:
+		return describe(t.Elem())
+	case reflect.Bool:
+		return "true or false"
+	case reflect.String:
+		return "text"
+	case reflect.Slice:
+		return "a list, each item " + describe(t.Elem())
+	case reflect.Map, reflect.Struct:
+		return "an object"
+	case reflect.Uint, reflect.Uint8, reflect.Uint32, reflect.Uint64:
+		return "a whole number from 0 up"
+	}
+	return "a whole number"
+}
+
+// Choose lower-cases an enumerated property and checks it. An empty one becomes the first choice.
+func Choose(name string, chosen *string, choices ...string) error {
+	if *chosen == "" {
+		*chosen = choices[0]
+	}
+	if lower := strings.ToLower(*chosen); slices.Contains(choices, lower) {
+		*chosen = lower
+		return nil
+	}
+	named := slices.DeleteFunc(slices.Clone(choices), func(choice string) bool { return choice == "" })
+	return fmt.Errorf("%s: %q is not one of %s", name, value.Excerpt(*chosen, 60), strings.Join(named, ", "))
+}
