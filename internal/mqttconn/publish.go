@@ -1,0 +1,46 @@
+package mqttconn
+
+import (
+	"context"
+	"errors"
+
+	paho "github.com/eclipse/paho.mqtt.golang"
+
+	"runnel/internal/journal"
+)
+
+// How many messages may await their acknowledgement. AWS IoT allows 100, and
+// Mosquitto discards what a client sends at QoS 2 beyond 20.
+const mostInFlight, mostInFlightAtQoS2 = 100, 16
+
+var errInterrupted = errors.New("the connection was lost before the broker confirmed the message")
+
+// Publish waits for a connection and sends the first of the messages, in order.
+// It returns how many the broker has confirmed or, at QoS 0, how many were written.
+func (p *Publisher) Publish(ctx context.Context, messages []journal.Message, qos byte, retained bool) (int, error) {
+	live, err := p.session.waitForConnection(ctx)
+	if err != nil {
+		return 0, err
+	}
+	window := mostInFlight
+	if qos == 2 {
+		p.session.publishingQoS2.Lock()
+		defer p.session.publishingQoS2.Unlock()
+		window = mostInFlightAtQoS2
+	}
+	tokens := make([]paho.Token, min(len(messages), window))
+	for i := range tokens {
+		// paho may hold the payload after we have given up on it.
+		tokens[i] = live.client.Publish(string(messages[i].Topic), qos, retained, string(messages[i].Payload))
+	}
+	for i, token := range tokens {
+		if err := live.wait(ctx, token); err != nil {
+			return i, err
+		}
+	}
+	// paho completes a QoS 0 token without an error when it drops the message.
+	if qos == 0 && !live.client.IsConnectionOpen() {
+		return 0, errInterrupted
+	}
+	return len(tokens), nil
+}
