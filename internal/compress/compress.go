@@ -1,0 +1,82 @@
+// Package compress packs and unpacks bytes by the name of a method.
+package compress
+
+import (
+	"bytes"
+	"io"
+	"sync"
+
+	"github.com/klauspost/compress/flate"
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zlib"
+	"github.com/klauspost/compress/zstd"
+)
+
+// Methods are the names that the functions below take.
+var Methods = []string{"gzip", "zstd", "zlib", "flate"}
+
+type packer interface {
+	io.WriteCloser
+	Reset(io.Writer)
+}
+
+// A packer takes about a megabyte, so they are shared, and freed when idle.
+var packers = map[string]*sync.Pool{
+	"gzip":  poolOf(func() (packer, error) { return gzip.NewWriter(nil), nil }),
+	"zlib":  poolOf(func() (packer, error) { return zlib.NewWriter(nil), nil }),
+	"flate": poolOf(func() (packer, error) { return flate.NewWriter(nil, flate.DefaultCompression) }),
+	"zstd": poolOf(func() (packer, error) {
+		return zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithEncoderLevel(zstd.SpeedFastest),
+			zstd.WithWindowSize(128<<10), zstd.WithLowerEncoderMem(true), zstd.WithZeroFrames(true))
+	}),
+}
+
+func poolOf(create func() (packer, error)) *sync.Pool {
+	return &sync.Pool{New: func() any {
+		p, err := create()
+		if err != nil {
+			panic(err) // the options above are constants
+		}
+		return p
+	}}
+}
+
+// Copy packs src into one frame. Frames of gzip, or of zstd, can follow each other in a file.
+func Copy(method string, dst io.Writer, src io.Reader) error {
+	p := packers[method].Get().(packer)
+	defer packers[method].Put(p)
+	p.Reset(dst)
+	if _, err := io.Copy(p, src); err != nil {
+		return err
+	}
+	return p.Close()
+}
+
+// Append appends src as one frame or, if method is "", as it is.
+func Append(method string, dst, src []byte) []byte {
+	if method == "" {
+		return append(dst, src...)
+	}
+	packed := bytes.NewBuffer(dst)
+	_ = Copy(method, packed, bytes.NewReader(src)) // memory does not fail
+	return packed.Bytes()
+}
+
+// NewReader unpacks src or, if method is "", passes it on.
+func NewReader(method string, src io.Reader) (io.ReadCloser, error) {
+	switch method {
+	case "gzip":
+		return gzip.NewReader(src)
+	case "zlib":
+		return zlib.NewReader(src)
+	case "flate":
+		return flate.NewReader(src), nil
+	case "zstd":
+		reader, err := zstd.NewReader(src, zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(true), zstd.WithDecoderMaxWindow(32<<20))
+		if err != nil {
+			return nil, err
+		}
+		return reader.IOReadCloser(), nil
+	}
+	return io.NopCloser(src), nil
+}

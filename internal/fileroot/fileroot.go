@@ -1,0 +1,136 @@
+// Package fileroot confines rules to the folders that the operator gave them.
+package fileroot
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Output is for other programs to read, so its modes leave the choice to the umask.
+const (
+	fileMode = 0o644
+	dirMode  = 0o755
+)
+
+// Roots are the folders that rules may use, less the daemon's own files inside them.
+type Roots struct {
+	roots, protected []string
+}
+
+// New returns roots. A relative path in a rule starts at the first.
+func New(roots, protected []string) (*Roots, error) {
+	r := &Roots{}
+	for i, path := range append(roots[:len(roots):len(roots)], protected...) {
+		absolute, err := filepath.Abs(path)
+		if err != nil {
+			return nil, err
+		}
+		if i < len(roots) {
+			r.roots = append(r.roots, followLinks(absolute))
+		} else {
+			r.protected = append(r.protected, followLinks(absolute))
+		}
+	}
+	return r, nil
+}
+
+// followLinks resolves the symbolic links in as much of a path as exists.
+func followLinks(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(followLinks(parent), filepath.Base(path))
+	}
+	return path
+}
+
+func beneath(dir, path string) (relative string, ok bool) {
+	relative, err := filepath.Rel(dir, path)
+	return relative, err == nil && filepath.IsLocal(relative)
+}
+
+// Resolve returns the absolute path, without links, that a rule's path stands for, if a rule may use it.
+func (r *Roots) Resolve(path string) (string, error) {
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(r.roots[0], path)
+	}
+	path = followLinks(filepath.Clean(path))
+	for _, protected := range r.protected {
+		if _, inside := beneath(protected, path); inside {
+			return "", fmt.Errorf("%s is among the daemon's own files", path)
+		}
+	}
+	_, _, err := r.split(path)
+	return path, err
+}
+
+func (r *Roots) split(path string) (root, relative string, err error) {
+	for _, root := range r.roots {
+		if relative, inside := beneath(root, path); inside {
+			return root, relative, nil
+		}
+	}
+	return "", "", fmt.Errorf("%s is outside the file roots (%s); --file-root sets them", path, strings.Join(r.roots, ", "))
+}
+
+// within runs an operation that no link can lead out of the root, even one made since Resolve.
+// The root is opened each time because people delete and recreate such folders.
+func (r *Roots) within(path string, operation func(root *os.Root, relative string) error) error {
+	dir, relative, err := r.split(path)
+	if err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	err = errors.Join(operation(root, relative), root.Close())
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		return &fs.PathError{Op: failure.Op, Path: path, Err: failure.Err}
+	}
+	return err
+}
+
+// Open opens an existing file, by its resolved path, for reading and writing.
+func (r *Roots) Open(path string) (*os.File, error) { return r.openFile(path, os.O_RDWR) }
+
+// Create makes a file that does not exist yet, and the folders above it.
+func (r *Roots) Create(path string) (*os.File, error) {
+	const exclusive = os.O_RDWR | os.O_CREATE | os.O_EXCL
+	file, err := r.openFile(path, exclusive)
+	if !errors.Is(err, fs.ErrNotExist) {
+		return file, err
+	}
+	dir, _, _ := r.split(path)
+	if err := os.MkdirAll(dir, dirMode); err != nil {
+		return nil, err
+	}
+	err = r.within(path, func(root *os.Root, relative string) error { return root.MkdirAll(filepath.Dir(relative), dirMode) })
+	if err != nil {
+		return nil, err
+	}
+	return r.openFile(path, exclusive)
+}
+
+func (r *Roots) openFile(path string, flags int) (file *os.File, err error) {
+	err = r.within(path, func(root *os.Root, relative string) error {
+		file, err = root.OpenFile(relative, flags, fileMode)
+		return err
+	})
+	return file, err
+}
+
+// Rename gives a file another name in its folder.
+func (r *Roots) Rename(path, to string) error {
+	return r.within(path, func(root *os.Root, relative string) error {
+		return root.Rename(relative, filepath.Join(filepath.Dir(relative), filepath.Base(to)))
+	})
+}
+
+// Remove deletes a file.
+func (r *Roots) Remove(path string) error { return r.within(path, (*os.Root).Remove) }

@@ -1,0 +1,196 @@
+// Package template runs Go templates, with the sprig functions, over rows.
+package template
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"text/template"
+	"text/template/parse"
+
+	"runnel/internal/suggest"
+	"runnel/sql/value"
+)
+
+const (
+	// printerName is piped onto every action that prints.
+	printerName = "_print"
+	// largestOutput stops a loop that a payload drives from taking all memory.
+	largestOutput = 64 << 20
+)
+
+// Printer appends a value that a template prints. It is where values get escaped.
+type Printer func(dst []byte, v value.Value) []byte
+
+// PrintData is the Printer for the text of a message. Null prints as in JSON.
+func PrintData(dst []byte, v value.Value) []byte {
+	if v.IsNull() {
+		return append(dst, "null"...)
+	}
+	return v.AppendText(dst)
+}
+
+// Template is a parsed template. It is for one goroutine.
+type Template struct {
+	// Prefix is the text before the first action, and so all of a template without any.
+	Prefix string
+	// Fixed says that there is no action.
+	Fixed bool
+	// ReadsRow says that it names a field of its data, which then cannot be an array of rows.
+	ReadsRow bool
+
+	print Printer
+	// steps is set if the template only has text and fields, which spares text/template and its maps.
+	steps   []step
+	general *template.Template
+}
+
+// step is literal text or, with a path, a field.
+type step struct {
+	text string
+	path []string
+}
+
+// Parse checks and prepares a template. The name is that of its property.
+func Parse(name, text string, print Printer) (*Template, error) {
+	tree, trees := parse.New(name), map[string]*parse.Tree{}
+	tree.Mode = parse.SkipFuncCheck
+	if _, err := tree.Parse(text, "", "", trees); err != nil {
+		return nil, errors.New(strings.TrimPrefix(err.Error(), "template: "))
+	}
+	t := &Template{print: print}
+	var simple bool
+	if t.steps, simple = simpleSteps(tree.Root); len(tree.Root.Nodes) > 0 {
+		if first, ok := tree.Root.Nodes[0].(*parse.TextNode); ok {
+			t.Prefix = string(first.Text)
+		}
+	}
+	t.Fixed = !slices.ContainsFunc(tree.Root.Nodes, func(node parse.Node) bool { return node.Type() != parse.NodeText })
+
+	// Only the functions in use are copied: all of sprig would cost each template 20 KB.
+	used := template.FuncMap{printerName: t.printText}
+	for _, each := range trees {
+		if err := t.inspect(each.Root, each == tree, used); err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	if simple {
+		return t, nil
+	}
+	t.steps, t.general = nil, template.New(name).Funcs(used)
+	for treeName, each := range trees {
+		if _, err := t.general.AddParseTree(treeName, each); err != nil {
+			return nil, err
+		}
+	}
+	return t, nil
+}
+
+func simpleSteps(root *parse.ListNode) (steps []step, simple bool) {
+	for _, node := range root.Nodes {
+		switch node := node.(type) {
+		case *parse.TextNode:
+			steps = append(steps, step{text: string(node.Text)})
+		case *parse.ActionNode:
+			args := node.Pipe.Cmds[0].Args
+			field, ok := args[0].(*parse.FieldNode)
+			if !ok || len(args) > 1 || len(node.Pipe.Cmds) > 1 || len(node.Pipe.Decl) > 0 {
+				return nil, false
+			}
+			steps = append(steps, step{path: field.Ident})
+		default:
+			return nil, false
+		}
+	}
+	return steps, true
+}
+
+// inspect collects functions, notes fields of the data, and pipes actions into the printer.
+// atTop says that the dot is still the template's data.
+func (t *Template) inspect(node parse.Node, atTop bool, used template.FuncMap) error {
+	var below []parse.Node
+	switch node := node.(type) {
+	case *parse.ListNode:
+		if node != nil {
+			below = node.Nodes
+		}
+	case *parse.ActionNode:
+		if below = []parse.Node{node.Pipe}; len(node.Pipe.Decl) == 0 {
+			printer := &parse.CommandNode{NodeType: parse.NodeCommand, Args: []parse.Node{parse.NewIdentifier(printerName)}}
+			node.Pipe.Cmds = append(node.Pipe.Cmds, printer)
+		}
+	case *parse.IfNode:
+		below = []parse.Node{node.Pipe, node.List, node.ElseList}
+	case *parse.RangeNode:
+		return t.inspectBranch(&node.BranchNode, atTop, used)
+	case *parse.WithNode:
+		return t.inspectBranch(&node.BranchNode, atTop, used)
+	case *parse.TemplateNode:
+		below = []parse.Node{node.Pipe}
+	case *parse.PipeNode:
+		for i := 0; node != nil && i < len(node.Cmds); i++ {
+			below = append(below, node.Cmds[i])
+		}
+	case *parse.CommandNode:
+		below = node.Args
+		indexesByName := len(below) > 2 && below[0].String() == "index" && below[1].Type() == parse.NodeDot && below[2].Type() == parse.NodeString
+		t.ReadsRow = t.ReadsRow || atTop && indexesByName
+	case *parse.ChainNode:
+		below = []parse.Node{node.Node}
+	case *parse.FieldNode:
+		t.ReadsRow = t.ReadsRow || atTop
+	case *parse.VariableNode:
+		t.ReadsRow = t.ReadsRow || node.Ident[0] == "$" && len(node.Ident) > 1
+	case *parse.IdentifierNode:
+		if function := functions()[node.Ident]; function != nil {
+			used[node.Ident] = function
+		} else if !slices.Contains(builtins, node.Ident) && node.Ident != printerName {
+			return fmt.Errorf("unknown function %q%s", node.Ident, suggest.Hint(node.Ident, functionNames()))
+		}
+	}
+	for _, child := range below {
+		if err := t.inspect(child, atTop, used); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *Template) inspectBranch(node *parse.BranchNode, atTop bool, used template.FuncMap) error {
+	return errors.Join(t.inspect(node.Pipe, atTop, used), t.inspect(node.List, false, used), t.inspect(node.ElseList, atTop, used))
+}
+
+func (t *Template) printText(native any) string { return string(t.print(nil, printable(native))) }
+
+// Append appends the template's output for some data.
+func (t *Template) Append(dst []byte, data value.Value, arena *value.Arena) ([]byte, error) {
+	if t.general != nil {
+		output := boundedBuffer{dst}
+		err := t.general.Execute(&output, toNative(data, arena))
+		return output.bytes, err
+	}
+	for i := range t.steps {
+		step := &t.steps[i]
+		if step.path == nil {
+			dst = append(dst, step.text...)
+			continue
+		}
+		field := data.At(step.path, arena)
+		if field.Kind() >= value.Array {
+			field = printable(toNative(field, arena))
+		}
+		dst = t.print(dst, field)
+	}
+	return dst, nil
+}
+
+type boundedBuffer struct{ bytes []byte }
+
+func (b *boundedBuffer) Write(p []byte) (int, error) {
+	if len(b.bytes)+len(p) > largestOutput {
+		return 0, fmt.Errorf("the template wrote more than %d MiB", largestOutput>>20)
+	}
+	b.bytes = append(b.bytes, p...)
+	return len(p), nil
+}

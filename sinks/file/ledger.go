@@ -1,0 +1,155 @@
+package file
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"runnel/internal/disk"
+	"runnel/internal/props"
+)
+
+// The ledger is a file of JSON lines: ledgerHeader, and then one entry a line.
+// A later entry for a key replaces an earlier one. An entry is added before a
+// file is created, first written to or rolled, and at each checkpoint.
+const (
+	ledgerName   = "ledger"
+	ledgerHeader = `{"format":"runnel file ledger","version":1}` + "\n"
+)
+
+// position orders an action's records, and is the same when they are replayed.
+type position struct {
+	Batch  uint64 `json:"batch"`
+	Record int    `json:"record"`
+}
+
+func (p position) after(other position) bool {
+	return p.Batch > other.Batch || p.Batch == other.Batch && p.Record > other.Record
+}
+
+// entry is the stored state of a series or, without a Key, only a rolled file or a timestamp to remember.
+type entry struct {
+	// Key is the path that the template gave. Path is the same, unless that could not be used.
+	Key  string `json:"key,omitempty"`
+	Path string `json:"path,omitempty"`
+	// Last is the last record in the series' files.
+	Last position    `json:"last,omitzero"`
+	File *storedFile `json:"file,omitempty"`
+}
+
+// storedFile describes a file that the action writes or wrote.
+type storedFile struct {
+	Name    string   `json:"name,omitempty"`
+	Created int64    `json:"created"`
+	Layout  string   `json:"layout,omitempty"`
+	Columns []string `json:"columns,omitempty"`
+	Records uint64   `json:"records,omitempty"`
+	// Written counts bytes before compression.
+	Written int64 `json:"written,omitempty"`
+	// End is where the next record goes, and Length includes the closing bracket after it.
+	End    int64 `json:"end,omitempty"`
+	Length int64 `json:"length,omitempty"`
+	// Tail is the last bytes before End, by which we know the file again.
+	Tail []byte `json:"tail,omitempty"`
+	// Packed is where the small compressed frames start, and Frames counts them.
+	Packed int64 `json:"packed,omitempty"`
+	Frames int64 `json:"frames,omitempty"`
+	// Open says that more may have been written since.
+	Open bool `json:"open,omitempty"`
+	// Shared says that it starts with someone else's records, so retention leaves it alone.
+	Shared bool `json:"shared,omitempty"`
+	// RolledTo is set, with the time, once the file is finished. It may not have been renamed yet.
+	RolledTo string `json:"rolledTo,omitempty"`
+	Rolled   int64  `json:"rolled,omitempty"`
+}
+
+type ledger struct {
+	path string
+	// size is the length of the whole lines, and lines their number.
+	size     int64
+	lines    int
+	unsynced bool
+}
+
+// readLedger passes each entry to visit. A line that a crash tore ends the ledger.
+func readLedger(dir string, visit func(entry)) (*ledger, error) {
+	l := &ledger{path: filepath.Join(dir, ledgerName)}
+	file, err := os.Open(l.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return l, nil
+	} else if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	for reader := bufio.NewReader(file); ; l.lines++ {
+		line, err := reader.ReadBytes('\n')
+		var e entry
+		switch {
+		case err != nil || json.Unmarshal(line, &e) != nil:
+			if _, unreadable := errors.AsType[*fs.PathError](err); unreadable {
+				return nil, err
+			}
+			return l, nil
+		case l.lines > 0:
+			visit(e)
+		case string(line) != ledgerHeader:
+			return nil, fmt.Errorf("%s is in a format that this version of Runnel does not know", l.path)
+		}
+		l.size += int64(len(line))
+	}
+}
+
+func encodeEntries(withHeader bool, entries []entry) []byte {
+	var text bytes.Buffer
+	if withHeader {
+		text.WriteString(ledgerHeader)
+	}
+	for _, e := range entries {
+		text.Write(props.JSON(e))
+		text.WriteByte('\n')
+	}
+	return text.Bytes()
+}
+
+func (l *ledger) add(entries ...entry) error {
+	if len(entries) == 0 {
+		return nil
+	}
+	if l.size == 0 {
+		if err := os.MkdirAll(filepath.Dir(l.path), disk.PrivateDir); err != nil {
+			return err
+		}
+	}
+	file, err := os.OpenFile(l.path, os.O_WRONLY|os.O_CREATE, disk.PrivateFile)
+	if err != nil {
+		return err
+	}
+	text := encodeEntries(l.size == 0, entries)
+	err = file.Truncate(l.size) // what a failed write or a crash left
+	if err == nil {
+		_, err = file.WriteAt(text, l.size)
+	}
+	if err = cmp.Or(err, file.Close()); err == nil {
+		l.size, l.lines, l.unsynced = l.size+int64(len(text)), l.lines+len(entries), true
+	}
+	return err
+}
+
+// rewrite replaces the ledger by the entries that still matter.
+func (l *ledger) rewrite(entries []entry) error {
+	text, temporary := encodeEntries(true, entries), l.path+".new"
+	if err := os.WriteFile(temporary, text, disk.PrivateFile); err != nil {
+		return err
+	}
+	if err := disk.Publish(temporary, l.path); err != nil {
+		return err
+	}
+	l.size, l.lines = int64(len(text)), len(entries)+1
+	return nil
+}

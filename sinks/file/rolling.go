@@ -1,0 +1,114 @@
+package file
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+	"time"
+)
+
+// freeName returns a timestamped name that no file has, and its timestamp, which is at least the given one.
+func (k *sink) freeName(path, pattern string, stamp int64) (string, int64) {
+	for ; ; stamp++ {
+		name := stamped(path, pattern, stamp)
+		if _, err := os.Lstat(name); err != nil {
+			k.stamp = max(k.stamp, stamp)
+			return name, stamp
+		}
+	}
+}
+
+func (k *sink) nextStamp() int64 { return max(time.Now().UnixMilli(), k.stamp+1) }
+
+// diskTroubles would meet any other name too.
+var diskTroubles = []syscall.Errno{syscall.ENOSPC, syscall.EDQUOT, syscall.EROFS, syscall.EIO, syscall.EMFILE, syscall.ENFILE}
+
+// create starts the series' next file. Where a row's values made a path that cannot be, it takes a detour.
+func (k *sink) create(s *series) error {
+	err := k.createAtPath(s)
+	errno, _ := errors.AsType[syscall.Errno](err)
+	if err == nil || k.paths.template.Fixed || slices.Contains(diskTroubles, errno) {
+		return err
+	}
+	wanted := s.Path
+	if s.Path = k.paths.detour(s.Key, k.env.Dir); k.createAtPath(s) != nil {
+		s.Path = wanted
+		return err
+	}
+	k.claims.release(wanted, k)
+	k.notice("%s cannot be used, so its rows go to %s: %v", wanted, s.Path, err)
+	return nil
+}
+
+func (k *sink) createAtPath(s *series) error {
+	if k.RollingNamePattern == patternNone {
+		if err := k.clear(s); err != nil {
+			return err
+		}
+	}
+	name, stamp := k.freeName(s.Path, k.RollingNamePattern, k.nextStamp())
+	if k.RollingNamePattern == patternNone {
+		name = s.Path
+	}
+	// The ledger knows the file before it exists, so that a crash leaves none that it does not know.
+	s.File = &storedFile{Name: name, Created: stamp, Layout: k.layout(), Open: true}
+	err := k.record(s)
+	if err == nil {
+		err = k.openHandle(s, name, k.paths.roots.Create)
+	}
+	if err != nil {
+		s.File = nil
+		return err
+	}
+	s.meddled, k.unsynced[filepath.Dir(name)] = false, struct{}{}
+	return nil
+}
+
+// clear gets a file that is not ours out of the way.
+func (k *sink) clear(s *series) error {
+	switch info, err := os.Lstat(s.Path); {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err != nil:
+		return err
+	case !info.Mode().IsRegular():
+		return &fs.PathError{Op: "create", Path: s.Path, Err: errors.New("something that is not a regular file has the name")}
+	case info.Size() == 0 || k.IfExists == existsOverwrite && !s.meddled:
+		return k.paths.roots.Remove(s.Path)
+	}
+	aside, _ := k.freeName(s.Path, patternSuffix, k.nextStamp())
+	return k.paths.roots.Rename(s.Path, aside)
+}
+
+// roll finishes the current file. The ledger hears of it first, so a crash leaves a rename to be made up.
+func (k *sink) roll(s *series) error {
+	f := s.File
+	if f == nil {
+		return nil
+	}
+	if f.RolledTo == "" {
+		k.repackIfWorthIt(s, true)
+		if f.RolledTo, f.Rolled, f.Open = f.Name, time.Now().UnixMilli(), false; f.Name == s.Path {
+			f.RolledTo, _ = k.freeName(s.Path, patternSuffix, f.Created)
+		}
+		if err := k.record(s); err != nil {
+			f.RolledTo = ""
+			return err
+		}
+	}
+	k.closeHandle(s)
+	// If the name is taken, or another file stands at the old one, the rename was made before.
+	_, taken := os.Lstat(f.RolledTo)
+	if info, err := os.Lstat(f.Name); taken != nil && err == nil && info.Size() == f.Length {
+		if err := k.paths.roots.Rename(f.Name, f.RolledTo); err != nil {
+			return err
+		}
+	}
+	k.unsynced[f.RolledTo], k.unsynced[filepath.Dir(f.Name)] = struct{}{}, struct{}{}
+	k.retain(f)
+	s.File = nil
+	return nil
+}

@@ -1,0 +1,271 @@
+package file
+
+import (
+	"cmp"
+	"container/list"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"runnel/internal/codec"
+	"runnel/internal/compress"
+	"runnel/internal/disk"
+	"runnel/sinks"
+)
+
+// Records are written before their time once one series has writeSize bytes, or all have mostBuffered.
+const writeSize, mostBuffered = 64 << 10, 768 << 10
+
+type sink struct {
+	*config
+	env     sinks.Env
+	paths   *paths
+	claims  *claims
+	limits  Limits
+	ledger  *ledger
+	encoder *sinks.Encoder
+	dialect codec.Dialect
+	// trailer is what a file ends with, as it is on disk.
+	trailer []byte
+
+	byKey map[string]*series
+	// byRendered remembers what paths.clean gave, and only is the series of a fixed path.
+	byRendered map[string]*series
+	only       *series
+	// byUse has the series with an open handle, the least recently used first.
+	// byAge has those with an unfinished file, the oldest first.
+	byUse, byAge list.List
+
+	position position
+	// waiting has the series with a queue, of buffered bytes in all, to be written at writeAt.
+	waiting  []*series
+	buffered int
+	writeAt  time.Time
+	// failure is why the queues could not be written.
+	failure error
+
+	// stamp is the latest timestamp given to a file.
+	stamp    int64
+	rolled   retention
+	unsynced map[string]struct{}
+	status   sinks.Status
+}
+
+func open(c *config, paths *paths, claims *claims, limits Limits, env sinks.Env) (*sink, error) {
+	k := &sink{
+		config: c, env: env, paths: paths, claims: claims, limits: limits,
+		encoder: sinks.NewEncoder(&c.Format), dialect: codec.Dialect{Delimiter: c.Delimiter, EscapeFormulas: c.EscapeFormulas},
+		byKey: map[string]*series{}, byRendered: map[string]*series{}, unsynced: map[string]struct{}{},
+	}
+	if c.FileType == typeJSON {
+		k.trailer = compress.Append(c.Compression, nil, []byte(jsonTrailer))
+	}
+	k.status.Up()
+	return k, k.restore()
+}
+
+// restore reads the ledger, and queues what a crash or a new configuration left to do.
+func (k *sink) restore() (err error) {
+	k.ledger, err = readLedger(k.env.Dir, func(e entry) {
+		if e.Key != "" {
+			k.byKey[e.Key] = &series{entry: e}
+		}
+		if e.File != nil {
+			k.stamp = max(k.stamp, e.File.Created)
+			k.retain(e.File)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	created := func(s *series) int64 { return cmp.Or(s.File, &storedFile{}).Created }
+	oldestFirst := func(a, b *series) int { return cmp.Compare(created(a), created(b)) }
+	for _, s := range slices.SortedFunc(maps.Values(k.byKey), oldestFirst) {
+		if _, err := k.paths.roots.Resolve(s.Path); err != nil || k.claims.take(s.Path, k) != nil {
+			delete(k.byKey, s.Key) // it is no longer ours to touch
+			continue
+		}
+		if s.recount(k.config); s.File == nil {
+			continue
+		}
+		s.torn, s.File.Open = s.File.Open && k.env.Replay, false
+		if s.File.RolledTo != "" || s.File.Layout != k.layout() || s.isFull(k.config) {
+			k.endFile(s)
+			continue
+		}
+		s.opened = time.Now().Add(-max(0, time.Since(time.UnixMilli(s.File.Created))))
+		if s.byAge = k.byAge.PushBack(s); s.torn {
+			k.markWaiting(s)
+		}
+	}
+	k.writeAt = time.Time{}
+	return nil
+}
+
+func (k *sink) seriesFor(rendered []byte) *series {
+	if k.only != nil {
+		return k.only
+	}
+	if s := k.byRendered[string(rendered)]; s != nil {
+		return s
+	}
+	key := k.paths.clean(string(rendered))
+	s := k.byKey[key]
+	if s == nil {
+		s = k.newSeries(key)
+	}
+	k.prepare(s)
+	if len(k.byRendered) > 2*len(k.byKey) {
+		clear(k.byRendered) // many spellings of a few paths
+	}
+	if k.paths.template.Fixed {
+		k.only = s
+	} else if len(rendered) <= longestPath {
+		k.byRendered[string(rendered)] = s
+	}
+	return s
+}
+
+func (k *sink) newSeries(key string) *series {
+	if k.byAge.Len() >= k.limits.Paths {
+		k.endFile(k.byAge.Front().Value.(*series))
+	}
+	s := &series{entry: entry{Key: key}}
+	path, err := k.paths.roots.Resolve(key)
+	if err == nil {
+		err = k.claims.take(path, k)
+	}
+	if s.Path = path; err != nil {
+		s.Path = k.paths.detour(key, k.env.Dir)
+		k.notice("%s cannot be used, so its rows go to %s: %v", key, s.Path, err)
+	}
+	k.byKey[key] = s
+	return s
+}
+
+func (k *sink) notice(format string, args ...any) {
+	k.status.Notices++
+	k.status.Notice, k.status.NoticeTime = fmt.Sprintf(format, args...), time.Now()
+}
+
+// writeWaiting writes every queue. One file that fails does not keep the others waiting.
+func (k *sink) writeWaiting() {
+	k.failure = nil
+	k.waiting = slices.DeleteFunc(k.waiting, func(s *series) bool {
+		err := k.writeQueue(s)
+		k.failure, s.waiting = cmp.Or(k.failure, err), err != nil
+		return err == nil
+	})
+}
+
+// Flush implements sinks.Sink.
+func (k *sink) Flush(now time.Time) (due time.Time, err error) {
+	for k.RollingInterval > 0 && k.byAge.Len() > 0 {
+		oldest := k.byAge.Front().Value.(*series)
+		if due = oldest.opened.Add(time.Duration(k.RollingInterval)); due.After(now) {
+			break
+		}
+		k.endFile(oldest)
+		due, k.writeAt = time.Time{}, now
+	}
+	if k.failure != nil || len(k.waiting) > 0 && !k.writeAt.After(now) {
+		k.writeWaiting()
+	}
+	if len(k.waiting) > 0 {
+		due = sinks.Earliest(due, k.writeAt)
+	}
+	return sinks.Earliest(due, k.prune(now)), k.report()
+}
+
+func (k *sink) report() error {
+	if k.failure != nil {
+		k.status.Down(k.failure)
+	} else {
+		k.status.Up()
+	}
+	return k.failure
+}
+
+// Checkpoint implements sinks.Sink.
+func (k *sink) Checkpoint(committed uint64) (func() error, error) {
+	if k.writeWaiting(); k.failure == nil {
+		k.prune(time.Now())
+		k.failure = k.updateLedger(committed)
+	}
+	if k.failure != nil {
+		return nil, k.report()
+	}
+	paths := slices.Collect(maps.Keys(k.unsynced))
+	if k.ledger.unsynced {
+		paths = append(paths, k.ledger.path, k.env.Dir, filepath.Dir(k.env.Dir))
+	}
+	k.unsynced, k.ledger.unsynced = map[string]struct{}{}, false
+	return func() error { return disk.Sync(os.Open, paths...) }, k.report()
+}
+
+// updateLedger records every series that has moved on, and forgets those that are finished for good.
+func (k *sink) updateLedger(committed uint64) error {
+	var changed []entry
+	for key, s := range k.byKey {
+		switch {
+		case s.File == nil && s.Last.Batch <= committed && s != k.only:
+			k.claims.release(s.Path, k)
+			k.leaveAgeList(s)
+			delete(k.byKey, key)
+			clear(k.byRendered)
+		case s.unrecorded:
+			changed = append(changed, s.entry)
+		default:
+			s.queue = nil // an idle series needs no buffer
+		}
+	}
+	if err := k.ledger.add(changed...); err != nil {
+		return err
+	}
+	for _, e := range changed {
+		k.byKey[e.Key].unrecorded = false
+	}
+	const slack = 256
+	if k.ledger.lines < 2*(len(k.byKey)+len(k.rolled.files))+slack {
+		return nil
+	}
+	entries := []entry{{File: &storedFile{Created: k.stamp}}}
+	for _, file := range k.rolled.files {
+		entries = append(entries, entry{File: file})
+	}
+	for _, s := range k.byKey {
+		entries = append(entries, s.entry)
+	}
+	return k.ledger.rewrite(entries)
+}
+
+// Status implements sinks.Sink.
+func (k *sink) Status() sinks.Status {
+	status := k.status
+	if k.failure != nil {
+		for _, s := range k.waiting {
+			for _, queued := range s.queue {
+				status.Backlog += int64(queued.records)
+			}
+		}
+	}
+	return status
+}
+
+// Close implements sinks.Sink.
+func (k *sink) Close() error {
+	var closed []entry
+	for _, s := range k.byKey {
+		if s.File != nil && s.File.Open && !s.torn {
+			k.repackIfWorthIt(s, true)
+			s.File.Open = false
+			closed = append(closed, s.entry)
+		}
+		k.closeHandle(s)
+		k.claims.release(s.Path, k)
+	}
+	return k.ledger.add(closed...)
+}

@@ -1,0 +1,64 @@
+package sinks
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+
+	"runnel/internal/codec"
+	"runnel/internal/compress"
+	"runnel/internal/props"
+	"runnel/sql"
+)
+
+// Format holds the properties that every action has.
+type Format struct {
+	SendSingle    bool     `json:"sendSingle"`
+	OmitIfEmpty   bool     `json:"omitIfEmpty"`
+	DataTemplate  string   `json:"dataTemplate"`
+	DataField     string   `json:"dataField"`
+	Fields        []string `json:"fields"`
+	ExcludeFields []string `json:"excludeFields"`
+	Format        string   `json:"format"`
+	Delimiter     string   `json:"delimiter"`
+	HasHeader     bool     `json:"hasHeader"`
+	Compression   string   `json:"compression"`
+
+	BatchSize      uint32         `json:"batchSize"`
+	LingerInterval props.Duration `json:"lingerInterval"`
+
+	_ struct{} `ignore:"concurrency bufferLength runAsync enableCache memoryCacheThreshold maxDiskCache bufferPageSize"`
+	_ struct{} `ignore:"resendInterval cleanCacheAtStop resendAlterQueue resendPriority compressionProps"`
+	_ struct{} `refuse:"schemaId encryption encProps resendIndicatorField resendDestination resourceId"`
+}
+
+// check validates the properties and fills in the defaults.
+func (f *Format) check() error {
+	if strings.EqualFold(f.Compression, "none") {
+		f.Compression = ""
+	}
+	f.Delimiter = cmp.Or(f.Delimiter, ",")
+	switch {
+	case strings.ContainsAny(f.Delimiter, "\"\r\n"):
+		return errors.New("delimiter: it cannot contain a quote or a line break")
+	case len(f.Fields) > 0 && len(f.ExcludeFields) > 0:
+		return errors.New("give fields or excludeFields, not both")
+	case len(slices.Compact(slices.Sorted(slices.Values(f.Fields)))) < len(f.Fields):
+		return errors.New("fields: a name is given twice")
+	case (f.BatchSize > 1 || f.LingerInterval > 0) && !f.SendSingle:
+		return errors.New("batchSize and lingerInterval are not supported, except with sendSingle, where they change no result")
+	}
+	return cmp.Or(
+		props.Choose("format", &f.Format, sql.Formats...),
+		props.Choose("compression", &f.Compression, append([]string{""}, compress.Methods...)...),
+	)
+}
+
+// FixedTable returns the table that fields asks for, or nil.
+func (f *Format) FixedTable() *codec.Table {
+	if len(f.Fields) == 0 {
+		return nil
+	}
+	return codec.NewTable(f.Fields, true)
+}

@@ -1,0 +1,24 @@
+package sinks
+
+import "log/slog"
+
+// Logging returns an action that writes each item to the daemon's log.
+func Logging(format *Format) (*Action, error) {
+	return NewAction(format, nil, func(env Env) (Sink, error) {
+		return &logSink{log: env.Log, encoder: NewEncoder(format)}, nil
+	})
+}
+
+type logSink struct {
+	Immediate
+	log     *slog.Logger
+	encoder *Encoder
+}
+
+func (s *logSink) Write(item *Item) error {
+	payload, err := s.encoder.Payload(item)
+	if err == nil {
+		s.log.Info("result", "data", string(payload))
+	}
+	return err
+}

@@ -1,0 +1,32 @@
+// Package nop is the action that discards its results.
+package nop
+
+import (
+	"runnel/internal/props"
+	"runnel/sinks"
+)
+
+type config struct {
+	sinks.Format
+	Log bool `json:"log"`
+}
+
+// Type declares the action.
+func Type() sinks.Type {
+	return sinks.Type{Name: "nop", Declaration: props.Declared[config](), Check: check}
+}
+
+func check(set props.Set) (*sinks.Action, error) {
+	var c config
+	if err := props.Decode(set, &c); err != nil {
+		return nil, err
+	}
+	if c.Log {
+		return sinks.Logging(&c.Format)
+	}
+	return sinks.NewAction(&c.Format, nil, func(sinks.Env) (sinks.Sink, error) { return sink{}, nil })
+}
+
+type sink struct{ sinks.Immediate }
+
+func (sink) Write(*sinks.Item) error { return nil }

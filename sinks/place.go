@@ -1,0 +1,49 @@
+package sinks
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"runnel/internal/template"
+	"runnel/sql/value"
+)
+
+// MissingName stands in a path or topic for a value that the row does not have.
+const MissingName = "_missing"
+
+// PlacePrinter returns the printer for the values in a path or topic, which whoever publishes can choose.
+// It percent-encodes bytes that are not UTF-8, and each character for which unsafe
+// holds; first says that the character starts the value or follows a slash.
+func PlacePrinter(unsafe func(r rune, first bool) bool) template.Printer {
+	return func(dst []byte, v value.Value) []byte {
+		if v.IsNull() {
+			return append(dst, MissingName...)
+		}
+		start := len(dst)
+		dst = v.AppendText(dst)
+		text, first := value.BorrowText(dst[start:]).Text(), true
+		for i, r := range text {
+			if r == utf8.RuneError || unsafe(r, first) {
+				return appendEscaped(dst[:start+i], strings.Clone(text[i:]), first, unsafe)
+			}
+			first = r == '/'
+		}
+		return dst
+	}
+}
+
+func appendEscaped(dst []byte, text string, first bool, unsafe func(rune, bool) bool) []byte {
+	for text != "" {
+		r, size := utf8.DecodeRuneInString(text)
+		if r == utf8.RuneError || unsafe(r, first) {
+			for _, b := range []byte(text[:size]) {
+				dst = fmt.Appendf(dst, "%%%02X", b)
+			}
+		} else {
+			dst = append(dst, text[:size]...)
+		}
+		text, first = text[size:], r == '/'
+	}
+	return dst
+}

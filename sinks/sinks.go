@@ -1,0 +1,113 @@
+// Package sinks is the contract of actions, and what all of them share: shaping results and encoding them.
+package sinks
+
+import (
+	"log/slog"
+	"time"
+
+	"runnel/internal/health"
+	"runnel/internal/props"
+	"runnel/internal/template"
+	"runnel/sql/value"
+)
+
+// Type declares a kind of action.
+type Type struct {
+	Name string
+	// Declaration lists its properties.
+	props.Declaration
+	// Check validates properties, and changes nothing.
+	Check func(props.Set) (*Action, error)
+}
+
+// Action is a checked action. It serves one run of its rule.
+type Action struct {
+	Shaper *Shaper
+	// Exclusive, if set, names something that only one running action may write to.
+	Exclusive string
+	Open      func(Env) (Sink, error)
+}
+
+// NewAction checks the format and returns an action. The template of its path or topic may be nil.
+func NewAction(format *Format, place *template.Template, open func(Env) (Sink, error)) (*Action, error) {
+	if err := format.check(); err != nil {
+		return nil, err
+	}
+	shaper, err := newShaper(format, place)
+	return &Action{Shaper: shaper, Open: open}, err
+}
+
+// Env is what an action gets from the daemon.
+type Env struct {
+	Rule string
+	// Dir is for the action's own state. It may not exist yet, and lasts until the action is deleted.
+	Dir string
+	// Replay says that the rule goes on from its last checkpoint, so that items since then come again.
+	Replay bool
+	Log    *slog.Logger
+}
+
+// Item is one message or record. It borrows everything until Write returns.
+type Item struct {
+	// Batch is the sequence number of the journal's batch that caused it. A
+	// replay gives the same items under the same number, so a sink can skip what it has.
+	Batch uint64
+	// Place is the rendered path or topic.
+	Place []byte
+	// Data is the result after shaping. If Templated is set, it is the text that the dataTemplate wrote.
+	Data      value.Value
+	Templated bool
+	// Row is the result's first row, before shaping.
+	Row   value.Value
+	Arena *value.Arena
+}
+
+// Sink is an open action. One goroutine at a time calls it.
+type Sink interface {
+	// Write takes an item, and may buffer it. An error means that the item can never be delivered.
+	Write(*Item) error
+	// Flush does the work that is due, and returns when more will be, if ever.
+	// It is called after each batch that gave items. After an error the sink still has
+	// all that it took, and gets no more items until a Flush succeeds.
+	Flush(now time.Time) (due time.Time, err error)
+	// Checkpoint passes on all that is buffered, and returns a function that makes it
+	// durable, which may run beside other calls. Batches up to committed never come again.
+	Checkpoint(committed uint64) (sync func() error, err error)
+	Status() Status
+	// Close follows a last Checkpoint, and releases everything.
+	Close() error
+}
+
+// Status is how a sink is doing.
+type Status struct {
+	health.Link
+	// Backlog counts the items that wait for the target.
+	Backlog int64
+	// Notices counts troubles that the sink has got round, and Notice is the last.
+	Notices    int64
+	Notice     string
+	NoticeTime time.Time
+}
+
+// Immediate is the rest of a Sink whose Write does all the work.
+type Immediate struct{}
+
+// Flush implements Sink.
+func (Immediate) Flush(time.Time) (time.Time, error) { return time.Time{}, nil }
+
+// Checkpoint implements Sink.
+func (Immediate) Checkpoint(uint64) (func() error, error) { return func() error { return nil }, nil }
+
+// Status implements Sink.
+func (Immediate) Status() Status { return Status{Link: health.Link{State: health.Connected}} }
+
+// Close implements Sink.
+func (Immediate) Close() error { return nil }
+
+// Earliest returns the earlier of two due times, where the zero time means never.
+func Earliest(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}
