@@ -29,27 +29,30 @@ type Step struct {
 	In, Out int64
 }
 
+// Input is where a stream's rows enter a chain. Its Step counts those that reach it, or fail before it.
+type Input struct {
+	Step
+	Head Operator
+}
+
 // Chain runs the operators of one rule.
 type Chain struct {
-	Head   Operator
 	Output Output
-	// Decoder counts the rows that reach the chain, or fail before it.
-	Decoder Step
-	env     expr.Env
+	env    expr.Env
 }
 
 // Process pushes rows through the chain. The arena is reset after each.
-func (c *Chain) Process(rows []value.Row, scratch *value.Arena) {
+func (c *Chain) Process(in *Input, rows []value.Row, scratch *value.Arena) {
 	c.env.Arena = scratch
-	c.Decoder.In += int64(len(rows))
-	c.Decoder.Out += int64(len(rows))
+	in.In += int64(len(rows))
+	in.Out += int64(len(rows))
 	for i := range rows {
 		if err := rows[i].Err; err != nil {
-			c.Decoder.Out--
-			c.Output.Lost(&c.Decoder, err)
+			in.Out--
+			c.Output.Lost(&in.Step, err)
 		} else {
 			c.env.Start(rows[i].Slots)
-			c.Head.Push(&c.env)
+			in.Head.Push(&c.env)
 		}
 		scratch.Reset()
 	}

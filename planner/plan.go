@@ -27,13 +27,20 @@ type Options struct {
 
 // Plan is a checked rule. It holds the operators' state, so it serves one run of the rule.
 type Plan struct {
-	Stream *sql.Stream
-	// Columns are what the rule reads of the stream. A decoder sets their slots.
-	Columns []*value.Column
+	// Inputs has each stream once.
+	Inputs []*Input
 	// Chain is ready once its Output is set.
 	Chain *operators.Chain
-	// Steps lists the operators in the order that rows pass them.
+	// Steps lists the operators after the inputs, in the order that rows pass them.
 	Steps []Step
+}
+
+// Input is a stream that a rule reads.
+type Input struct {
+	operators.Input
+	Stream *sql.Stream
+	// Columns are what the rule reads of it. A decoder sets their slots.
+	Columns []*value.Column
 }
 
 // Step is an operator as the status and explain show it.
@@ -54,19 +61,17 @@ func New(statement *sql.Select, catalog Catalog, options Options) (*Plan, error)
 		return nil, err
 	}
 	names := newScope(statement, stream)
-	chain := &operators.Chain{Decoder: operators.Step{Kind: "decoder"}}
-	plan := &Plan{Stream: stream, Chain: chain}
+	chain, input := new(operators.Chain), &Input{Stream: stream}
+	plan := &Plan{Inputs: []*Input{input}, Chain: chain}
 
 	project := &operators.Project{Step: operators.Step{Kind: "project"}, Chain: chain, Row: expr.Object(names.selectList(options))}
-	chain.Head = project
-	var filterSteps []Step
+	input.Kind, input.Head = "decoder", project
 	if statement.Where != nil {
 		filter := &operators.Filter{Step: operators.Step{Kind: "filter"}, Chain: chain, Test: names.compiler.Test(statement.Where), Next: project}
-		chain.Head = filter
-		filterSteps = []Step{{&filter.Step, "FilterPlan", "Condition:{ " + statement.Text.Of(statement.Where) + " }"}}
+		input.Head = filter
+		plan.Steps = []Step{{&filter.Step, "FilterPlan", "Condition:{ " + statement.Text.Of(statement.Where) + " }"}}
 	}
-	plan.Columns = names.columns
-	plan.Steps = append([]Step{{&chain.Decoder, "DataSourcePlan", describeSource(stream, plan.Columns)}}, filterSteps...)
+	input.Columns = names.columns
 	plan.Steps = append(plan.Steps, Step{&project.Step, "ProjectPlan", describeFields(statement)})
 	return plan, names.compiler.Err
 }
@@ -87,9 +92,10 @@ func refuseStateful(s *sql.Select) error {
 	return nil
 }
 
-func describeSource(stream *sql.Stream, columns []*value.Column) string {
+// Describe returns the input's line in explain.
+func (in *Input) Describe() Step {
 	var paths []string
-	for _, column := range columns {
+	for _, column := range in.Columns {
 		if column.Meta {
 			continue
 		}
@@ -97,7 +103,7 @@ func describeSource(stream *sql.Stream, columns []*value.Column) string {
 			paths[len(paths)-1] = "*"
 		}
 	}
-	return fmt.Sprintf("StreamName: %s, StreamFields:[ %s ]", stream.Name, strings.Join(paths, ", "))
+	return Step{&in.Step, "DataSourcePlan", fmt.Sprintf("StreamName: %s, StreamFields:[ %s ]", in.Stream.Name, strings.Join(paths, ", "))}
 }
 
 func describeFields(statement *sql.Select) string {

@@ -5,20 +5,21 @@ import "log/slog"
 // Logging returns an action that writes each item to the daemon's log.
 func Logging(format *Format) (*Action, error) {
 	return NewAction(format, nil, func(env Env) (Sink, error) {
-		return &logSink{log: env.Log, encoder: NewEncoder(format)}, nil
+		return &logSink{log: env.Log, rule: env.Rule, encoder: NewEncoder(format)}, nil
 	})
 }
 
 type logSink struct {
 	Immediate
 	log     *slog.Logger
+	rule    string
 	encoder *Encoder
 }
 
 func (s *logSink) Write(item *Item) error {
 	payload, err := s.encoder.Payload(item)
 	if err == nil {
-		s.log.Info("result", "data", string(payload))
+		s.log.Info("result", "rule", s.rule, "data", string(payload))
 	}
 	return err
 }

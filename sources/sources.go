@@ -20,6 +20,8 @@ type Type struct {
 	Check func(stream, datasource string, settings props.Set) (Starter, error)
 	// CheckSettings validates a confKey or a named connection alone.
 	CheckSettings func(settings props.Set) error
+	// ConnectionProps are the properties that a named connection decides for those who select it.
+	ConnectionProps []string
 	// Connect opens a named connection, whose settings have been checked.
 	Connect func(settings props.Set) (Connection, error)
 }

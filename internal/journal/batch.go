@@ -83,6 +83,9 @@ func (b *Batch) Add(m *Message) {
 	b.Count++
 }
 
+// Size returns the bytes that the batch takes.
+func (b *Batch) Size() int { return len(b.data) }
+
 // Reset empties the batch and keeps its memory.
 func (b *Batch) Reset() { *b = Batch{data: reusable(b.data)} }
 

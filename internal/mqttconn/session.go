@@ -10,6 +10,7 @@ import (
 
 	paho "github.com/eclipse/paho.mqtt.golang"
 
+	"runnel/internal/bell"
 	"runnel/internal/health"
 )
 
@@ -31,7 +32,7 @@ type session struct {
 	cancel func()
 	ended  chan struct{}
 	// changed tells run to compare the connection with what is wanted.
-	changed        chan struct{}
+	changed        bell.Bell
 	publishingQoS2 sync.Mutex
 	inbox
 
@@ -51,7 +52,7 @@ type session struct {
 func newSession(pool *Pool, config Config, ownID bool) *session {
 	return &session{
 		pool: pool, config: config, ownID: ownID, subscribed: map[string]bool{},
-		ended: make(chan struct{}), changed: make(chan struct{}, 1), connected: make(chan struct{}),
+		ended: make(chan struct{}), changed: bell.New(), connected: make(chan struct{}),
 		inbox: inbox{maxPayload: pool.maxPayload, unreleased: map[uint16]bool{}},
 	}
 }
@@ -81,19 +82,12 @@ func (c *connection) wait(ctx context.Context, token paho.Token) error {
 	}
 }
 
-func (s *session) signal() {
-	select {
-	case s.changed <- struct{}{}:
-	default:
-	}
-}
-
 func (s *session) reconfigure(config Config) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if config != s.config {
 		s.config = config
-		s.signal()
+		s.changed.Ring()
 	}
 }
 

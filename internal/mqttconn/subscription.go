@@ -65,7 +65,7 @@ func (p *Pool) Subscribe(config Config, subscription Subscription) Subscriber {
 	defer s.mu.Unlock()
 	// If the broker was away when the stream last stopped, it has gone on queueing.
 	s.persistent, s.wipe = true, s.wipe || isFirst && s.ownID && !subscription.Resume
-	s.signal()
+	s.changed.Ring()
 	return Subscriber{added}
 }
 
@@ -105,7 +105,7 @@ func (s Subscriber) Stop() {
 		session.persistent, session.wipe = false, true
 		session.mu.Unlock()
 	}
-	session.signal()
+	session.changed.Ring()
 	session.pool.release(session)
 }
 

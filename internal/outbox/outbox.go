@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"runnel/internal/bell"
 	"runnel/internal/health"
 	"runnel/internal/journal"
 	"runnel/sinks"
@@ -37,7 +38,7 @@ type outbox struct {
 	backlog atomic.Int64
 	failure error
 
-	wake, emptied chan struct{}
+	wake, emptied bell.Bell
 	stop          func()
 	stopped       chan struct{}
 	cursor        *cursor
@@ -45,10 +46,10 @@ type outbox struct {
 
 // Open returns the sink of a network action, which closes the target when it is closed or fails to open.
 func Open(env sinks.Env, target Target, maxSize int64) (sinks.Sink, error) {
-	o := &outbox{target: target, wake: make(chan struct{}, 1), emptied: make(chan struct{}, 1), stopped: make(chan struct{})}
-	report := func(err error) { env.Log.Warn("outbox", "error", err) }
+	o := &outbox{target: target, wake: bell.New(), emptied: bell.New(), stopped: make(chan struct{})}
+	report := func(err error) { env.Log.Warn("outbox", "rule", env.Rule, "error", err) }
 	var err error
-	if o.journal, err = journal.Open(env.Dir, journal.Options{MaxSize: maxSize, Appended: func() { signal(o.wake) }, Report: report}); err == nil {
+	if o.journal, err = journal.Open(env.Dir, journal.Options{MaxSize: maxSize, Appended: o.wake.Ring, Report: report}); err == nil {
 		o.cursor, err = readCursor(env.Dir)
 	}
 	if err == nil {
@@ -66,13 +67,6 @@ func Open(env sinks.Env, target Target, maxSize int64) (sinks.Sink, error) {
 		(&sender{outbox: o, report: report}).run(ctx)
 	}()
 	return o, nil
-}
-
-func signal(channel chan struct{}) {
-	select {
-	case channel <- struct{}{}:
-	default:
-	}
 }
 
 func (o *outbox) countBacklog() error {

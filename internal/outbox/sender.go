@@ -43,7 +43,7 @@ func (s *sender) run(ctx context.Context) {
 			retry = time.After(20 * retryPause)
 		} else {
 			wake = s.wake
-			signal(s.emptied)
+			s.emptied.Ring()
 		}
 		select {
 		case <-wake:

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"runnel/internal/suggest"
+	"runnel/internal/textfile"
 	"runnel/sql/value"
 )
 
@@ -20,7 +21,7 @@ type Set map[string]json.RawMessage
 
 // Parse reads a JSON object. A fault in it is given by line and column.
 func Parse(text []byte) (Set, error) {
-	text = bytes.TrimPrefix(text, []byte("\uFEFF"))
+	text = textfile.Decode(text)
 	var set Set
 	err := json.Unmarshal(text, &set)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
@@ -54,14 +55,22 @@ func (s Set) Text(name string) string {
 	return text
 }
 
-// Over returns base with the properties of s in place of its own.
-func (s Set) Over(base Set) Set {
-	merged := Set{}
-	for name, given := range base {
-		if !slices.ContainsFunc(slices.Collect(maps.Keys(s)), func(own string) bool { return strings.EqualFold(own, name) }) {
-			merged[name] = given
+// Split returns the properties that have one of the names, in any letter case, and the others.
+func (s Set) Split(names []string) (named, others Set) {
+	named, others = Set{}, Set{}
+	for name, given := range s {
+		if slices.ContainsFunc(names, func(known string) bool { return strings.EqualFold(known, name) }) {
+			named[name] = given
+		} else {
+			others[name] = given
 		}
 	}
+	return named, others
+}
+
+// Over returns base with the properties of s in place of its own.
+func (s Set) Over(base Set) Set {
+	_, merged := base.Split(slices.Collect(maps.Keys(s)))
 	maps.Copy(merged, s)
 	return merged
 }

@@ -53,7 +53,8 @@ func Type(pool *mqttconn.Pool, embedded *broker.Broker, defaults props.Set) sour
 	}
 	return sources.Type{
 		Name: "mqtt", Declaration: props.Declared[settings](), Inherit: mqttconn.Inherit, Check: check,
-		Defaults: defaults.Over(props.Set{"qos": props.JSON(1), "protocolVersion": props.JSON("3.1.1"), "insecureSkipVerify": props.JSON(false)}),
+		Defaults:        defaults.Over(props.Set{"qos": props.JSON(1), "protocolVersion": props.JSON("3.1.1"), "insecureSkipVerify": props.JSON(false)}),
+		ConnectionProps: props.Declared[mqttconn.Config]().Known,
 		CheckSettings: func(set props.Set) error {
 			_, err := parse(set)
 			return err

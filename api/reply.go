@@ -1,0 +1,104 @@
+package api
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+
+	"github.com/gin-gonic/gin"
+
+	"runnel/internal/engine"
+	"runnel/internal/props"
+)
+
+// eKuiper's error codes.
+const (
+	codeGeneral  = 1000
+	codeNoRun    = 1001
+	codeNotFound = 1002
+	codeAction   = 2201
+	codeStream   = 3000
+	codeConfKey  = 5000
+)
+
+// errorStyle is how a route reports errors, which eKuiper's clients expect to differ from route to route.
+type errorStyle struct {
+	code int
+	// has404 says that a missing thing is a 404, and not one more bad request.
+	has404 bool
+}
+
+var (
+	usual         = errorStyle{codeGeneral, true}
+	always400     = errorStyle{code: codeGeneral}
+	streamErrors  = errorStyle{code: codeStream}
+	confKeyErrors = errorStyle{code: codeConfKey}
+)
+
+// errBody is a body that is not the JSON that it should be.
+var errBody = errors.New("the body")
+
+func (style errorStyle) reply(c *gin.Context, err error) {
+	status, code := http.StatusBadRequest, style.code
+	switch tooLarge, isTooLarge := errors.AsType[*http.MaxBytesError](err); {
+	case isTooLarge:
+		status, code = http.StatusRequestEntityTooLarge, codeGeneral
+		err = fmt.Errorf("the body is larger than %d bytes (limits.requestSize)", tooLarge.Limit)
+	case errors.Is(err, engine.ErrUnavailable):
+		status, code = http.StatusServiceUnavailable, codeGeneral
+	case errors.Is(err, engine.ErrNotFound) && style.has404:
+		status, code = http.StatusNotFound, codeNotFound
+	case errors.Is(err, engine.ErrAction):
+		code = codeAction
+	case errors.Is(err, errBody) && style == streamErrors:
+		code = codeGeneral
+	}
+	fail(c, status, code, err.Error())
+}
+
+type errorBody struct {
+	Code    int    `json:"error"`
+	Message string `json:"message"`
+}
+
+func fail(c *gin.Context, status, code int, message string) {
+	c.Data(status, "application/json", append(props.JSON(errorBody{code, message}), '\n'))
+	c.Abort()
+}
+
+func replyJSON[T any](c *gin.Context, body T) error {
+	c.Data(http.StatusOK, "application/json", append(props.JSON(body), '\n'))
+	return nil
+}
+
+// replyText answers with a sentence, unless the call that it is about has failed.
+func replyText(c *gin.Context, err error, status int, text string) error {
+	if err == nil {
+		c.Data(status, "text/plain; charset=utf-8", []byte(text))
+	}
+	return err
+}
+
+func readBody(c *gin.Context) ([]byte, error) { return io.ReadAll(c.Request.Body) }
+
+// readObject reads the body as JSON whatever its Content-Type, since curl -d calls it a form.
+func readObject(c *gin.Context) (props.Set, error) {
+	body, err := readBody(c)
+	if err != nil {
+		return nil, err
+	}
+	set, err := props.Parse(body)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", errBody, err)
+	}
+	return set, nil
+}
+
+func readInto[T any](c *gin.Context, target *T) error {
+	set, err := readObject(c)
+	if err != nil {
+		return err
+	}
+	return props.Decode(set, target)
+}

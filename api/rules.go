@@ -1,0 +1,103 @@
+package api
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/gin-gonic/gin"
+
+	"runnel/internal/engine"
+	"runnel/internal/props"
+)
+
+func (s *server) createRule(c *gin.Context) error {
+	body, err := readBody(c)
+	if err != nil {
+		return err
+	}
+	id, err := s.engine.CreateRule(body)
+	return replyText(c, err, http.StatusCreated, "Rule "+id+" was created successfully.")
+}
+
+func (s *server) putRule(c *gin.Context) error {
+	body, err := readBody(c)
+	if err != nil {
+		return err
+	}
+	id := c.Param("id")
+	return replyText(c, s.engine.PutRule(id, body), http.StatusOK, "Rule "+id+" was updated successfully.")
+}
+
+type validation struct {
+	Sources []string `json:"sources"`
+	Valid   bool     `json:"valid"`
+}
+
+func (s *server) validateRule(c *gin.Context) error {
+	body, err := readBody(c)
+	if err != nil {
+		return err
+	}
+	streams, err := s.engine.ValidateRule(body)
+	if err != nil {
+		return replyText(c, nil, http.StatusUnprocessableEntity, err.Error())
+	}
+	return replyJSON(c, validation{streams, true})
+}
+
+func (s *server) deleteRule(c *gin.Context) error {
+	id := c.Param("id")
+	return replyText(c, s.engine.DeleteRule(id), http.StatusOK, "Rule "+id+" is dropped.")
+}
+
+func (s *server) command(command engine.Command, done string) func(*gin.Context) error {
+	return func(c *gin.Context) error {
+		id := c.Param("id")
+		return replyText(c, s.engine.Command(id, command), http.StatusOK, fmt.Sprintf(done, id))
+	}
+}
+
+func (s *server) showRule(c *gin.Context) error {
+	rule, err := s.engine.Rule(c.Param("id"))
+	if err != nil {
+		return err
+	}
+	return replyJSON(c, rule)
+}
+
+type listedRule struct {
+	ID      string   `json:"id"`
+	Name    string   `json:"name"`
+	Status  string   `json:"status"`
+	Message string   `json:"message,omitempty"`
+	Tags    []string `json:"tags"`
+	Trace   bool     `json:"trace"`
+	Version string   `json:"version"`
+}
+
+func (s *server) listRules(c *gin.Context) error {
+	list := []listedRule{}
+	for _, rule := range s.engine.Rules() {
+		listed := listedRule{ID: rule.ID, Name: rule.Name, Status: rule.State, Tags: rule.Tags, Version: rule.Version}
+		if rule.State != engine.Stopped {
+			listed.Message = rule.Message
+		}
+		list = append(list, listed)
+	}
+	return replyJSON(c, list)
+}
+
+type explainedStep struct {
+	Op   string `json:"op"`
+	Info string `json:"info"`
+}
+
+func (s *server) explain(c *gin.Context) error {
+	steps, inputs, err := s.engine.Explain(c.Param("id"))
+	var text strings.Builder
+	for i, step := range append(steps, inputs...) {
+		fmt.Fprintf(&text, "%s%s\n", strings.Repeat("\t", min(i, len(steps))), props.JSON(explainedStep{fmt.Sprint(step.Op, "_", i), step.Info}))
+	}
+	return replyText(c, err, http.StatusOK, text.String())
+}

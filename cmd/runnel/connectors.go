@@ -1,0 +1,68 @@
+package main
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+
+	"runnel/internal/broker"
+	"runnel/internal/config"
+	"runnel/internal/engine"
+	"runnel/internal/fileroot"
+	"runnel/internal/mqttconn"
+	"runnel/internal/props"
+	"runnel/sinks"
+	filesink "runnel/sinks/file"
+	logsink "runnel/sinks/log"
+	mqttsink "runnel/sinks/mqtt"
+	"runnel/sinks/nop"
+	"runnel/sources"
+	mqttsource "runnel/sources/mqtt"
+)
+
+// connectors is the one list of sources and actions. The embedded broker may be nil.
+func connectors(c *config.Config, pool *mqttconn.Pool, embedded *broker.Broker) ([]sources.Type, []sinks.Type, error) {
+	roots, err := fileRoots(c)
+	if err != nil {
+		return nil, nil, err
+	}
+	defaults := defaultBroker(c, embedded)
+	source := mqttsource.Type(pool, embedded, defaults)
+	return []sources.Type{source}, []sinks.Type{
+		filesink.Type(roots, filesink.Limits{OpenFiles: c.OpenFiles, Paths: c.Paths}),
+		logsink.Type(),
+		mqttsink.Type(pool, defaults, int64(c.OutboxSize)),
+		nop.Type(),
+	}, source.CheckSettings(defaults)
+}
+
+func defaultBroker(c *config.Config, embedded *broker.Broker) props.Set {
+	server, username, password := cmp.Or(c.MQTTServer, config.DefaultMQTT), c.MQTTUsername, c.MQTTPassword
+	if embedded != nil {
+		if server, username, password = embedded.URL(), "", c.BrokerPassword; password != "" {
+			username = "runnel"
+		}
+	}
+	defaults := props.Set{"server": props.JSON(server)}
+	if username != "" || password != "" {
+		defaults["username"], defaults["password"] = props.JSON(username), props.JSON(password)
+	}
+	return defaults
+}
+
+func fileRoots(c *config.Config) (*fileroot.Roots, error) {
+	roots := c.FileRoots
+	if len(roots) == 0 {
+		roots = []string{filepath.Join(c.Data, filesDir), os.TempDir()}
+	}
+	var protected []string
+	for _, dir := range []string{storeDir, logDir, engine.JournalDir, engine.ActionsDir} {
+		protected = append(protected, filepath.Join(c.Data, dir))
+	}
+	for _, file := range []string{c.File, c.TLSCert, c.TLSKey} {
+		if file != "" {
+			protected = append(protected, file)
+		}
+	}
+	return fileroot.New(roots, protected)
+}

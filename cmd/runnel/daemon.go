@@ -1,0 +1,164 @@
+package main
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"runnel/api"
+	"runnel/internal/broker"
+	"runnel/internal/config"
+	"runnel/internal/engine"
+	"runnel/internal/logfile"
+	"runnel/internal/mqttconn"
+	"runnel/internal/store"
+	"runnel/sql"
+)
+
+// The folders in the data folder, beside the engine's.
+const storeDir, logDir, filesDir = "store", "log", "files"
+
+// daemon is the running parts.
+type daemon struct {
+	config *config.Config
+	log    *slog.Logger
+	engine *engine.Engine
+	// broker is nil unless the embedded one runs.
+	broker *broker.Broker
+	url    string
+	failed chan error
+	// closers undo the start, from the last.
+	closers []func() error
+}
+
+func startDaemon(c *config.Config, console io.Writer) (*daemon, error) {
+	d := &daemon{config: c, failed: make(chan error, 1)}
+	if err := d.start(console); err != nil {
+		return nil, errors.Join(err, d.close())
+	}
+	return d, nil
+}
+
+func (d *daemon) start(console io.Writer) error {
+	// Other users may pass through to the files that rules write. The daemon's own folders are private.
+	if err := os.MkdirAll(d.config.Data, 0o755); err != nil {
+		return err
+	}
+	// The store's lock comes first, so that a second daemon touches nothing.
+	db, err := store.Open(filepath.Join(d.config.Data, storeDir))
+	if err != nil {
+		return err
+	}
+	d.closers = append(d.closers, db.Close)
+	if err := d.openLog(console); err != nil {
+		return err
+	}
+	listener, err := d.listen()
+	if err != nil {
+		return fmt.Errorf("the REST API: %w", err)
+	}
+	if err := d.startEngine(db); err != nil {
+		return errors.Join(err, listener.Close())
+	}
+	d.serve(listener)
+	d.log.Info("Runnel has started", "version", currentVersion(), "rest", d.url, "data", d.config.Data)
+	return nil
+}
+
+func (d *daemon) openLog(console io.Writer) error {
+	file, err := logfile.Open(filepath.Join(d.config.Data, logDir), int64(d.config.LogSize))
+	if err != nil {
+		return err
+	}
+	var level slog.Level
+	if err := level.UnmarshalText([]byte(d.config.LogLevel)); err != nil {
+		return err
+	}
+	handlers := []slog.Handler{slog.NewTextHandler(file, &slog.HandlerOptions{Level: level})}
+	if d.config.LogConsole {
+		handlers = append(handlers, slog.NewTextHandler(console, &slog.HandlerOptions{Level: level}))
+	}
+	d.log, d.closers = slog.New(slog.NewMultiHandler(handlers...)), append(d.closers, file.Close)
+	return nil
+}
+
+func (d *daemon) listen() (net.Listener, error) {
+	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", d.config.Listen)
+	if err != nil {
+		return nil, err
+	}
+	if d.url = "http://" + listener.Addr().String(); d.config.TLSCert == "" {
+		return listener, nil
+	}
+	certificate, err := tls.LoadX509KeyPair(d.config.TLSCert, d.config.TLSKey)
+	if err != nil {
+		return nil, errors.Join(err, listener.Close())
+	}
+	d.url = "https://" + listener.Addr().String()
+	return tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}), nil
+}
+
+func (d *daemon) startEngine(db *store.Store) (err error) {
+	c := d.config
+	if c.BrokerListen != "" {
+		d.broker, err = broker.Listen(broker.Options{Address: c.BrokerListen, Password: c.BrokerPassword, MaxPayload: int(c.PayloadSize), Log: d.log})
+		if err != nil {
+			return fmt.Errorf("the embedded broker: %w", err)
+		}
+		d.closers = append(d.closers, d.broker.Close)
+	}
+	pool := mqttconn.NewPool(db.Installation, int(c.PayloadSize), d.log)
+	options := engine.Options{
+		Dir: c.Data, Store: db, Log: d.log,
+		SQL: sql.Limits{Size: int(c.SQLSize), Depth: c.SQLDepth}, JSONDepth: c.JSONDepth,
+		JournalSize: int64(c.JournalSize), SyncAlways: c.JournalSync == "always", CheckpointInterval: time.Duration(c.CheckpointInterval),
+	}
+	if options.Sources, options.Sinks, err = connectors(c, pool, d.broker); err != nil {
+		return err
+	}
+	if d.engine, err = engine.Open(options); err != nil {
+		return err
+	}
+	d.closers = append(d.closers, func() error {
+		defer pool.Wait()
+		return d.engine.Close()
+	})
+	if pool.Start(); d.broker != nil {
+		return d.broker.Start()
+	}
+	return nil
+}
+
+func (d *daemon) serve(listener net.Listener) {
+	server := &http.Server{
+		Handler:           api.New(d.engine, api.Options{Version: currentVersion(), Token: d.config.Token, RequestSize: int64(d.config.RequestSize), Log: d.log}),
+		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+		ErrorLog: slog.NewLogLogger(d.log.Handler(), slog.LevelDebug),
+	}
+	go func() { d.failed <- server.Serve(listener) }()
+	d.closers = append(d.closers, func() error {
+		d.log.Info("Runnel is stopping")
+		ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+		defer cancel()
+		if server.Shutdown(ctx) != nil {
+			return server.Close()
+		}
+		return nil
+	})
+}
+
+func (d *daemon) close() (err error) {
+	for _, closer := range slices.Backward(d.closers) {
+		err = errors.Join(err, closer())
+	}
+	return err
+}

@@ -1,0 +1,52 @@
+package main
+
+import (
+	"errors"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"runnel/internal/config"
+)
+
+func serveCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the daemon",
+		Long: "Runs the daemon until SIGTERM or Ctrl-C, which finish what was received and close the files.\n" +
+			"Flags override RUNNEL_* variables, which override the YAML file. etc/runnel.yaml lists every setting.",
+		Example: "  runnel serve --mqtt tcp://192.168.1.10:1883\n" +
+			"  runnel serve --broker 127.0.0.1:1883 --file-root /srv/readings\n" +
+			"  RUNNEL_TOKEN=secret runnel serve --listen :9081",
+		Args: cobra.NoArgs,
+	}
+	file := cmd.Flags().String("config", "", "The YAML `file` of settings")
+	given := map[string][]string{}
+	for _, s := range config.Default().Settings() {
+		if help := s.Help; s.Flag != "" {
+			if s.Value.String() != "" {
+				help += " (default " + s.Value.String() + ")"
+			}
+			cmd.Flags().Func(s.Flag, help, func(text string) error {
+				given[s.Flag] = append(given[s.Flag], text)
+				return nil
+			})
+		}
+	}
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		settings, err := config.Load(*file, os.Getenv, given)
+		if err != nil {
+			return err
+		}
+		d, err := startDaemon(settings, cmd.ErrOrStderr())
+		if err != nil {
+			return err
+		}
+		select {
+		case <-cmd.Context().Done():
+		case err = <-d.failed:
+		}
+		return errors.Join(err, d.close())
+	}
+	return cmd
+}

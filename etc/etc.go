@@ -1,0 +1,9 @@
+// Package etc embeds the examples, so that the demo runs the very files that users read.
+package etc
+
+import "embed"
+
+// Examples holds the folder examples: streams as .sql, and rules as .json.
+//
+//go:embed examples
+var Examples embed.FS

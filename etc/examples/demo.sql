@@ -1,0 +1,1 @@
+CREATE STREAM demo () WITH (DATASOURCE="sensors/+", FORMAT="json")

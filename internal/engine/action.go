@@ -1,0 +1,63 @@
+package engine
+
+import (
+	"fmt"
+	"time"
+
+	"runnel/sinks"
+)
+
+// action is one of a runner's actions.
+type action struct {
+	*sinks.Action
+	runner *runner
+	// name is its type and index, as in the status.
+	name, dir  string
+	connection string
+
+	// sink is nil until it has been opened, and again when it is closed. Then last is its status.
+	sink sinks.Sink
+	last sinks.Status
+
+	results, items int64
+	// unshaped counts the results that made no item, and unwritten the items that the sink refused.
+	unshaped, unwritten *tally
+}
+
+// Write implements sinks.Receiver.
+func (a *action) Write(item *sinks.Item) {
+	a.items++
+	if err := a.sink.Write(item); err != nil {
+		a.unwritten = a.drop(a.unwritten, err)
+	}
+}
+
+// Lost implements sinks.Receiver.
+func (a *action) Lost(err error) { a.unshaped = a.drop(a.unshaped, err) }
+
+func (a *action) drop(own *tally, err error) *tally {
+	r := a.runner
+	r.drops[dropAction] = r.drops[dropAction].plus(a.fault(err), r.lane.arrived)
+	return own.plus(err, r.lane.arrived)
+}
+
+func (a *action) fault(err error) error { return fmt.Errorf("action %s: %w", a.name, err) }
+
+func (a *action) flush(now time.Time) (time.Time, error) {
+	if r := a.runner; a.sink == nil {
+		sink, err := a.Open(sinks.Env{Rule: r.id, Dir: a.dir, Replay: r.replay, Log: r.log})
+		if err != nil {
+			a.last.Down(err)
+			return time.Time{}, err
+		}
+		a.sink = sink
+	}
+	return a.sink.Flush(now)
+}
+
+func (a *action) status() sinks.Status {
+	if a.sink == nil {
+		return a.last
+	}
+	return a.sink.Status()
+}

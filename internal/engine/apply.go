@@ -1,0 +1,264 @@
+package engine
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"time"
+
+	"runnel/internal/store"
+	"runnel/sources"
+)
+
+// settleTimeout bounds how long a request waits for its sources, so that what is published after the reply arrives.
+const settleTimeout = 2 * time.Second
+
+// transition is what a change does to one rule.
+type transition struct {
+	id string
+	// before and after are nil where the rule does not exist.
+	before, after *rule
+	// old and next are nil where it does not run.
+	old, next *runner
+	// failure is why a rule that should run cannot.
+	failure error
+}
+
+// apply makes a change, whole or not at all.
+func (e *Engine) apply(edit func(*draft) error) error {
+	started, err := e.commit(edit)
+	deadline := time.After(settleTimeout)
+	for _, source := range started {
+		select {
+		case <-source.Settled():
+		case <-deadline:
+			return err
+		}
+	}
+	return err
+}
+
+// commit returns the sources that the change relies on.
+func (e *Engine) commit(edit func(*draft) error) ([]sources.Source, error) {
+	e.change.Lock()
+	defer e.change.Unlock()
+	if e.closed {
+		return nil, errorOf(ErrUnavailable, "the daemon is stopping")
+	}
+	d := e.newDraft()
+	if err := edit(d); err != nil {
+		return nil, err
+	}
+	feeds := map[string]*feed{}
+	transitions, err := d.prepare(feeds)
+	if err != nil {
+		return nil, err
+	}
+	if err := e.store(d, transitions); err != nil {
+		return nil, err
+	}
+	return e.enact(d, transitions, feeds), nil
+}
+
+// prepare plans the rules that are to run anew, and checks the feeds of their streams. It changes nothing.
+func (d *draft) prepare(feeds map[string]*feed) ([]*transition, error) {
+	affected := map[string]bool{}
+	if d.touchesSources() {
+		d.retryFailed()
+		for name := range d.engine.inlets {
+			if _, err := d.feedOnce(name, feeds); err != nil {
+				return nil, err
+			}
+		}
+	}
+	for name := range d.streams.changes {
+		for _, id := range d.readers(name) {
+			affected[id] = true
+		}
+	}
+	for id := range d.rules.changes {
+		affected[id] = true
+	}
+	maps.Copy(affected, d.retried)
+
+	var transitions []*transition
+	claimed := map[string]string{}
+	for _, id := range slices.Sorted(maps.Keys(affected)) {
+		t := &transition{id: id, before: d.rules.base[id], after: d.rules.get(id)}
+		if transitions = append(transitions, t); t.before != nil {
+			t.old = t.before.runner
+		}
+		if t.after == nil || !t.after.Running {
+			continue
+		}
+		if t.next, t.failure = d.newRunner(id, t.after, feeds); t.failure == nil {
+			t.failure = d.claim(t.next, claimed, affected)
+		}
+		switch {
+		case t.failure == nil:
+		case d.rules.changes[id] != nil:
+			return nil, t.failure
+		case !d.retried[id]:
+			return nil, fmt.Errorf("rule %s would stop working: %w", id, t.failure)
+		default:
+			t.next = nil
+		}
+	}
+	return transitions, nil
+}
+
+// claim refuses a runner that would write to what another one does.
+func (d *draft) claim(r *runner, claimed map[string]string, affected map[string]bool) error {
+	for _, a := range r.actions {
+		owner := claimed[a.Exclusive]
+		if running := d.engine.exclusive[a.Exclusive]; owner == "" && !affected[running] {
+			owner = running
+		}
+		if a.Exclusive != "" && owner != "" {
+			return errorOf(ErrAction, "rule %s already writes to %s", owner, a.Exclusive)
+		}
+		claimed[a.Exclusive] = r.id
+	}
+	return nil
+}
+
+// store ends the old runners' work, and records the change along with where each rule then stands.
+// If that fails, the old runners go on.
+func (e *Engine) store(d *draft, transitions []*transition) error {
+	var old []*runner
+	for _, t := range transitions {
+		if t.old != nil {
+			old = append(old, t.old)
+		}
+	}
+	cut(old)
+	marks := e.syncMarks(old)
+	writes := d.writes()
+	for _, t := range transitions {
+		writes = append(writes, e.handOver(t, marks[t.old])...)
+	}
+	for name, stream := range d.streams.changes {
+		if stream == nil {
+			writes = append(writes, store.Write{Bucket: store.Floors, Key: name})
+		}
+	}
+	if err := e.options.Store.Commit(writes); err != nil {
+		for _, r := range old {
+			r.worker.attach(r)
+		}
+		return errorOf(ErrUnavailable, "nothing was changed, because the store cannot be written: %w", err)
+	}
+	return nil
+}
+
+// handOver sets where the next runner starts, and returns the writes that record it.
+func (e *Engine) handOver(t *transition, last mark) []store.Write {
+	var from checkpoint
+	switch wasRunning := t.before != nil && t.before.Running; {
+	case t.after == nil || !t.after.Running:
+		return []store.Write{{Bucket: store.Checkpoints, Key: t.id}}
+	case t.old != nil && last.complete:
+		from = last.checkpoint
+	case wasRunning:
+		// It has work left, which the next runner takes up from the last checkpoint.
+		if t.next != nil {
+			t.next.startFrom(e.lastCheckpoint(t.next), true)
+		}
+		return nil
+	default:
+		from = checkpoint{after: e.sequence.Load()}
+	}
+	if t.next != nil {
+		t.next.startFrom(from, false)
+	}
+	return []store.Write{from.write(t.id)}
+}
+
+// enact puts a stored change into effect. Nothing in it can fail the change.
+func (e *Engine) enact(d *draft, transitions []*transition, feeds map[string]*feed) []sources.Source {
+	var old []*runner
+	for _, t := range transitions {
+		if t.old != nil {
+			old = append(old, t.old)
+			for _, a := range t.old.actions {
+				delete(e.exclusive, a.Exclusive)
+			}
+		}
+	}
+	concurrently(old, (*runner).close)
+
+	e.mu.Lock()
+	for name, c := range d.connections.changes {
+		if before := e.connections[name]; before != nil {
+			before.live.Close()
+		}
+		if c != nil {
+			e.connect(c)
+		}
+	}
+	d.merge()
+	for _, t := range transitions {
+		e.switchRunner(t, feeds)
+	}
+	retired, relied := e.adjustInlets(feeds)
+	e.mu.Unlock()
+
+	for _, release := range retired {
+		release()
+	}
+	for name, stream := range d.streams.changes {
+		if stream == nil {
+			e.warn("cleaning up", os.RemoveAll(e.journalDir(name)))
+		}
+	}
+	for id, r := range d.rules.changes {
+		if r == nil {
+			e.warn("cleaning up", os.RemoveAll(e.actionsDir(id)))
+		} else {
+			e.removeUnusedActions(id, r)
+		}
+	}
+	return relied
+}
+
+func (e *Engine) switchRunner(t *transition, feeds map[string]*feed) {
+	delete(e.failed, t.id)
+	var history history
+	if t.before != nil {
+		history = t.before.history
+	}
+	if t.old != nil {
+		history.end(t.old)
+		t.old.worker.remove(t.old)
+		if history.abandoned != "" && t.next == nil {
+			e.options.Log.Warn("a rule stopped with work left", "rule", t.id, "error", history.abandoned)
+		}
+	}
+	if t.after == nil {
+		return
+	}
+	if t.next != nil {
+		if t.failure = e.launch(t.next, feeds); t.failure != nil {
+			t.next = nil
+		} else {
+			history.begin()
+		}
+	}
+	if t.after.runner, t.after.history, t.after.failure = t.next, history, t.failure; t.failure != nil {
+		e.failed[t.id] = true
+		e.options.Log.Error("a rule cannot run", "rule", t.id, "error", t.failure)
+	}
+}
+
+func (e *Engine) launch(r *runner, feeds map[string]*feed) error {
+	w, err := e.workerFor(r, feeds)
+	if err != nil {
+		return err
+	}
+	for _, a := range r.actions {
+		e.exclusive[a.Exclusive] = r.id
+	}
+	w.attach(r)
+	return nil
+}

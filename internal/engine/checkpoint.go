@@ -1,0 +1,201 @@
+package engine
+
+import (
+	"encoding/binary"
+	"errors"
+	"maps"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"runnel/internal/bell"
+	"runnel/internal/store"
+)
+
+// checkpoint says that a rule's actions durably have all output of the batches up to after.
+// It is stored under the rule's id as that number, in 8 big-endian bytes.
+//
+// To spare the flash, a stream also has a floor, stored in the same way, that
+// all of its rules have reached. A rule's own checkpoint is written only when it says more.
+type checkpoint struct {
+	after uint64
+}
+
+func (c checkpoint) write(id string) store.Write {
+	return store.Write{Bucket: store.Checkpoints, Key: id, Value: binary.BigEndian.AppendUint64(nil, c.after)}
+}
+
+func (e *Engine) lastCheckpoint(r *runner) checkpoint {
+	var last checkpoint
+	stored, err := e.options.Store.Get(store.Checkpoints, r.id)
+	if e.warn("reading a checkpoint", err); len(stored) >= 8 {
+		last.after = binary.BigEndian.Uint64(stored)
+	}
+	for _, input := range r.inputs {
+		last.after = max(last.after, e.storedFloor(input.Stream.Name))
+	}
+	return last
+}
+
+// mark is where a runner stands, on its way to becoming a checkpoint.
+type mark struct {
+	checkpoint
+	// complete says that the runner's output so far is durable. Otherwise the checkpoint is its last one.
+	complete bool
+	// changed says that the runner has done something since its last checkpoint.
+	changed bool
+	syncs   []func() error
+}
+
+// mark has the runner's actions pass on all that they hold. The caller holds the worker's mutex.
+func (w *worker) mark(r *runner) mark {
+	if r.blocked != nil {
+		return mark{checkpoint: checkpoint{after: r.committed}}
+	}
+	m := mark{checkpoint: checkpoint{after: r.position}, complete: true, changed: r.dirty}
+	if r.lane != nil {
+		m.after = r.lane.position
+	}
+	for i := 0; r.dirty && i < len(r.actions); i++ {
+		sync, err := r.actions[i].sink.Checkpoint(r.committed)
+		if err != nil {
+			w.blockForCheckpoint(r, r.actions[i].fault(err))
+			return w.mark(r)
+		}
+		m.syncs = append(m.syncs, sync)
+	}
+	r.dirty = false
+	return m
+}
+
+func (w *worker) blockForCheckpoint(r *runner, err error) {
+	if r.lane == nil { // it has been cut, and must not be tried again
+		r.blocked = err
+		return
+	}
+	w.block(r, err)
+	w.wake.Ring()
+}
+
+// syncMarks makes the runners' output durable, while they go on working.
+func (e *Engine) syncMarks(runners []*runner) map[*runner]mark {
+	marks := make(map[*runner]mark, len(runners))
+	for w, own := range byWorker(runners) {
+		w.mu.Lock()
+		for _, r := range own {
+			marks[r] = w.mark(r)
+		}
+		w.mu.Unlock()
+	}
+	for r, m := range marks {
+		var err error
+		for _, sync := range m.syncs {
+			err = errors.Join(err, sync())
+		}
+		if e.warn("syncing the output of rule "+r.id, err); err != nil {
+			marks[r] = mark{checkpoint: checkpoint{after: r.committed}}
+			r.markDirty()
+		}
+	}
+	return marks
+}
+
+func (r *runner) markDirty() {
+	r.worker.mu.Lock()
+	defer r.worker.mu.Unlock()
+	r.dirty = true
+}
+
+// checkpoint records where all rules stand, and trims the journals. The caller holds change.
+func (e *Engine) checkpoint() error {
+	var runners []*runner
+	for _, w := range e.workers {
+		runners = slices.AppendSeq(runners, maps.Keys(w.runners))
+	}
+	marks, floors := e.syncMarks(runners), map[*inlet]uint64{}
+	for r, m := range marks {
+		for _, in := range r.worker.inlets {
+			if floor, known := floors[in]; !known || m.after < floor {
+				floors[in] = m.after
+			}
+		}
+	}
+	var writes []store.Write
+	for r, m := range marks {
+		if m.changed && slices.ContainsFunc(r.worker.inlets, func(in *inlet) bool { return m.after > floors[in] }) {
+			writes = append(writes, m.write(r.id))
+		}
+	}
+	maps.DeleteFunc(floors, func(in *inlet, floor uint64) bool { return min(floor, in.journal.Last()) <= in.floor })
+	for in, floor := range floors {
+		writes = append(writes, store.Write{Bucket: store.Floors, Key: in.name, Value: binary.BigEndian.AppendUint64(nil, floor)})
+	}
+	err := e.options.Store.Commit(writes)
+	for r, m := range marks {
+		if err == nil {
+			r.committed = m.after
+		} else if m.changed {
+			r.markDirty()
+		}
+	}
+	if err != nil {
+		return err
+	}
+	for in, floor := range floors {
+		in.floor = floor
+		e.warn("trimming the journal", in.journal.Trim(floor))
+	}
+	return nil
+}
+
+// checkpointer takes a checkpoint some time after there has been work, so that an idle daemon writes nothing.
+type checkpointer struct {
+	requested         atomic.Bool
+	wake, hurry       bell.Bell
+	stopping, stopped chan struct{}
+}
+
+func newCheckpointer(e *Engine) *checkpointer {
+	c := &checkpointer{wake: bell.New(), hurry: bell.New(), stopping: make(chan struct{}), stopped: make(chan struct{})}
+	go c.run(e)
+	return c
+}
+
+// request asks for a checkpoint after the interval or, if urgent, now. It is cheap enough for every batch.
+func (c *checkpointer) request(urgent bool) {
+	if !c.requested.Load() && !c.requested.Swap(true) {
+		c.wake.Ring()
+	}
+	if urgent {
+		c.hurry.Ring()
+	}
+}
+
+func (c *checkpointer) run(e *Engine) {
+	defer close(c.stopped)
+	for {
+		select {
+		case <-c.wake:
+		case <-c.stopping:
+			return
+		}
+		select {
+		case <-time.After(e.options.CheckpointInterval):
+		case <-c.hurry:
+		case <-c.stopping:
+			return
+		}
+		e.change.Lock()
+		c.requested.Store(false)
+		err := e.checkpoint()
+		e.change.Unlock()
+		if e.warn("taking a checkpoint", err); err != nil {
+			c.request(false)
+		}
+	}
+}
+
+func (c *checkpointer) stop() {
+	close(c.stopping)
+	<-c.stopped
+}

@@ -1,0 +1,133 @@
+package engine
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"runnel/internal/props"
+)
+
+// definition is a rule as its user wrote it.
+type definition struct {
+	ID        string                 `json:"id"`
+	Name      string                 `json:"name"`
+	Version   string                 `json:"version"`
+	Tags      []string               `json:"tags"`
+	SQL       string                 `json:"sql"`
+	Actions   []map[string]props.Set `json:"actions"`
+	Options   props.Set              `json:"options"`
+	Triggered bool                   `json:"triggered"`
+	Temp      bool                   `json:"temp"`
+
+	_ struct{} `refuse:"graph"`
+
+	// written has all of it, as it was written.
+	written props.Set
+	options RuleOptions
+}
+
+// RuleOptions are what a rule can have under "options".
+type RuleOptions struct {
+	SendNilField   bool `json:"sendNilField"`
+	SendMetaToSink bool `json:"sendMetaToSink"`
+	SendError      bool `json:"sendError"`
+
+	_ struct{} `ignore:"debug logFilename concurrency bufferLength qos checkpointInterval restartStrategy planOptimizeStrategy"`
+	_ struct{} `ignore:"notifySub disableBufferFullDiscard enableSaveStateBeforeStop forceExitTimeout experiment lateTolerance"`
+	_ struct{} `refuse:"cron duration cronDatetimeRange isEventTime"`
+}
+
+func parseDefinition(text []byte) (*definition, error) {
+	written, err := props.Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	def := &definition{written: written, Triggered: true}
+	if err := props.Decode(written, def); err != nil {
+		return nil, err
+	}
+	if err := props.Decode(def.Options, &def.options); err != nil {
+		return nil, fmt.Errorf("options: %w", err)
+	}
+	switch {
+	case def.SQL == "":
+		return nil, errors.New("a rule needs sql")
+	case len(def.actions()) == 0:
+		return nil, errors.New(`a rule needs actions, such as [{"log": {}}]`)
+	}
+	return def, nil
+}
+
+// set replaces one property of the rule as written.
+func (def *definition) set(name string, given json.RawMessage) {
+	def.written = props.Set{name: given}.Over(def.written)
+}
+
+// actionDef is one action of a definition. Its props are shared with that.
+type actionDef struct {
+	index    int
+	typeName string
+	props    props.Set
+}
+
+func (def *definition) actions() []actionDef {
+	var list []actionDef
+	for i, action := range def.Actions {
+		for _, typeName := range slices.Sorted(maps.Keys(action)) {
+			list = append(list, actionDef{i, typeName, action[typeName]})
+		}
+	}
+	return list
+}
+
+// masked returns the rule as written, with its secrets hidden.
+func (def *definition) masked() json.RawMessage {
+	for _, a := range def.actions() {
+		maps.Copy(a.props, a.props.Masked())
+	}
+	def.set("actions", props.JSON(def.Actions))
+	return props.JSON(def.written)
+}
+
+// targetProps tell one action of a type from another.
+var targetProps = []string{"server", "connectionSelector", "url", "path", "topic"}
+
+func (a actionDef) target() string {
+	target, _ := a.props.Masked().Split(targetProps)
+	return a.typeName + string(props.JSON(target))
+}
+
+// succeed pairs the actions with those of the rule's last version, first by target and then by type.
+// Each takes over its predecessor's secrets where it has masks, and the key of its folder, which it returns.
+func (def *definition) succeed(before []actionDef, beforeKeys []string) ([]string, error) {
+	actions := def.actions()
+	keys, inherited := make([]string, len(actions)), make([]props.Set, len(actions))
+	for _, likeness := range []func(actionDef) string{actionDef.target, func(a actionDef) string { return a.typeName }} {
+		for i, a := range actions {
+			for j := 0; keys[i] == "" && j < len(before); j++ {
+				if likeness(a) == likeness(before[j]) && !slices.Contains(keys, beforeKeys[j]) {
+					keys[i], inherited[i] = beforeKeys[j], before[j].props
+				}
+			}
+		}
+	}
+	for i, a := range actions {
+		for n := i; keys[i] == ""; n++ {
+			if key := fmt.Sprint(n); !slices.Contains(keys, key) && !slices.Contains(beforeKeys, key) {
+				keys[i] = key
+			}
+		}
+		if err := a.props.Unmask(inherited[i]); err != nil {
+			return nil, a.fault(err)
+		}
+	}
+	def.set("actions", props.JSON(def.Actions))
+	return keys, nil
+}
+
+func (a actionDef) fault(err error) error {
+	return errorOf(ErrAction, "action %d (%s): %w", a.index+1, a.typeName, err)
+}

@@ -1,0 +1,116 @@
+package engine
+
+import (
+	"maps"
+	"slices"
+
+	"runnel/internal/props"
+	"runnel/internal/store"
+	"runnel/sql"
+)
+
+// overlay is a map with changes laid over it. A change to nil deletes.
+type overlay[T any] struct{ base, changes map[string]*T }
+
+func over[T any](base map[string]*T) overlay[T] { return overlay[T]{base, map[string]*T{}} }
+
+func (o overlay[T]) get(name string) *T {
+	if changed, ok := o.changes[name]; ok {
+		return changed
+	}
+	return o.base[name]
+}
+
+func (o overlay[T]) names() []string {
+	names := slices.AppendSeq(slices.Collect(maps.Keys(o.base)), maps.Keys(o.changes))
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return o.get(name) == nil })
+}
+
+func (o overlay[T]) writes(bucket store.Bucket, encode func(*T) []byte) []store.Write {
+	var writes []store.Write
+	for name, changed := range o.changes {
+		if writes = append(writes, store.Write{Bucket: bucket, Key: name}); changed != nil {
+			writes[len(writes)-1].Value = encode(changed)
+		}
+	}
+	return writes
+}
+
+func (o overlay[T]) merge() {
+	for name, changed := range o.changes {
+		if o.base[name] = changed; changed == nil {
+			delete(o.base, name)
+		}
+	}
+}
+
+// draft is the catalog as it will be if a change goes through.
+type draft struct {
+	engine      *Engine
+	streams     overlay[sql.Stream]
+	rules       overlay[rule]
+	confKeys    overlay[props.Set]
+	connections overlay[connection]
+	// retried has the rules that are planned again though they are unchanged, and may fail without failing the change.
+	retried map[string]bool
+}
+
+// newDraft needs change or mu to be held for as long as the draft is used.
+func (e *Engine) newDraft() *draft {
+	return &draft{
+		engine: e, streams: over(e.streams), rules: over(e.rules), confKeys: over(e.confKeys), connections: over(e.connections),
+		retried: map[string]bool{},
+	}
+}
+
+// Stream implements planner.Catalog.
+func (d *draft) Stream(name string) *sql.Stream { return d.streams.get(name) }
+
+// StreamNames implements planner.Catalog.
+func (d *draft) StreamNames() []string { return d.streams.names() }
+
+// touchesSources reports whether the change could matter to any source.
+func (d *draft) touchesSources() bool {
+	return len(d.streams.changes)+len(d.confKeys.changes)+len(d.connections.changes) > 0
+}
+
+func (d *draft) retryFailed() { maps.Copy(d.retried, d.engine.failed) }
+
+func (d *draft) forgetTemporary() {
+	for id, r := range d.rules.base {
+		if r.Temporary {
+			d.rules.changes[id] = nil
+		}
+	}
+}
+
+// readers returns the ids of the running rules that read a stream.
+func (d *draft) readers(stream string) []string {
+	var ids []string
+	if in := d.engine.inlets[stream]; in != nil {
+		for _, w := range in.readers() {
+			for r := range w.runners {
+				ids = append(ids, r.id)
+			}
+		}
+	}
+	slices.Sort(ids)
+	return ids
+}
+
+func (d *draft) writes() []store.Write {
+	return slices.Concat(
+		d.streams.writes(store.Streams, func(s *sql.Stream) []byte { return []byte(s.Text) }),
+		d.rules.writes(store.Rules, toJSON),
+		d.confKeys.writes(store.ConfKeys, toJSON),
+		d.connections.writes(store.Connections, toJSON),
+	)
+}
+
+func (d *draft) merge() {
+	d.streams.merge()
+	d.rules.merge()
+	d.confKeys.merge()
+	d.connections.merge()
+}

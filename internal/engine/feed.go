@@ -1,0 +1,74 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"runnel/internal/props"
+	"runnel/internal/suggest"
+	"runnel/sources"
+	"runnel/sql"
+)
+
+const defaultConfKey = "default"
+
+// feed is a stream's source, checked and ready to start.
+type feed struct {
+	start sources.Starter
+	// signature differs whenever the source would.
+	signature string
+	// connection is the named connection that it uses, and note is something that the user should know.
+	connection, note string
+}
+
+func (e *Engine) sourceType(name string) (*sources.Type, error) {
+	types := e.options.Sources
+	if i := slices.IndexFunc(types, func(t sources.Type) bool { return t.Name == name }); i >= 0 {
+		return &types[i], nil
+	}
+	var known []string
+	for _, t := range types {
+		known = append(known, t.Name)
+	}
+	return nil, fmt.Errorf("unknown source type %q%s", name, suggest.Hint(name, known))
+}
+
+// feedOnce returns the feed of a stream, or nil if the stream is being deleted.
+func (d *draft) feedOnce(name string, feeds map[string]*feed) (*feed, error) {
+	if stream := d.Stream(name); feeds[name] == nil && stream != nil {
+		f, err := d.newFeed(stream)
+		if err != nil {
+			return nil, fmt.Errorf("stream %s: %w", name, err)
+		}
+		feeds[name] = f
+	}
+	return feeds[name], nil
+}
+
+func (d *draft) newFeed(stream *sql.Stream) (*feed, error) {
+	kind, err := d.engine.sourceType(stream.SourceType())
+	if err != nil {
+		return nil, err
+	}
+	f, settings := new(feed), d.defaultSettings(kind)
+	if name := cmp.Or(stream.Options.ConfKey, defaultConfKey); name == defaultConfKey {
+	} else if own := d.confKeys.get(confKeyName(kind.Name, name)); own != nil {
+		settings = kind.Inherit(*own, settings)
+	} else {
+		f.note = fmt.Sprintf("stream %s names the confKey %s, which does not exist, so it uses %s", stream.Name, name, defaultConfKey)
+	}
+	if settings, f.connection, err = d.withConnection(kind.Name, settings); err != nil {
+		return nil, err
+	}
+	f.signature = fmt.Sprintf("%s %q %s", kind.Name, stream.Options.Datasource, props.JSON(settings))
+	f.start, err = kind.Check(stream.Name, stream.Options.Datasource, settings)
+	return f, err
+}
+
+func (d *draft) defaultSettings(kind *sources.Type) props.Set {
+	if own := d.confKeys.get(confKeyName(kind.Name, defaultConfKey)); own != nil {
+		return kind.Inherit(*own, kind.Defaults)
+	}
+	return kind.Defaults
+}

@@ -1,0 +1,199 @@
+package engine
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"runnel/internal/props"
+	"runnel/planner"
+	"runnel/sql/value"
+)
+
+// mostActions keeps the work on one request small.
+const mostActions = 100
+
+// storedRule is a rule in the store.
+type storedRule struct {
+	Definition json.RawMessage `json:"definition"`
+	Running    bool            `json:"running"`
+	Temporary  bool            `json:"temporary,omitempty"`
+	// ActionKeys names each action's folder, which stays with it when the list is edited.
+	ActionKeys []string `json:"actionKeys"`
+}
+
+type rule struct {
+	storedRule
+	// runner is nil while the rule does not run, and failure says why if it should.
+	runner  *runner
+	failure error
+	history history
+}
+
+// CreateRule adds a rule, and returns its id.
+func (e *Engine) CreateRule(text []byte) (string, error) {
+	def, err := parseDefinition(text)
+	if err != nil {
+		return "", err
+	}
+	err = e.apply(func(d *draft) error {
+		for n := len(e.rules) + 1; def.ID == ""; n++ {
+			if id := fmt.Sprint("rule", n); d.rules.get(id) == nil {
+				def.ID = id
+			}
+		}
+		if d.rules.get(def.ID) != nil {
+			return fmt.Errorf("rule %s already exists", def.ID)
+		}
+		return d.putRule(def)
+	})
+	return def.ID, err
+}
+
+// PutRule creates or replaces a rule. Each message goes to the old version or the new, and none to both.
+func (e *Engine) PutRule(id string, text []byte) error {
+	def, err := parseDefinition(text)
+	if err != nil {
+		return err
+	}
+	if def.ID != "" && def.ID != id {
+		return fmt.Errorf("the body has the id %s, not %s", value.Excerpt(def.ID, longestName), value.Excerpt(id, longestName))
+	}
+	def.ID = id
+	return e.apply(func(d *draft) error { return d.putRule(def) })
+}
+
+// putRule adds a rule to the draft. One that is to run is checked when the draft is prepared.
+func (d *draft) putRule(def *definition) error {
+	r, err := d.newRule(def)
+	if d.rules.changes[def.ID] = r; err == nil && !r.Running {
+		_, err = d.newRunner(def.ID, r, map[string]*feed{})
+	}
+	return err
+}
+
+func (d *draft) newRule(def *definition) (*rule, error) {
+	if err := checkName("rule", def.ID); err != nil {
+		return nil, err
+	}
+	if len(def.actions()) > mostActions {
+		return nil, fmt.Errorf("a rule can have at most %d actions", mostActions)
+	}
+	var before []actionDef
+	var beforeKeys []string
+	if old := d.rules.get(def.ID); old != nil {
+		if oldDef, err := parseDefinition(old.Definition); err == nil {
+			before, beforeKeys = oldDef.actions(), old.ActionKeys
+		}
+	}
+	keys, err := def.succeed(before, beforeKeys)
+	if err != nil {
+		return nil, err
+	}
+	def.set("id", props.JSON(def.ID))
+	return &rule{storedRule: storedRule{props.JSON(def.written), def.Triggered, def.Temp, keys}}, nil
+}
+
+// ValidateRule checks a rule, and returns the streams that it reads.
+func (e *Engine) ValidateRule(text []byte) ([]string, error) {
+	def, err := parseDefinition(text)
+	if err != nil {
+		return nil, err
+	}
+	if def.ID == "" {
+		def.ID = "rule"
+	}
+	e.mu.RLock()
+	defer e.mu.RUnlock()
+	d := e.newDraft()
+	r, err := d.newRule(def)
+	if err != nil {
+		return nil, err
+	}
+	runner, err := d.newRunner(def.ID, r, map[string]*feed{})
+	if err != nil {
+		return nil, err
+	}
+	var streams []string
+	for _, input := range runner.plan.Inputs {
+		streams = append(streams, input.Stream.Name)
+	}
+	return streams, nil
+}
+
+// DeleteRule finishes what a rule was given, and deletes it with its state.
+func (e *Engine) DeleteRule(id string) error {
+	return e.apply(func(d *draft) error {
+		if d.rules.get(id) == nil {
+			return notFound("rule", id)
+		}
+		d.rules.changes[id] = nil
+		return nil
+	})
+}
+
+// Command is what can be done to a rule as it stands.
+type Command int
+
+// The commands.
+const (
+	Start Command = iota
+	// Stop first finishes what the rule was given.
+	Stop
+	// Restart misses no message.
+	Restart
+)
+
+// Command starts, stops or restarts a rule.
+func (e *Engine) Command(id string, command Command) error {
+	return e.apply(func(d *draft) error { return d.command(id, command) })
+}
+
+func (d *draft) command(id string, command Command) error {
+	r, running := d.rules.get(id), command != Stop
+	switch {
+	case r == nil:
+		return notFound("rule", id)
+	case command == Start && r.runner != nil, command == Stop && !r.Running:
+		return nil
+	}
+	changed := &rule{storedRule: r.storedRule}
+	if d.rules.changes[id] = changed; running == r.Running {
+		return nil
+	}
+	written, err := props.Parse(r.Definition)
+	changed.Running, changed.Definition = running, props.JSON(props.Set{"triggered": props.JSON(running)}.Over(written))
+	return err
+}
+
+// Rule returns a rule as it was written, with its secrets masked.
+func (e *Engine) Rule(id string) (json.RawMessage, error) {
+	e.mu.RLock()
+	defer e.mu.RUnlock()
+	if e.rules[id] == nil {
+		return nil, notFound("rule", id)
+	}
+	def, err := parseDefinition(e.rules[id].Definition)
+	if err != nil {
+		return nil, err
+	}
+	return def.masked(), nil
+}
+
+// Explain returns a rule's steps, from its output back to its streams.
+func (e *Engine) Explain(id string) (steps, inputs []planner.Step, err error) {
+	e.mu.RLock()
+	defer e.mu.RUnlock()
+	if e.rules[id] == nil {
+		return nil, nil, notFound("rule", id)
+	}
+	runner, err := e.newDraft().newRunner(id, e.rules[id], map[string]*feed{})
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, input := range runner.plan.Inputs {
+		inputs = append(inputs, input.Describe())
+	}
+	slices.Reverse(runner.plan.Steps)
+	return runner.plan.Steps, inputs, nil
+}

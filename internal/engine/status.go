@@ -1,0 +1,211 @@
+package engine
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"runnel/internal/health"
+	"runnel/operators"
+)
+
+// The states of a rule.
+const (
+	Running = "running"
+	Stopped = "stopped"
+	Failed  = "stopped by error"
+)
+
+// Status is how a rule is doing.
+type Status struct {
+	ID    string
+	State string
+	// Message says what is wrong, also while the rule runs.
+	Message          string
+	Started, Stopped time.Time
+	// Metrics is empty for a rule that has not run since the daemon started.
+	Metrics
+}
+
+// Metrics are the counts of one run of a rule.
+type Metrics struct {
+	// Nodes are in the order that rows pass them.
+	Nodes []Node
+	Drops [len(DropReasons)]Failures
+	// LastBatch is when the last messages arrived, and Latency how long after that the rule had done with them.
+	LastBatch time.Time
+	Latency   time.Duration
+}
+
+// Node is a source, an operator or an action.
+type Node struct {
+	// Kind is "source", "op" or "sink".
+	Kind, Name        string
+	Next              []string
+	In, Out, Buffered int64
+	Failures
+	// Link is nil for an operator.
+	Link *health.Link
+}
+
+// ID returns the node's name in the topology.
+func (n *Node) ID() string { return n.Kind + "_" + n.Name }
+
+// Failures counts what went wrong, with the last example.
+type Failures struct {
+	Count   int64
+	Example string
+	Time    time.Time
+}
+
+func (t *tally) failures() Failures {
+	if t == nil {
+		return Failures{}
+	}
+	return Failures{t.count, t.last.Error(), t.at}
+}
+
+// history is what a rule remembers of its runs since the daemon started.
+type history struct {
+	started, stopped time.Time
+	last             *Metrics
+	// abandoned says why the last run ended with work left.
+	abandoned string
+}
+
+func (h *history) begin() { h.started, h.last, h.abandoned = time.Now(), nil, "" }
+
+func (h *history) end(r *runner) {
+	r.worker.mu.Lock()
+	defer r.worker.mu.Unlock()
+	metrics, _ := r.metrics()
+	if h.stopped, h.last = time.Now(), &metrics; r.blocked != nil {
+		h.abandoned = r.blocked.Error()
+	}
+}
+
+// metrics also returns the runner's present troubles. The caller holds the engine's mu and the worker's.
+func (r *runner) metrics() (m Metrics, troubles []string) {
+	current := r.current()
+	m.LastBatch, m.Latency = current.arrived, current.latency
+	for reason, dropped := range r.drops {
+		m.Drops[reason] = dropped.failures()
+	}
+	if r.blocked != nil {
+		troubles = append(troubles, "held up by "+r.blocked.Error())
+	}
+	// add returns the new node's index, after linking the nodes before it to it.
+	add := func(node Node, before ...int) int {
+		for _, i := range before {
+			m.Nodes[i].Next = append(m.Nodes[i].Next, node.ID())
+		}
+		m.Nodes = append(m.Nodes, node)
+		return len(m.Nodes) - 1
+	}
+	operator := func(step *operators.Step) Node {
+		name := fmt.Sprint(len(m.Nodes)+1, "_", step.Kind)
+		return Node{Kind: "op", Name: name, In: step.In, Out: step.Out, Failures: r.faults[step].failures()}
+	}
+	var ends []int
+	for _, input := range r.plan.Inputs {
+		i := slices.Index(r.inputs, input)
+		in := r.worker.inlets[i]
+		link := in.source.Status()
+		if link.State == health.Disconnected {
+			troubles = append(troubles, "stream "+in.name+": "+link.Problem)
+		}
+		if in.feed.note != "" {
+			troubles = append(troubles, in.feed.note)
+		}
+		source := add(Node{Kind: "source", Name: in.name, In: current.messages[i], Out: current.messages[i], Link: &link})
+		ends = append(ends, add(operator(&input.Step), source))
+	}
+	for _, step := range r.plan.Steps {
+		ends = []int{add(operator(step.Step), ends...)}
+	}
+	for _, a := range r.actions {
+		status, refused := a.status(), a.unwritten.failures()
+		if status.State == health.Disconnected && r.blocked == nil {
+			troubles = append(troubles, "action "+a.name+": "+status.Problem)
+		}
+		taken := a.items - refused.Count
+		transform := add(Node{Kind: "op", Name: a.name + "_0_transform", In: a.results, Out: a.items, Failures: a.unshaped.failures()}, ends...)
+		encode := add(Node{Kind: "op", Name: a.name + "_1_encode", In: a.items, Out: taken, Failures: refused}, transform)
+		add(Node{
+			Kind: "sink", Name: a.name, In: taken, Out: max(0, taken-status.Backlog), Buffered: status.Backlog,
+			Failures: Failures{status.Notices, status.Notice, status.NoticeTime}, Link: &status.Link,
+		}, encode)
+	}
+	return m, troubles
+}
+
+// status needs the engine's mu and, if the rule runs, its worker's.
+func (r *rule) status(id string) Status {
+	s := Status{ID: id, State: Stopped, Started: r.history.started, Stopped: r.history.stopped}
+	if r.history.last != nil {
+		s.Metrics, s.Message = *r.history.last, "canceled manually"
+	}
+	switch {
+	case r.runner != nil:
+		metrics, troubles := r.runner.metrics()
+		s.State, s.Metrics, s.Message = Running, metrics, strings.Join(troubles, "; ")
+	case r.failure != nil:
+		s.State, s.Message = Failed, r.failure.Error()
+	case r.history.abandoned != "":
+		s.Message += ", and gave up the messages that were held up by " + r.history.abandoned
+	}
+	return s
+}
+
+// Status returns how a rule is doing.
+func (e *Engine) Status(id string) (Status, error) {
+	e.mu.RLock()
+	defer e.mu.RUnlock()
+	r := e.rules[id]
+	if r == nil {
+		return Status{}, notFound("rule", id)
+	}
+	if r.runner != nil {
+		r.runner.worker.mu.Lock()
+		defer r.runner.worker.mu.Unlock()
+	}
+	return r.status(id), nil
+}
+
+// Summary is a rule in a list.
+type Summary struct {
+	Status  `json:"-"`
+	Name    string   `json:"name"`
+	Version string   `json:"version"`
+	Tags    []string `json:"tags"`
+}
+
+// Rules returns all rules by id.
+func (e *Engine) Rules() []Summary {
+	e.mu.RLock()
+	defer e.mu.RUnlock()
+	ids := slices.Sorted(maps.Keys(e.rules))
+	list, running := make([]Summary, len(ids)), map[*worker][]int{}
+	for i, id := range ids {
+		r := e.rules[id]
+		_ = json.Unmarshal(r.Definition, &list[i]) // it was checked when it was stored
+		if list[i].Name = cmp.Or(list[i].Name, id); r.runner == nil {
+			list[i].Status = r.status(id)
+		} else {
+			running[r.runner.worker] = append(running[r.runner.worker], i)
+		}
+	}
+	// A busy worker lets go of its mutex only between batches, so it is taken once for all of its rules.
+	for w, indexes := range running {
+		w.mu.Lock()
+		for _, i := range indexes {
+			list[i].Status = e.rules[ids[i]].status(ids[i])
+		}
+		w.mu.Unlock()
+	}
+	return list
+}

@@ -1,0 +1,81 @@
+package engine
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"runnel/sql"
+	"runnel/sql/value"
+)
+
+// Streams returns the streams by name.
+func (e *Engine) Streams() []*sql.Stream {
+	e.mu.RLock()
+	defer e.mu.RUnlock()
+	return slices.SortedFunc(maps.Values(e.streams), func(a, b *sql.Stream) int { return strings.Compare(a.Name, b.Name) })
+}
+
+// Stream returns a stream.
+func (e *Engine) Stream(name string) (*sql.Stream, error) {
+	e.mu.RLock()
+	defer e.mu.RUnlock()
+	if e.streams[name] == nil {
+		return nil, notFound("stream", name)
+	}
+	return e.streams[name], nil
+}
+
+// CreateStream runs a CREATE STREAM statement, and returns the stream's name.
+func (e *Engine) CreateStream(statement string) (string, error) {
+	stream, err := sql.ParseStream(statement, e.options.SQL)
+	if err != nil {
+		return "", err
+	}
+	return stream.Name, e.apply(func(d *draft) error {
+		if d.Stream(stream.Name) != nil {
+			return fmt.Errorf("stream %s already exists", stream.Name)
+		}
+		return d.putStream(stream)
+	})
+}
+
+// PutStream creates or replaces a stream. Its running rules go on with the new one, unless that would break one.
+func (e *Engine) PutStream(name, statement string) error {
+	stream, err := sql.ParseStream(statement, e.options.SQL)
+	if err != nil {
+		return err
+	}
+	if stream.Name != name {
+		return fmt.Errorf("the statement creates %s, not %s", stream.Name, value.Excerpt(name, longestName))
+	}
+	return e.apply(func(d *draft) error { return d.putStream(stream) })
+}
+
+func (d *draft) putStream(stream *sql.Stream) error {
+	if err := checkName("stream", stream.Name); err != nil {
+		return err
+	}
+	d.streams.changes[stream.Name] = stream
+	_, err := d.newFeed(stream)
+	return err
+}
+
+// DeleteStream deletes a stream that no running rule reads. With force, such rules wait for it to be created again.
+func (e *Engine) DeleteStream(name string, force bool) error {
+	return e.apply(func(d *draft) error {
+		if d.Stream(name) == nil {
+			return notFound("stream", name)
+		}
+		readers := d.readers(name)
+		if len(readers) > 0 && !force {
+			return errorOf(ErrInUse, "stream %s has been referenced by other rules: %s", name, value.Excerpt(strings.Join(readers, ", "), 200))
+		}
+		for _, id := range readers {
+			d.retried[id] = true
+		}
+		d.streams.changes[name] = nil
+		return nil
+	})
+}

@@ -1,0 +1,96 @@
+// Package logfile keeps the daemon's own log in files of a bounded total size.
+//
+// A file is runnel-<run>.log, and then .log.1, .log.2 and so on, where run counts the daemon's
+// starts. rotatelogs would prune by name or date, and so can delete the newest; we go by those numbers.
+package logfile
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	rotatelogs "github.com/lestrrat-go/file-rotatelogs"
+
+	"runnel/internal/disk"
+)
+
+const (
+	// parts is how many full files share the space.
+	parts = 4
+	// mostFiles bounds the small files that many short runs leave.
+	mostFiles = 50
+)
+
+var namePattern = regexp.MustCompile(`^runnel-(\d+)\.log(?:\.(\d+))?(_lock)?$`)
+
+type file struct {
+	path      string
+	run, part int
+	size      int64
+}
+
+type writer struct {
+	*rotatelogs.RotateLogs
+	dir     string
+	maxSize int64
+	current string
+}
+
+// Open returns the log, to which one goroutine at a time may write.
+func Open(dir string, maxSize int64) (io.WriteCloser, error) {
+	if err := os.MkdirAll(dir, disk.PrivateDir); err != nil {
+		return nil, err
+	}
+	run := 1
+	if files := newestFirst(dir); len(files) > 0 {
+		run = files[0].run + 1
+	}
+	pattern := filepath.Join(strings.ReplaceAll(dir, "%", "%%"), fmt.Sprintf("runnel-%06d.log", run))
+	logs, err := rotatelogs.New(pattern, rotatelogs.WithRotationSize(maxSize/parts), rotatelogs.WithRotationCount(math.MaxInt32))
+	return &writer{RotateLogs: logs, dir: dir, maxSize: maxSize}, err
+}
+
+func (w *writer) Write(line []byte) (int, error) {
+	n, err := w.RotateLogs.Write(line)
+	if name := w.CurrentFileName(); name != w.current {
+		w.current = name
+		_ = os.Chmod(name, disk.PrivateFile) // the folder is private in any case
+		w.prune()
+	}
+	return n, err
+}
+
+// prune leaves room for the current file to fill.
+func (w *writer) prune() {
+	total := w.maxSize / parts
+	for i, f := range newestFirst(w.dir) {
+		if f.path == w.current {
+			continue
+		}
+		if total += f.size; total > w.maxSize || i >= mostFiles || strings.HasSuffix(f.path, "_lock") {
+			_ = os.Remove(f.path) // there is nowhere to report it, and the next roll tries again
+		}
+	}
+}
+
+func newestFirst(dir string) []file {
+	entries, _ := os.ReadDir(dir)
+	var files []file
+	for _, entry := range entries {
+		match := namePattern.FindStringSubmatch(entry.Name())
+		if info, err := entry.Info(); match != nil && err == nil {
+			run, _ := strconv.Atoi(match[1])
+			part, _ := strconv.Atoi(match[2])
+			files = append(files, file{filepath.Join(dir, entry.Name()), run, part, info.Size()})
+		}
+	}
+	slices.SortFunc(files, func(a, b file) int { return cmp.Or(b.run-a.run, b.part-a.part) })
+	return files
+}
