@@ -65,7 +65,7 @@ func (l *lowering) run() error {
 		if l.wantOperand {
 			step = l.operand
 		}
-		if err := step(l.at, l.take()); err != nil {
+		if err := step(l.takeIndexed()); err != nil {
 			return err
 		}
 	}
@@ -73,6 +73,11 @@ func (l *lowering) run() error {
 		return l.unexpected(l.peek(), l.group().closer)
 	}
 	return nil
+}
+
+func (l *lowering) takeIndexed() (int, *token) {
+	index := l.at
+	return index, l.take()
 }
 
 func (l *lowering) group() *group { return &l.open[len(l.open)-1] }
@@ -167,7 +172,7 @@ func (l *lowering) operand(index int, t *token) error {
 
 func (l *lowering) operator(index int, t *token) error {
 	if t.key == "NOT" && slices.Contains([]string{"IN", "LIKE", "BETWEEN"}, l.peek().key) {
-		index, t = l.at, l.take() // the lift finds the NOT before it
+		index, t = l.takeIndexed() // the lift finds the NOT before it
 	}
 	if rank := ranks[t.key]; rank != "" {
 		l.group().inBetween = l.group().inBetween || t.key == "BETWEEN"
@@ -232,7 +237,7 @@ func (l *lowering) suffix(index int, t *token) error {
 	case t.key == "OVER" && l.peek().key == ")":
 		return l.closeGroup(l.take(), ")")
 	case t.key == "OVER":
-		return l.overKeyword(l.at, l.take())
+		return l.overKeyword(l.takeIndexed())
 	}
 	return nil
 }

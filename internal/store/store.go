@@ -173,7 +173,7 @@ func (s *Store) Get(bucket Bucket, key string) (value []byte, err error) {
 // All returns the values in a bucket.
 func (s *Store) All(bucket Bucket) (map[string][]byte, error) {
 	values := map[string][]byte{}
-	return values, s.db.View(func(tx *bbolt.Tx) error {
+	err := s.db.View(func(tx *bbolt.Tx) error {
 		b := tx.Bucket([]byte(bucket))
 		if b == nil {
 			return nil
@@ -183,4 +183,5 @@ func (s *Store) All(bucket Bucket) (map[string][]byte, error) {
 			return err
 		})
 	})
+	return values, err
 }
