@@ -4,6 +4,8 @@ linters:
   settings:
     errcheck:
       exclude-functions: [fmt.Fprintf, fmt.Fprintln, fmt.Fprint]
+    misspell:
+      ignore-rules: [mosquitto]
     gosec:
       # Left out: integer conversions, which the formats rely on; unsafe, which is how values borrow;
       # and paths and modes, which internal/fileroot and internal/disk are in charge of.

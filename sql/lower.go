@@ -43,8 +43,11 @@ var ranks = map[string]string{
 // reserved words cannot start an operand. Any other keyword can be a column.
 var reserved = strings.Fields("SELECT FROM WHERE AS AND OR WHEN THEN ELSE JOIN HAVING BETWEEN LIKE")
 
-// afterOperand lists the keywords worth suggesting for a stray word.
-var afterOperand = strings.Fields("FROM WHERE AND BETWEEN LIKE GROUP ORDER HAVING LIMIT WHEN THEN ELSE JOIN")
+// The keywords worth suggesting for a stray word.
+var (
+	inGroup     = strings.Fields("AND BETWEEN LIKE WHEN THEN ELSE END")
+	inStatement = strings.Fields("AND BETWEEN LIKE FROM WHERE GROUP ORDER HAVING LIMIT JOIN")
+)
 
 // group is a bracket or CASE that is still open; the statement itself is the outermost.
 type group struct {
@@ -123,9 +126,9 @@ func (l *lowering) closeGroup(closer *token, text string) error {
 
 func (l *lowering) stray(t *token) error {
 	if closer := l.group().closer; closer != "" {
-		return l.unexpected(t, "an operator or "+closer, afterOperand...)
+		return l.unexpected(t, "an operator or "+closer, inGroup...)
 	}
-	return l.unexpected(t, "an operator, a comma, AS or the next clause", afterOperand...)
+	return l.unexpected(t, "an operator, a comma, AS or the next clause", inStatement...)
 }
 
 func (l *lowering) operand(index int, t *token) error {

@@ -50,24 +50,23 @@ func (e *Engine) commit(edit func(*draft) error) ([]sources.Source, error) {
 	if err := edit(d); err != nil {
 		return nil, err
 	}
-	feeds := map[string]*feed{}
-	transitions, err := d.prepare(feeds)
+	transitions, err := d.prepare()
 	if err != nil {
 		return nil, err
 	}
 	if err := e.store(d, transitions); err != nil {
 		return nil, err
 	}
-	return e.enact(d, transitions, feeds), nil
+	return e.enact(d, transitions), nil
 }
 
 // prepare plans the rules that are to run anew, and checks the feeds of their streams. It changes nothing.
-func (d *draft) prepare(feeds map[string]*feed) ([]*transition, error) {
+func (d *draft) prepare() ([]*transition, error) {
 	affected := map[string]bool{}
 	if d.touchesSources() {
 		d.retryFailed()
 		for name := range d.engine.inlets {
-			if _, err := d.feedOnce(name, feeds); err != nil {
+			if err := d.checkFeed(name); err != nil {
 				return nil, err
 			}
 		}
@@ -92,7 +91,7 @@ func (d *draft) prepare(feeds map[string]*feed) ([]*transition, error) {
 		if t.after == nil || !t.after.Running {
 			continue
 		}
-		if t.next, t.failure = d.newRunner(id, t.after, feeds); t.failure == nil {
+		if t.next, t.failure = d.newRunner(id, t.after); t.failure == nil {
 			t.failure = d.claim(t.next, claimed, affected)
 		}
 		switch {
@@ -176,7 +175,7 @@ func (e *Engine) handOver(t *transition, last mark) []store.Write {
 }
 
 // enact puts a stored change into effect. Nothing in it can fail the change.
-func (e *Engine) enact(d *draft, transitions []*transition, feeds map[string]*feed) []sources.Source {
+func (e *Engine) enact(d *draft, transitions []*transition) []sources.Source {
 	var old []*runner
 	for _, t := range transitions {
 		if t.old != nil {
@@ -199,9 +198,9 @@ func (e *Engine) enact(d *draft, transitions []*transition, feeds map[string]*fe
 	}
 	d.merge()
 	for _, t := range transitions {
-		e.switchRunner(t, feeds)
+		e.switchRunner(t, d.feeds)
 	}
-	retired, relied := e.adjustInlets(feeds)
+	retired, relied := e.adjustInlets(d.feeds)
 	e.mu.Unlock()
 
 	for _, release := range retired {

@@ -54,13 +54,15 @@ type draft struct {
 	connections overlay[connection]
 	// retried has the rules that are planned again though they are unchanged, and may fail without failing the change.
 	retried map[string]bool
+	// feeds has the sources that have been checked for the change.
+	feeds map[string]*feed
 }
 
 // newDraft needs change or mu to be held for as long as the draft is used.
 func (e *Engine) newDraft() *draft {
 	return &draft{
 		engine: e, streams: over(e.streams), rules: over(e.rules), confKeys: over(e.confKeys), connections: over(e.connections),
-		retried: map[string]bool{},
+		retried: map[string]bool{}, feeds: map[string]*feed{},
 	}
 }
 

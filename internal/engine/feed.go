@@ -34,16 +34,16 @@ func (e *Engine) sourceType(name string) (*sources.Type, error) {
 	return nil, fmt.Errorf("unknown source type %q%s", name, suggest.Hint(name, known))
 }
 
-// feedOnce returns the feed of a stream, or nil if the stream is being deleted.
-func (d *draft) feedOnce(name string, feeds map[string]*feed) (*feed, error) {
-	if stream := d.Stream(name); feeds[name] == nil && stream != nil {
+// checkFeed adds a stream's feed to the draft, unless it is there or the stream is being deleted.
+func (d *draft) checkFeed(name string) error {
+	if stream := d.Stream(name); d.feeds[name] == nil && stream != nil {
 		f, err := d.newFeed(stream)
 		if err != nil {
-			return nil, fmt.Errorf("stream %s: %w", name, err)
+			return fmt.Errorf("stream %s: %w", name, err)
 		}
-		feeds[name] = f
+		d.feeds[name] = f
 	}
-	return feeds[name], nil
+	return nil
 }
 
 func (d *draft) newFeed(stream *sql.Stream) (*feed, error) {
@@ -52,10 +52,12 @@ func (d *draft) newFeed(stream *sql.Stream) (*feed, error) {
 		return nil, err
 	}
 	f, settings := new(feed), d.defaultSettings(kind)
-	if name := cmp.Or(stream.Options.ConfKey, defaultConfKey); name == defaultConfKey {
-	} else if own := d.confKeys.get(confKeyName(kind.Name, name)); own != nil {
+	name := cmp.Or(stream.Options.ConfKey, defaultConfKey)
+	switch own := d.confKeys.get(confKeyName(kind.Name, name)); {
+	case name == defaultConfKey:
+	case own != nil:
 		settings = kind.Inherit(*own, settings)
-	} else {
+	default:
 		f.note = fmt.Sprintf("stream %s names the confKey %s, which does not exist, so it uses %s", stream.Name, name, defaultConfKey)
 	}
 	if settings, f.connection, err = d.withConnection(kind.Name, settings); err != nil {

@@ -67,7 +67,7 @@ func (e *Engine) PutRule(id string, text []byte) error {
 func (d *draft) putRule(def *definition) error {
 	r, err := d.newRule(def)
 	if d.rules.changes[def.ID] = r; err == nil && !r.Running {
-		_, err = d.newRunner(def.ID, r, map[string]*feed{})
+		_, err = d.newRunner(def.ID, r)
 	}
 	return err
 }
@@ -110,7 +110,7 @@ func (e *Engine) ValidateRule(text []byte) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	runner, err := d.newRunner(def.ID, r, map[string]*feed{})
+	runner, err := d.newRunner(def.ID, r)
 	if err != nil {
 		return nil, err
 	}
@@ -187,7 +187,7 @@ func (e *Engine) Explain(id string) (steps, inputs []planner.Step, err error) {
 	if e.rules[id] == nil {
 		return nil, nil, notFound("rule", id)
 	}
-	runner, err := e.newDraft().newRunner(id, e.rules[id], map[string]*feed{})
+	runner, err := e.newDraft().newRunner(id, e.rules[id])
 	if err != nil {
 		return nil, nil, err
 	}

@@ -74,7 +74,7 @@ const (
 )
 
 // newRunner plans a rule and checks its sources and actions. It changes nothing.
-func (d *draft) newRunner(id string, stored *rule, feeds map[string]*feed) (*runner, error) {
+func (d *draft) newRunner(id string, stored *rule) (*runner, error) {
 	def, err := parseDefinition(stored.Definition)
 	if err != nil {
 		return nil, err
@@ -92,7 +92,7 @@ func (d *draft) newRunner(id string, stored *rule, feeds map[string]*feed) (*run
 	r.inputs = slices.SortedFunc(slices.Values(r.plan.Inputs), func(a, b *planner.Input) int { return strings.Compare(a.Stream.Name, b.Stream.Name) })
 	r.messages = make([]int64, len(r.inputs))
 	for _, input := range r.inputs {
-		if _, err := d.feedOnce(input.Stream.Name, feeds); err != nil {
+		if err := d.checkFeed(input.Stream.Name); err != nil {
 			return nil, err
 		}
 	}

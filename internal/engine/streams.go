@@ -58,8 +58,7 @@ func (d *draft) putStream(stream *sql.Stream) error {
 		return err
 	}
 	d.streams.changes[stream.Name] = stream
-	_, err := d.newFeed(stream)
-	return err
+	return d.checkFeed(stream.Name)
 }
 
 // DeleteStream deletes a stream that no running rule reads. With force, such rules wait for it to be created again.
