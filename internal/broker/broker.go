@@ -9,17 +9,12 @@ import (
 	"net"
 	"slices"
 	"sync"
-	"time"
+	"sync/atomic"
 
 	mochi "github.com/mochi-mqtt/server/v2"
-	"github.com/mochi-mqtt/server/v2/listeners"
 )
 
-const (
-	mostClients = 1000
-	// connectDeadline is the time that a client has for its CONNECT.
-	connectDeadline = 10 * time.Second
-)
+const mostClients = 1000
 
 // Options configure the broker.
 type Options struct {
@@ -38,8 +33,9 @@ type Broker struct {
 
 	mu          sync.RWMutex
 	subscribers []*Subscriber
-	// suspended makes publishers keep what the streams can no longer take.
-	suspended bool
+	// suspended has the filters of the streams that take no more. Publishers are left to keep those messages.
+	suspended []string
+	closed    atomic.Bool
 }
 
 // Listen takes the address. Clients are served from Start on.
@@ -58,7 +54,7 @@ func Listen(options Options) (*Broker, error) {
 	capabilities.MaximumSessionExpiryInterval = 7 * 24 * 60 * 60
 	b := &Broker{options: options, listener: listener}
 	b.server = mochi.New(&mochi.Options{Capabilities: capabilities, SysTopicResendInterval: 60, Logger: slog.New(errorsOnly{options.Log.Handler()})})
-	err = errors.Join(b.server.AddHook(&hook{broker: b}, nil), b.server.AddListener(listeners.NewNet("tcp", impatientListener{listener})))
+	err = errors.Join(b.server.AddHook(&hook{broker: b}, nil), b.server.AddListener(newDoor(listener)))
 	if err != nil {
 		return nil, errors.Join(err, listener.Close())
 	}
@@ -79,32 +75,17 @@ func (b *Broker) Start() error { return b.server.Serve() }
 
 // Close disconnects all clients.
 func (b *Broker) Close() error {
-	closed := make(chan error, 1)
-	go func() { closed <- b.server.Close() }()
-	select {
-	case err := <-closed:
-		return err
-	case <-time.After(2 * time.Second): // mochi can deadlock if a client comes or goes just now
-		return errors.New("the embedded broker did not close in time")
-	}
+	b.closed.Store(true)
+	return b.server.Close()
 }
 
 func (b *Broker) remove(s *Subscriber, suspend bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.suspended = b.suspended || suspend
-	b.subscribers = slices.DeleteFunc(b.subscribers, func(other *Subscriber) bool { return other == s })
-}
-
-// impatientListener drops a connection that sends no CONNECT. After one, the broker sets its own deadlines.
-type impatientListener struct{ net.Listener }
-
-func (l impatientListener) Accept() (net.Conn, error) {
-	conn, err := l.Listener.Accept()
-	if err == nil {
-		_ = conn.SetDeadline(time.Now().Add(connectDeadline)) // fails only if it is closed already
+	if suspend {
+		b.suspended = append(b.suspended, s.Filter)
 	}
-	return conn, err
+	b.subscribers = slices.DeleteFunc(b.subscribers, func(other *Subscriber) bool { return other == s })
 }
 
 // errorsOnly silences the broker's notes on each client, which include whole packets with their passwords.

@@ -1,8 +1,8 @@
 package broker
 
 import (
-	"cmp"
 	"crypto/subtle"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -61,10 +61,11 @@ func (b *Broker) message(packet *packets.Packet) journal.Message {
 // deliver holds the publisher up until every stream that wants the message has it.
 func (b *Broker) deliver(packet *packets.Packet, givenUp func() bool) bool {
 	message := b.message(packet)
-	var served []string
+	served := make([]string, 0, 8)
 	for {
 		b.mu.RLock()
-		suspended, complete := b.suspended, true
+		suspended := b.closed.Load() || slices.ContainsFunc(b.suspended, func(filter string) bool { return mqttconn.Matches(filter, packet.TopicName) })
+		complete := true
 		for _, s := range b.subscribers {
 			if suspended || !mqttconn.Matches(s.Filter, packet.TopicName) || slices.Contains(served, s.Stream) {
 				continue
@@ -106,10 +107,11 @@ func (b *Broker) Subscribe(subscription mqttconn.Subscription) *Subscriber {
 		return old.Stream == s.Stream
 	}), s)
 	if fresh {
-		retained := b.server.Topics.Messages(s.Filter)
-		slices.SortFunc(retained, func(a, b packets.Packet) int { return cmp.Compare(a.TopicName, b.TopicName) })
-		for i := range retained {
-			message := b.message(&retained[i])
+		// mochi's own search misses topic a under a/#, and finds $ topics under #.
+		retained := b.server.Topics.Retained.GetAll()
+		maps.DeleteFunc(retained, func(topic string, _ packets.Packet) bool { return !mqttconn.Matches(s.Filter, topic) })
+		for _, topic := range slices.Sorted(maps.Keys(retained)) {
+			message := b.message(new(retained[topic]))
 			message.Flags |= journal.Retained
 			s.retained.Add(&message)
 		}
@@ -143,5 +145,5 @@ func (s *Subscriber) Status() health.Link { return s.link }
 // Stop ends the subscription.
 func (s *Subscriber) Stop() { s.broker.remove(s, false) }
 
-// Suspend also stops the broker from acknowledging messages.
+// Suspend also stops the broker from acknowledging the stream's messages.
 func (s *Subscriber) Suspend() { s.broker.remove(s, true) }

@@ -14,6 +14,7 @@ import (
 	"net"
 	"net/url"
 	"os"
+	"strconv"
 	"strings"
 
 	"runnel/internal/props"
@@ -55,18 +56,10 @@ var transports = map[string]transport{
 
 // Check validates the configuration and brings it to one spelling, so that equal ones share a session.
 func (c *Config) Check() error {
-	if !strings.Contains(c.Server, "://") {
-		c.Server = "tcp://" + c.Server
+	err := c.checkServer()
+	if err != nil {
+		return err
 	}
-	server, err := url.Parse(c.Server)
-	if err != nil || server.Hostname() == "" || transports[server.Scheme].port == "" {
-		return fmt.Errorf("server: %q is not a URL such as tcp://host:1883, ssl://host:8883 or ws://host:8083/mqtt", props.MaskURL(c.Server))
-	}
-	if password, _ := server.User.Password(); server.User != nil {
-		c.Username, c.Password, server.User = cmp.Or(c.Username, server.User.Username()), cmp.Or(c.Password, password), nil
-	}
-	server.Host = net.JoinHostPort(server.Hostname(), cmp.Or(server.Port(), transports[server.Scheme].port))
-	c.Server = server.String()
 	if c.Password != "" && c.Username == "" {
 		return errors.New("a password needs a username")
 	}
@@ -82,6 +75,37 @@ func (c *Config) Check() error {
 		_, err = c.tls()
 	}
 	return err
+}
+
+func (c *Config) checkServer() error {
+	if !strings.Contains(c.Server, "://") {
+		c.Server = "tcp://" + c.Server
+	}
+	server, err := url.Parse(c.Server)
+	if err != nil || !isBroker(server) {
+		shown := c.Server
+		if at := strings.LastIndexByte(shown, '@'); at >= 0 {
+			shown = props.Mask + shown[at:]
+		}
+		return fmt.Errorf("server: %q is not a URL such as tcp://host:1883, ssl://host:8883 or ws://host:8083/mqtt", shown)
+	}
+	if password, _ := server.User.Password(); server.User != nil {
+		c.Username, c.Password, server.User = cmp.Or(c.Username, server.User.Username()), cmp.Or(c.Password, password), nil
+	}
+	kind := transports[server.Scheme]
+	server.Host = net.JoinHostPort(server.Hostname(), cmp.Or(server.Port(), kind.port))
+	if !kind.isSocket {
+		server = &url.URL{Scheme: map[bool]string{false: "tcp", true: "ssl"}[kind.secure], Host: server.Host}
+	}
+	c.Server = server.String()
+	return nil
+}
+
+func isBroker(server *url.URL) bool {
+	kind, known := transports[server.Scheme]
+	port, err := strconv.ParseUint(cmp.Or(server.Port(), kind.port), 10, 16)
+	// An @ after the host means that a /, ? or # in the password has been taken for its end.
+	return known && err == nil && port > 0 && server.Hostname() != "" && !strings.Contains(server.EscapedPath()+server.RawQuery+server.Fragment, "@")
 }
 
 // tls reads the certificates anew for each connection, so that renewed ones are picked up.

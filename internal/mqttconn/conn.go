@@ -100,12 +100,20 @@ func (c *conn) take() error {
 		if c.greeted = true; c.buffer[0] != connack {
 			return errMalformed
 		}
-		if c.sessionPresent.Store(c.buffer[2]&1 != 0); !c.sessionPresent.Load() {
+		if c.buffer[2]&1 != 0 {
+			c.sessionPresent.Store(true)
+		} else if c.buffer[3] == 0 && !c.sessionPresent.Load() { // a refusal says nothing of the session
 			clear(c.inbox.unreleased)
 		}
 	}
+	suspended := c.leaving || c.inbox.suspended.Load()
+	if c.stalled && suspended {
+		// No journal will take the waiting messages now, so they must not count as received.
+		c.inbox.dropUnacknowledged()
+		c.frames.acks = c.frames.acks[:0]
+	}
 	if !c.stalled {
-		rest, err := c.inbox.parse(c.buffer[:c.filled], c.leaving || c.inbox.suspended.Load(), &c.frames)
+		rest, err := c.inbox.parse(c.buffer[:c.filled], suspended, &c.frames)
 		if err != nil {
 			return err
 		}
@@ -139,11 +147,7 @@ func (c *conn) Write(packet []byte) (int, error) {
 		return c.write(packet)
 	}
 	c.taking.Lock()
-	if c.leaving = true; c.stalled {
-		c.inbox.routing.Lock()
-		c.inbox.dropUnacknowledged()
-		c.inbox.routing.Unlock()
-	}
+	c.leaving = true
 	c.taking.Unlock()
 	// Closing with unread data resets the connection, and the broker could miss our last acknowledgements.
 	n, err := c.write(packet)

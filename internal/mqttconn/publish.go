@@ -28,10 +28,9 @@ func (p *Publisher) Publish(ctx context.Context, messages []journal.Message, qos
 		defer p.session.publishingQoS2.Unlock()
 		window = mostInFlightAtQoS2
 	}
-	tokens := make([]paho.Token, min(len(messages), window))
-	for i := range tokens {
-		// paho may hold the payload after we have given up on it.
-		tokens[i] = live.client.Publish(string(messages[i].Topic), qos, retained, string(messages[i].Payload))
+	tokens := live.publish(ctx, messages[:min(len(messages), window)], qos, retained)
+	if tokens == nil {
+		return 0, ctx.Err()
 	}
 	for i, token := range tokens {
 		if err := live.wait(ctx, token); err != nil {
@@ -43,4 +42,30 @@ func (p *Publisher) Publish(ctx context.Context, messages []journal.Message, qos
 		return 0, errInterrupted
 	}
 	return len(tokens), nil
+}
+
+// publish returns nil if the context ends first. paho takes none, and blocks while the broker does not read.
+func (c *connection) publish(ctx context.Context, messages []journal.Message, qos byte, retained bool) []paho.Token {
+	// These are copies, since paho may hold them after we have given up.
+	copies := make([]struct{ topic, payload string }, len(messages))
+	for i, m := range messages {
+		copies[i].topic, copies[i].payload = string(m.Topic), string(m.Payload)
+	}
+	done := make(chan []paho.Token, 1)
+	go func() {
+		tokens := make([]paho.Token, len(copies))
+		for i, m := range copies {
+			if ctx.Err() != nil {
+				return
+			}
+			tokens[i] = c.client.Publish(m.topic, qos, retained, m.payload)
+		}
+		done <- tokens
+	}()
+	select {
+	case tokens := <-done:
+		return tokens
+	case <-ctx.Done():
+		return nil
+	}
 }

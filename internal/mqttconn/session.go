@@ -44,6 +44,8 @@ type session struct {
 	live             *connection
 	// connected is closed when live is set.
 	connected chan struct{}
+	// adjusted is closed when the next round of subscribing has ended.
+	adjusted chan struct{}
 
 	// subscribed has the filters that the broker may hold. Only run uses it.
 	subscribed map[string]bool
@@ -52,7 +54,7 @@ type session struct {
 func newSession(pool *Pool, config Config, ownID bool) *session {
 	return &session{
 		pool: pool, config: config, ownID: ownID, subscribed: map[string]bool{},
-		ended: make(chan struct{}), changed: bell.New(), connected: make(chan struct{}),
+		ended: make(chan struct{}), changed: bell.New(), connected: make(chan struct{}), adjusted: make(chan struct{}),
 		inbox: inbox{maxPayload: pool.maxPayload, unreleased: map[uint16]bool{}},
 	}
 }
@@ -184,6 +186,7 @@ func (s *session) connectAndServe(ctx context.Context) error {
 			return nil
 		}
 		if first {
+			s.deactivateAll()
 			s.announce(live)
 		}
 		var retry <-chan time.Time
@@ -236,6 +239,8 @@ func (s *session) connect(ctx context.Context, config Config, clean bool) (*conn
 	protocol := uint(4)
 	if config.ProtocolVersion == "3.1" {
 		protocol = 3
+		// MQTT 3.1 does not say whether the broker has kept the session.
+		live.wire.sessionPresent.Store(!clean)
 	}
 	live.client = paho.NewClient(paho.NewClientOptions().
 		AddBroker(config.Server).SetCustomOpenConnectionFn(live.wire.handOver).

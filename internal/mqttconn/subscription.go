@@ -1,12 +1,8 @@
 package mqttconn
 
 import (
-	"context"
-	"fmt"
 	"slices"
 	"sync"
-
-	paho "github.com/eclipse/paho.mqtt.golang"
 
 	"runnel/internal/health"
 	"runnel/internal/journal"
@@ -29,7 +25,7 @@ type subscriber struct {
 	settled chan struct{}
 	settle  func()
 
-	// match is the filter less any $share prefix, and matched is the last topic that passed it.
+	// match is the filter less any $share prefix, or empty to take nothing. matched is the last topic that passed it.
 	match   string
 	matched []byte
 	batch   journal.Batch
@@ -105,7 +101,7 @@ func (s Subscriber) Stop() {
 		session.persistent, session.wipe = false, true
 		session.mu.Unlock()
 	}
-	session.changed.Ring()
+	session.awaitAdjustment()
 	session.pool.release(session)
 }
 
@@ -126,55 +122,11 @@ func (s *session) settleAll() {
 	}
 }
 
-// subscribe brings the broker's subscriptions in line with the subscribers, and reports whether it refused any.
-func (s *session) subscribe(ctx context.Context, live *connection, isNewConnection bool) (refused bool, err error) {
-	if s.suspended.Load() {
-		return false, nil
-	}
-	s.routing.Lock()
-	groups := disjoint(s.subscribers)
-	s.routing.Unlock()
-	for _, group := range groups {
-		if !s.expect(group, isNewConnection, live.wire.sessionPresent.Load()) {
-			continue
-		}
-		s.subscribed[group.filter] = true
-		token := live.client.Subscribe(group.filter, group.qos, nil).(*paho.SubscribeToken)
-		if err := live.wait(ctx, token); err != nil {
-			return false, err
-		}
-		var refusal error
-		for _, code := range token.Result() {
-			if code > 2 {
-				refusal, refused = fmt.Errorf("%s refused the subscription to %s", live.config.Server, group.filter), true
-			}
-		}
-		s.routing.Lock()
-		for _, member := range group.members {
-			member.refusal, member.active, member.fresh = refusal, refusal == nil, member.fresh && refusal != nil
-			member.settle()
-		}
-		s.routing.Unlock()
-	}
-	for filter := range s.subscribed {
-		if !slices.ContainsFunc(groups, func(group filterGroup) bool { return group.filter == filter }) {
-			live.client.Unsubscribe(filter) // should it fail, the messages are discarded on arrival
-			delete(s.subscribed, filter)
-		}
-	}
-	return refused, nil
-}
-
-// expect reports whether a group must be subscribed to. That brings the retained
-// messages again, which are news only to a new stream, or after the broker forgot us.
-func (s *session) expect(group filterGroup, isNewConnection, sessionPresent bool) bool {
+// deactivateAll keeps the status from saying connected before a new connection has its subscriptions.
+func (s *session) deactivateAll() {
 	s.routing.Lock()
 	defer s.routing.Unlock()
-	if !isNewConnection && s.subscribed[group.filter] && !slices.ContainsFunc(group.members, func(m *subscriber) bool { return !m.active }) {
-		return false
+	for _, each := range s.subscribers {
+		each.active = false
 	}
-	for _, member := range group.members {
-		member.takesRetained = member.fresh || isNewConnection && !sessionPresent
-	}
-	return true
 }

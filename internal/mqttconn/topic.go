@@ -1,6 +1,7 @@
 package mqttconn
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -36,6 +37,9 @@ func CheckTopic(topic string) error {
 	if strings.ContainsAny(topic, "+#") {
 		return errors.New("a topic to publish to cannot contain + or #")
 	}
+	if len(topic) >= 4 && strings.EqualFold(topic[:4], "$SYS") || strings.HasPrefix(topic, "$share/") {
+		return errors.New("brokers take no messages on $SYS or $share topics")
+	}
 	return checkText(topic)
 }
 
@@ -47,7 +51,8 @@ func CheckFilter(filter string) error {
 			return errors.New("+ and # must each be a whole level of the topic, and # the last")
 		}
 	}
-	if filter != "" && unshared(filter) == "" {
+	group := strings.TrimSuffix(filter, unshared(filter))
+	if filter == "$share" || group != "" && (group == filter || group == "$share//" || strings.ContainsAny(group, "+#")) {
 		return errors.New("write $share/group/topic")
 	}
 	return checkText(filter)
@@ -112,6 +117,12 @@ type filterGroup struct {
 	filter  string
 	qos     byte
 	members []*subscriber
+}
+
+// sharedLast orders groups the same way after every restart.
+func sharedLast(a, b filterGroup) int {
+	prefixSize := func(g filterGroup) int { return len(g.filter) - len(unshared(g.filter)) }
+	return cmp.Or(prefixSize(a)-prefixSize(b), strings.Compare(a.filter, b.filter))
 }
 
 // disjoint merges the filters that overlap, since a broker may send a copy for each that matches.

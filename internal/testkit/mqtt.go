@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	paho "github.com/eclipse/paho.mqtt.golang"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
@@ -47,9 +48,13 @@ type Client struct {
 }
 
 // Connect connects to a broker, given as a URL or as host:port.
-func Connect(t testing.TB, broker string) *Client {
+func Connect(t testing.TB, broker string, adjust ...func(*paho.ClientOptions)) *Client {
 	t.Helper()
-	c := &Client{t: t, Client: paho.NewClient(paho.NewClientOptions().AddBroker(broker).SetClientID(rand.Text()[:20]).SetAutoReconnect(false))}
+	options := paho.NewClientOptions().AddBroker(broker).SetClientID(rand.Text()[:20]).SetAutoReconnect(false)
+	for _, change := range adjust {
+		change(options)
+	}
+	c := &Client{t: t, Client: paho.NewClient(options)}
 	c.Await(c.Connect())
 	t.Cleanup(func() { c.Disconnect(0) })
 	return c
@@ -76,6 +81,12 @@ func (c *Client) Send(topic string, payloads ...string) {
 	}
 }
 
+// Retain publishes a retained message at QoS 1.
+func (c *Client) Retain(topic, payload string) {
+	c.t.Helper()
+	c.Await(c.Publish(topic, 1, true, payload))
+}
+
 // Listen subscribes to a filter at QoS 2, so that messages keep the QoS that they were sent with.
 func (c *Client) Listen(filter string) {
 	c.t.Helper()
@@ -91,6 +102,12 @@ func (c *Client) Received() []Message {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return slices.Clone(c.received)
+}
+
+// AwaitMessages waits until just these messages have been received.
+func (c *Client) AwaitMessages(want ...Message) {
+	c.t.Helper()
+	Eventually(c.t, func(collect *assert.CollectT) { assert.Equal(collect, want, c.Received()) })
 }
 
 // Numbered returns the payloads {"n":from} up to, and not including, {"n":to}.

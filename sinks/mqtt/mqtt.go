@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
+	"regexp"
 
 	"runnel/internal/journal"
 	"runnel/internal/mqttconn"
@@ -50,6 +50,9 @@ func unsafeInTopic(r rune, first bool) bool {
 	return r == '+' || r == '#' || r == '$' && first || mqttconn.Forbidden(r)
 }
 
+// templateAction includes the space around it, which {{- and -}} may trim.
+var templateAction = regexp.MustCompile(`(?s)\s*\{\{.*?\}\}\s*`)
+
 func (c *config) check() (*template.Template, error) {
 	switch {
 	case c.Topic == "":
@@ -63,7 +66,7 @@ func (c *config) check() (*template.Template, error) {
 	}
 	sample := topic.Prefix
 	if !topic.Fixed {
-		sample += "x" + c.Topic[strings.LastIndex(c.Topic, "}}")+2:]
+		sample = templateAction.ReplaceAllString(c.Topic, "x")
 	}
 	if err := mqttconn.CheckTopic(sample); err != nil {
 		return nil, fmt.Errorf("topic: %w", err)
