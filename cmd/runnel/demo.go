@@ -23,7 +23,10 @@ func demoCommand() *cobra.Command {
 		Long: "Starts a daemon with the embedded broker, simulated sensors and the rules in etc/examples,\n" +
 			"and shows the rows that reach their files. It needs nothing else, and runs until Ctrl-C.",
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return runDemo(cmd.Context(), cmd.OutOrStdout(), "/tmp") },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			ctx := cmd.Context()
+			return runDemo(ctx, cmd.OutOrStdout(), "/tmp", usualOrFree(ctx, "9081"), usualOrFree(ctx, "1883"))
+		},
 	}
 }
 
@@ -37,17 +40,17 @@ func usualOrFree(ctx context.Context, port string) string {
 }
 
 // runDemo is given the folder that stands for /tmp in the examples.
-func runDemo(ctx context.Context, out io.Writer, tmp string) error {
+func runDemo(ctx context.Context, out io.Writer, tmp, restAddress, brokerAddress string) error {
 	dir, err := os.MkdirTemp(tmp, "runnel-demo-")
 	if err != nil {
 		return err
 	}
 	c, files := config.Default(), filepath.Join(dir, filesDir)
 	c.Data, c.FileRoots, c.LogLevel = dir, []string{files, tmp}, "warn"
-	c.Listen, c.BrokerListen = usualOrFree(ctx, "9081"), usualOrFree(ctx, "1883")
+	c.Listen, c.BrokerListen = restAddress, brokerAddress
 	d, err := startDaemon(c, out)
 	if err != nil {
-		return err
+		return errors.Join(err, os.RemoveAll(dir))
 	}
 	ids, err := demo.Install(d.engine, etc.Examples, tmp)
 	if err == nil {

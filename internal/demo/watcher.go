@@ -31,8 +31,14 @@ func (w *Watcher) Show() {
 			if info, err := os.Stat(path); err != nil || info.ModTime().Before(w.since) || info.Size() == int64(w.shown[path]) {
 				continue
 			}
-			content, _ := os.ReadFile(path)
-			for line := range strings.Lines(string(content[min(w.shown[path], len(content)):])) {
+			content, err := os.ReadFile(path)
+			if err != nil {
+				continue
+			}
+			if len(content) < w.shown[path] {
+				w.shown[path] = 0 // a new file has taken the name
+			}
+			for line := range strings.Lines(string(content[w.shown[path]:])) {
 				if strings.HasSuffix(line, "\n") {
 					w.shown[path] += len(line)
 					fmt.Fprintf(w.out, "  %-24s %s", filepath.Base(path), line)

@@ -26,6 +26,8 @@ const (
 	parts = 4
 	// mostFiles bounds the small files that many short runs leave.
 	mostFiles = 50
+	// cutMark ends a line that was longer than a whole file.
+	cutMark = "...\n"
 )
 
 var namePattern = regexp.MustCompile(`^runnel-(\d+)\.log(?:\.(\d+))?(_lock)?$`)
@@ -40,38 +42,58 @@ type writer struct {
 	*rotatelogs.RotateLogs
 	dir     string
 	maxSize int64
-	current string
 }
 
 // Open returns the log, to which one goroutine at a time may write.
 func Open(dir string, maxSize int64) (io.WriteCloser, error) {
-	if err := os.MkdirAll(dir, disk.PrivateDir); err != nil {
-		return nil, err
-	}
 	run := 1
 	if files := newestFirst(dir); len(files) > 0 {
 		run = files[0].run + 1
 	}
 	pattern := filepath.Join(strings.ReplaceAll(dir, "%", "%%"), fmt.Sprintf("runnel-%06d.log", run))
-	logs, err := rotatelogs.New(pattern, rotatelogs.WithRotationSize(maxSize/parts), rotatelogs.WithRotationCount(math.MaxInt32))
-	return &writer{RotateLogs: logs, dir: dir, maxSize: maxSize}, err
+	logs, err := rotatelogs.New(pattern, rotatelogs.WithRotationCount(math.MaxInt32))
+	if err != nil {
+		return nil, err
+	}
+	w := &writer{RotateLogs: logs, dir: dir, maxSize: maxSize}
+	return w, w.roll()
 }
 
+// Write rolls before a line that would not fit, or if the file was deleted.
+// By itself rotatelogs would overshoot the size, and fill a deleted file for ever.
 func (w *writer) Write(line []byte) (int, error) {
-	n, err := w.RotateLogs.Write(line)
-	if name := w.CurrentFileName(); name != w.current {
-		w.current = name
-		_ = os.Chmod(name, disk.PrivateFile) // the folder is private in any case
-		w.prune()
+	kept, fileSize := line, w.maxSize/parts
+	if int64(len(line)) > fileSize {
+		kept = slices.Concat(line[:int(fileSize)-len(cutMark)], []byte(cutMark))
 	}
-	return n, err
+	if info, err := os.Stat(w.CurrentFileName()); err != nil || info.Size()+int64(len(kept)) > fileSize {
+		if err := w.roll(); err != nil {
+			return 0, err
+		}
+	}
+	if n, err := w.RotateLogs.Write(kept); err != nil {
+		return n, err
+	}
+	return len(line), nil
+}
+
+func (w *writer) roll() error {
+	if err := os.MkdirAll(w.dir, disk.PrivateDir); err != nil {
+		return err
+	}
+	if err := w.Rotate(); err != nil {
+		return fmt.Errorf("the log in %s: %w", w.dir, err)
+	}
+	_ = os.Chmod(w.CurrentFileName(), disk.PrivateFile) // the folder is private in any case
+	w.prune()
+	return nil
 }
 
 // prune leaves room for the current file to fill.
 func (w *writer) prune() {
 	total := w.maxSize / parts
 	for i, f := range newestFirst(w.dir) {
-		if f.path == w.current {
+		if f.path == w.CurrentFileName() {
 			continue
 		}
 		if total += f.size; total > w.maxSize || i >= mostFiles || strings.HasSuffix(f.path, "_lock") {

@@ -10,6 +10,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"runnel/internal/suggest"
 	"runnel/internal/textfile"
@@ -25,8 +26,8 @@ func Parse(text []byte) (Set, error) {
 	var set Set
 	err := json.Unmarshal(text, &set)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		before := text[:syntax.Offset]
-		line, column := bytes.Count(before, []byte("\n"))+1, len(before)-bytes.LastIndexByte(before, '\n')-1
+		before := text[:max(syntax.Offset-1, 0)]
+		line, column := bytes.Count(before, []byte("\n"))+1, utf8.RuneCount(before[bytes.LastIndexByte(before, '\n')+1:])+1
 		return nil, fmt.Errorf("invalid JSON at line %d, column %d: %w", line, column, err)
 	}
 	if err != nil || set == nil {
@@ -133,14 +134,14 @@ func isUnset(given json.RawMessage) bool {
 	return slices.Contains([]string{"null", "false", "0", `""`, `"0s"`, "[]", "{}"}, strings.Join(strings.Fields(string(given)), ""))
 }
 
-// plainly words a type error without Go's names, and without the value, which may be a secret.
+// plainly words a type error without Go's names. It shows the value only of a number
+// that does not fit a numeric property, since any other may be a secret.
 func plainly(err error, wanted reflect.Type) error {
 	mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err)
 	if !ok {
 		return err
 	}
-	found, _, _ := strings.Cut(mismatch.Value, " ")
-	return fmt.Errorf("expected %s, but found a JSON %s", describe(wanted), found)
+	return fmt.Errorf("expected %s, but found a JSON %s", describe(wanted), value.Excerpt(mismatch.Value, 60))
 }
 
 func describe(t reflect.Type) string {
@@ -155,7 +156,9 @@ func describe(t reflect.Type) string {
 		return "a list, each item " + describe(t.Elem())
 	case reflect.Map, reflect.Struct:
 		return "an object"
-	case reflect.Uint, reflect.Uint8, reflect.Uint32, reflect.Uint64:
+	case reflect.Float32, reflect.Float64:
+		return "a number"
+	case reflect.Uint, reflect.Uint16, reflect.Uint8, reflect.Uint32, reflect.Uint64:
 		return "a whole number from 0 up"
 	}
 	return "a whole number"

@@ -18,10 +18,10 @@ type Duration time.Duration
 // Set reads a duration.
 func (d *Duration) Set(text string) error {
 	parsed, err := time.ParseDuration(text)
-	if _, isNumber := value.ParseNumber(text); isNumber {
-		parsed, err = time.ParseDuration(text + "ms")
-	} else if days, ok := strings.CutSuffix(text, "d"); ok {
-		if parsed, err = time.ParseDuration(days + "h"); parsed > math.MaxInt64/24 {
+	if number, isNumber := spellOut(strings.TrimSuffix(text, "d")); isNumber && !strings.HasSuffix(text, "d") {
+		parsed, err = time.ParseDuration(number + "ms")
+	} else if isNumber {
+		if parsed, err = time.ParseDuration(number + "h"); parsed.Abs() > math.MaxInt64/24 {
 			err = strconv.ErrRange
 		}
 		parsed *= 24
@@ -43,7 +43,8 @@ type Size int64
 
 // Set reads a size.
 func (s *Size) Set(text string) error {
-	parsed, err := humanize.ParseBytes(text)
+	spelt, _ := spellOut(text)
+	parsed, err := humanize.ParseBytes(spelt)
 	if err != nil || parsed > math.MaxInt64 || strings.Contains(text, ",") {
 		return fmt.Errorf(`expected bytes or a size such as "64MiB", not %s`, value.Excerpt(text, 60))
 	}
@@ -55,6 +56,14 @@ func (s *Size) String() string { return humanize.IBytes(uint64(*s)) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (s *Size) UnmarshalJSON(text []byte) error { return setFromJSON(s.Set, text) }
+
+// spellOut returns a number without the exponent that some JSON writers use, and other text as it is.
+func spellOut(text string) (_ string, isNumber bool) {
+	if number, ok := value.ParseNumber(text); ok {
+		return string(number.AppendText(nil)), true
+	}
+	return text, false
+}
 
 func setFromJSON(set func(string) error, text []byte) error {
 	if string(text) == "null" || string(text) == `""` {
