@@ -71,7 +71,7 @@ func (c *Config) Settings() []Setting {
 		{Key: "journal.maxSize", Value: size{&c.JournalSize, 1 << 20, 1 << 50}, Help: "The disk space of each stream's journal; a full one stops reading"},
 		{Key: "journal.sync", Value: choice{&c.JournalSync, []string{"second", "always"}},
 			Help: "When acknowledged messages reach the disk: within a second, or always before the acknowledgement"},
-		{Key: "checkpoint.interval", Value: &c.CheckpointInterval, Help: "How long after new work a checkpoint is taken"},
+		{Key: "checkpoint.interval", Value: interval{&c.CheckpointInterval}, Help: "How long after new work a checkpoint is taken"},
 		{Key: "outbox.maxSize", Value: size{&c.OutboxSize, 1 << 20, 1 << 50}, Help: "The disk space for each network action's backlog"},
 		{Key: "log.level", Value: choice{&c.LogLevel, []string{"debug", "info", "warn", "error"}}, Help: "The least that is logged: debug, info, warn or error"},
 		{Key: "log.maxSize", Value: size{&c.LogSize, 64 << 10, 1 << 40}, Help: "The disk space of the files in <data>/log"},

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -42,15 +43,19 @@ func Load(file string, getenv func(string) string, flags map[string][]string) (*
 			}
 		}
 	}
+	c.Token = strings.TrimSpace(c.Token) // as HTTP does with the header that carries it
 	return c, c.Check()
 }
+
+// blankLine matches a line of white space, in which the parser would refuse a tab.
+var blankLine = regexp.MustCompile(`(?m)^[ \t]+$`)
 
 func loadFile(path string, settings []Setting) error {
 	content, err := os.ReadFile(path)
 	if err != nil {
 		return err
 	}
-	parsed, err := parser.ParseBytes(textfile.Decode(content), 0)
+	parsed, err := parser.ParseBytes(blankLine.ReplaceAll(textfile.Decode(content), nil), 0)
 	if syntax, ok := errors.AsType[yaml.Error](err); ok {
 		// The library's own message quotes the lines around it, which may hold secrets.
 		return fmt.Errorf("%s:%d: %s", path, syntax.GetToken().Position.Line, syntax.GetMessage())
@@ -58,17 +63,17 @@ func loadFile(path string, settings []Setting) error {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	for _, document := range parsed.Docs {
-		if at, err := loadNode(document.Body, "", settings); err != nil {
+		if at, err := loadNode(document.Body, document.Body, "", settings); err != nil {
 			return fmt.Errorf("%s:%d: %w", path, at.GetToken().Position.Line, err)
 		}
 	}
 	return nil
 }
 
-// loadNode returns the node at fault along with an error.
-func loadNode(node ast.Node, key string, settings []Setting) (ast.Node, error) {
+// loadNode loads the node that follows name. It returns the place of a fault along with the error.
+func loadNode(name, node ast.Node, key string, settings []Setting) (ast.Node, error) {
 	index := slices.IndexFunc(settings, func(s Setting) bool { return strings.EqualFold(s.Key, key) })
-	isSection := key == "" || slices.ContainsFunc(settings, func(s Setting) bool { return strings.HasPrefix(s.Key, key+".") })
+	isSection := key == "" || slices.ContainsFunc(settings, func(s Setting) bool { return strings.HasPrefix(s.Key, strings.ToLower(key)+".") })
 	mapping, isMapping := node.(*ast.MappingNode)
 	switch {
 	case index < 0 && !isSection && (!isMapping || len(mapping.Values) == 0):
@@ -76,8 +81,8 @@ func loadNode(node ast.Node, key string, settings []Setting) (ast.Node, error) {
 		for _, s := range settings {
 			keys = append(keys, s.Key)
 		}
-		return node, fmt.Errorf("unknown setting %q%s", key, suggest.Hint(key, keys))
-	case node == nil || node.Type() == ast.NullType:
+		return name, fmt.Errorf("unknown setting %q%s", key, suggest.Hint(key, keys))
+	case node == nil || node.Type() == ast.NullType || node.Type() == ast.DirectiveType:
 		return nil, nil
 	case index >= 0:
 		items, err := scalars(node)
@@ -85,13 +90,13 @@ func loadNode(node ast.Node, key string, settings []Setting) (ast.Node, error) {
 			err = settings[index].assign(items...)
 		}
 		if err != nil {
-			return node, fmt.Errorf("%s: %w", key, err)
+			return name, fmt.Errorf("%s: %w", key, err)
 		}
 	case !isMapping:
 		return node, errors.New(strings.TrimPrefix(key+": expected settings, each as name: value on its own line", ": "))
 	default:
 		for _, pair := range mapping.Values {
-			if at, err := loadNode(pair.Value, strings.TrimPrefix(key+"."+pair.Key.GetToken().Value, "."), settings); err != nil {
+			if at, err := loadNode(pair.Key, pair.Value, strings.TrimPrefix(key+"."+pair.Key.GetToken().Value, "."), settings); err != nil {
 				return at, err
 			}
 		}
@@ -107,10 +112,13 @@ func scalars(node ast.Node) ([]string, error) {
 	}
 	var items []string
 	for _, item := range nodes {
+		if tagged, ok := item.(*ast.TagNode); ok && tagged.Start.Value == "!!str" {
+			item = tagged.Value
+		}
 		switch item := item.(type) {
 		case *ast.LiteralNode:
 			items = append(items, strings.TrimSpace(item.Value.Value))
-		case *ast.StringNode, *ast.IntegerNode, *ast.FloatNode, *ast.BoolNode:
+		case *ast.StringNode, *ast.IntegerNode, *ast.FloatNode, *ast.BoolNode, *ast.InfinityNode, *ast.NanNode:
 			items = append(items, item.GetToken().Value)
 		default:
 			return nil, errors.New("expected a plain value; put it in quotes if it starts with a symbol")

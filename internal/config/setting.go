@@ -1,10 +1,12 @@
 package config
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -36,8 +38,7 @@ func (s Setting) Variables() []string {
 // assign sets the value, or all items of a list.
 func (s Setting) assign(items ...string) error {
 	if l, isList := s.Value.(*list); isList {
-		*l.items = items
-		return nil
+		return l.assign(items)
 	}
 	if len(items) != 1 {
 		return fmt.Errorf("expected one value, not %d", len(items))
@@ -54,7 +55,15 @@ func (t *text) Set(s string) error { *t = text(s); return nil }
 type list struct{ items *[]string }
 
 func (l *list) String() string     { return strings.Join(*l.items, string(filepath.ListSeparator)) }
-func (l *list) Set(s string) error { *l.items = filepath.SplitList(s); return nil }
+func (l *list) Set(s string) error { return l.assign(filepath.SplitList(s)) }
+
+func (l *list) assign(items []string) error {
+	if slices.Contains(items, "") {
+		return errors.New("a folder's name is empty") // it would mean the working folder
+	}
+	*l.items = items
+	return nil
+}
 
 type boolean bool
 
@@ -80,8 +89,20 @@ type choice struct {
 func (c choice) String() string { return *c.chosen }
 
 func (c choice) Set(s string) error {
-	*c.chosen = s
-	return props.Choose("the value", c.chosen, c.choices...)
+	if *c.chosen = strings.ToLower(s); !slices.Contains(c.choices, *c.chosen) {
+		return fmt.Errorf("expected one of %s, not %q", strings.Join(c.choices, ", "), s)
+	}
+	return nil
+}
+
+// interval needs a unit, since a bare 10 could as well be seconds as milliseconds.
+type interval struct{ *props.Duration }
+
+func (i interval) Set(s string) error {
+	if _, err := strconv.ParseFloat(s, 64); err == nil || i.Duration.Set(s) != nil || *i.Duration == 0 {
+		return fmt.Errorf("expected a time above zero with its unit, such as 10s or 500ms, not %q", s)
+	}
+	return nil
 }
 
 type count struct {

@@ -1,0 +1,71 @@
+# Runnel's settings, each at its default: runnel serve --config runnel.yaml
+# To change one, remove the # before it and before its section.
+# Flags override RUNNEL_* variables, which override this file. See docs/configuration.md.
+
+# The folder for rules, journals and logs. Relative paths start at the working folder.
+#data: data
+
+# The folders that rules may write beneath. A rule's relative path starts at the first.
+# None means <data>/files and the system's temporary folder.
+#fileRoots: []
+
+# The address of the REST API. Beyond loopback it needs a token.
+#listen: 127.0.0.1:9081
+
+# The bearer token that REST calls must carry. Put secrets in quotes.
+#token: ""
+
+# With both of these PEM files, the REST API is HTTPS.
+#tls:
+#  cert: ""
+#  key: ""
+
+# The default broker.
+#mqtt:
+#  # Its URL. None means the embedded broker if that runs, or else tcp://127.0.0.1:1883.
+#  server: ""
+#  username: ""
+#  password: ""
+
+# The embedded broker, which takes the place of mqtt.server.
+#broker:
+#  # An address, such as 127.0.0.1:1883, starts it. Beyond loopback it needs a password.
+#  listen: ""
+#  # Clients give it with any username.
+#  password: ""
+
+#journal:
+#  # The disk space of each stream's journal. A full one stops reading.
+#  maxSize: 256MiB
+#  # When acknowledged messages reach the disk: within a "second", or "always" before the acknowledgement.
+#  sync: second
+
+#checkpoint:
+#  # How long after new work a checkpoint is taken.
+#  interval: 10s
+
+#outbox:
+#  # The disk space for each network action's backlog.
+#  maxSize: 256MiB
+
+#log:
+#  # debug, info, warn or error.
+#  level: info
+#  # The disk space of all the files in <data>/log.
+#  maxSize: 8MiB
+#  # Whether the log also goes to standard error.
+#  console: true
+
+#limits:
+#  # A payload that is larger, or nested deeper, is counted and skipped.
+#  payloadSize: 4MiB
+#  jsonDepth: 128
+#  # A larger REST body is refused.
+#  requestSize: 8MiB
+#  # A statement that is longer, or nested deeper, is refused.
+#  sqlSize: 64KiB
+#  sqlDepth: 150
+#  # Past this a file action closes its least recently used file.
+#  openFiles: 256
+#  # Past this many current files a file action rolls its oldest.
+#  paths: 100000
