@@ -6,6 +6,7 @@ package operators
 
 import (
 	"runnel/sql/expr"
+	"runnel/sql/funcs"
 	"runnel/sql/value"
 )
 
@@ -40,6 +41,9 @@ type Chain struct {
 	Output Output
 	env    expr.Env
 }
+
+// Context is what the rule's functions see.
+func (c *Chain) Context() *funcs.Context { return &c.env.Context }
 
 // Process pushes rows through the chain. The arena is reset after each.
 func (c *Chain) Process(in *Input, rows []value.Row, scratch *value.Arena) {

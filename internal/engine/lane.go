@@ -133,6 +133,7 @@ func (l *lane) newDecoder(input, jsonDepth int) *codec.Decoder {
 	}
 	return codec.NewDecoder(l.runners[0].inputs[input].Stream, columns, jsonDepth, func(rows []value.Row) {
 		for _, r := range l.runners {
+			r.plan.Chain.Context().Batch, r.plan.Chain.Context().Now = l.position, l.arrived
 			r.plan.Chain.Process(&r.inputs[input].Input, rows, &l.scratch)
 		}
 	})

@@ -15,6 +15,7 @@ import (
 	"runnel/planner"
 	"runnel/sinks"
 	"runnel/sql"
+	"runnel/sql/funcs"
 	"runnel/sql/value"
 )
 
@@ -89,6 +90,7 @@ func (d *draft) newRunner(id string, stored *rule) (*runner, error) {
 		return nil, err
 	}
 	r.plan.Chain.Output = r
+	r.plan.Chain.Context().Rule = &funcs.Rule{ID: id, Started: time.Now(), Zone: time.Local, ValueLimit: 16 << 20}
 	r.inputs = slices.SortedFunc(slices.Values(r.plan.Inputs), func(a, b *planner.Input) int { return strings.Compare(a.Stream.Name, b.Stream.Name) })
 	r.messages = make([]int64, len(r.inputs))
 	for _, input := range r.inputs {

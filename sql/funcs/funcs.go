@@ -5,32 +5,28 @@ package funcs
 import (
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"runnel/sql/value"
 )
 
-// Context is what a function may use beside its arguments.
-type Context struct {
-	// Arena holds results. It is reset after each row.
-	Arena *value.Arena
-}
-
 // Call computes a function. The arguments have been checked against the
 // Params, and the slice is reused after the call.
 type Call func(ctx *Context, args []value.Value) (value.Value, error)
 
-// Func declares a scalar function. A null argument gives null without a call,
-// unless its Param is Nullable.
+// Func declares a function. One without Call, Prepare, Aggregate or Analytic needs the plan around it, and is the planner's.
 type Func struct {
-	Name   string
+	Name string
+	// Also has other names of the same function.
+	Also   []string
 	Params []Param
 	Doc    string
-	// Example is an expression, and Gives is its result as JSON.
+	// Example is an expression, and Gives is its result as JSON. The manual says on which rows and at what time.
 	Example, Gives string
+	// Volatile says that it can give another result when called again on the same row.
+	Volatile bool
 
+	// Call makes it a scalar function. A null argument gives null without a call, unless its Param is Nullable.
 	Call Call
 	// Prepare is used in place of Call by a function that has work to do when
 	// the rule is created. An argument that is not a literal is Missing.
@@ -58,10 +54,14 @@ const (
 	Number       // an Int or a Float
 	Integer      // arrives as an Int
 	Text         // arrives as Text; numbers and booleans are turned into it
+	Boolean
+	Array  // arrives opened, so that Elements costs nothing
+	Object // arrives opened, so that Members costs nothing
+	Time   // arrives as a Time; milliseconds and text are turned into one
 )
 
 func (t Type) String() string {
-	return [...]string{"any value", "a number", "a whole number", "text"}[t]
+	return [...]string{"any value", "a number", "a whole number", "text", "true or false", "an array", "an object", "a datetime"}[t]
 }
 
 // Convert returns an argument that is not null in the form that the function expects.
@@ -87,6 +87,20 @@ func (p *Param) Convert(arg value.Value, arena *value.Arena) (value.Value, error
 		if kind < value.Array {
 			return arg.Cast(value.Text, arena)
 		}
+	case Boolean:
+		if kind == value.Bool {
+			return arg, nil
+		}
+	case Array:
+		if kind == value.Array {
+			return value.NewArray(arg.Elements(arena)), nil
+		}
+	case Object:
+		if kind == value.Object {
+			return arg.Opened(arena), nil
+		}
+	case Time:
+		return arg.Cast(value.Time, arena)
 	}
 	return value.Value{}, fmt.Errorf("%s must be %v, not %v", p.Name, p.Type, arg)
 }
@@ -121,32 +135,3 @@ func (f *Func) Signature() string {
 	}
 	return f.Name + "(" + list.String() + closers.String() + ")"
 }
-
-// Family is a group of functions in the manual.
-type Family struct {
-	Name  string
-	Funcs []Func
-}
-
-// Families lists every function.
-var Families = []Family{
-	{"Math", mathFuncs},
-	{"Text", textFuncs},
-	{"Conversion", conversionFuncs},
-}
-
-var byName = func() map[string]*Func {
-	index := map[string]*Func{}
-	for _, family := range Families {
-		for i := range family.Funcs {
-			index[family.Funcs[i].Name] = &family.Funcs[i]
-		}
-	}
-	return index
-}()
-
-// Lookup returns the function with a lower-case name, or nil.
-func Lookup(name string) *Func { return byName[name] }
-
-// Names returns the names of all functions.
-func Names() []string { return slices.Sorted(maps.Keys(byName)) }

@@ -1,6 +1,9 @@
 package value
 
-import "slices"
+import (
+	"slices"
+	"unsafe"
+)
 
 // largestKept is the size in bytes of the largest slab that outlives a Reset,
 // so that one huge payload does not pin its memory for good.
@@ -18,6 +21,22 @@ type Arena struct {
 // Reset ends the life of every value made in the arena.
 func (a *Arena) Reset() {
 	a.bytes, a.values, a.members = a.bytes[:0], a.values[:0], a.members[:0]
+}
+
+// Mark is a moment in the life of an arena.
+type Mark struct{ bytes, values, members int }
+
+// Mark returns the present moment.
+func (a *Arena) Mark() Mark { return Mark{len(a.bytes), len(a.values), len(a.members)} }
+
+// Release ends the life of the values made since a mark.
+func (a *Arena) Release(m Mark) {
+	a.bytes, a.values, a.members = a.bytes[:m.bytes], a.values[:m.values], a.members[:m.members]
+}
+
+// Size returns the bytes in use.
+func (a *Arena) Size() int {
+	return len(a.bytes) + len(a.values)*int(unsafe.Sizeof(Value{})) + len(a.members)*int(unsafe.Sizeof(Member{}))
 }
 
 // Shrink is Reset, and also gives up slabs that have grown unusually large.

@@ -1,9 +1,11 @@
 package value
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 )
 
@@ -50,3 +52,23 @@ func CompareNumbers(a, b Value) int {
 	}
 	return a.exact().Cmp(b.exact())
 }
+
+// Order sorts values of any kinds: booleans, numbers, text, bytes, datetimes, arrays, objects, and last null.
+func Order(a, b Value, arena *Arena) int {
+	rank := [...]int{Bool: 1, Int: 2, Float: 2, Text: 3, Bytes: 4, Time: 5, Array: 6, Object: 7, Missing: 8, Null: 8}
+	switch kind := a.Kind(); {
+	case rank[kind] != rank[b.Kind()] || a.IsNull():
+		return rank[kind] - rank[b.Kind()]
+	case kind == Bool:
+		return cmp.Compare(a.bits, b.bits)
+	case kind == Array:
+		return slices.CompareFunc(a.Elements(arena), b.Elements(arena), func(x, y Value) int { return Order(x, y, arena) })
+	case kind == Object:
+		return bytes.Compare(a.AppendKey(nil, arena), b.AppendKey(nil, arena))
+	}
+	order, _ := Compare(a, b) // they are of one sort
+	return order
+}
+
+// Same reports whether two values of any kinds are equal. Null is the same as null, and the order of members does not count.
+func Same(a, b Value, arena *Arena) bool { return Order(a, b, arena) == 0 }

@@ -1,0 +1,4 @@
+package funcs
+
+// Families lists every function.
+func Families() []Family { return Scalars }
