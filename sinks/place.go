@@ -1,8 +1,6 @@
 package sinks
 
 import (
-	"fmt"
-	"strings"
 	"unicode/utf8"
 
 	"runnel/internal/template"
@@ -11,6 +9,8 @@ import (
 
 // MissingName stands in a path or topic for a value that the row does not have.
 const MissingName = "_missing"
+
+const hexDigits = "0123456789ABCDEF"
 
 // PlacePrinter returns the printer for the values in a path or topic, which whoever publishes can choose.
 // It percent-encodes bytes that are not UTF-8, and each character for which unsafe
@@ -25,7 +25,10 @@ func PlacePrinter(unsafe func(r rune, first bool) bool) template.Printer {
 		text, first := value.BorrowText(dst[start:]).Text(), true
 		for i, r := range text {
 			if r == utf8.RuneError || unsafe(r, first) {
-				return appendEscaped(dst[:start+i], strings.Clone(text[i:]), first, unsafe)
+				// Escape the rest onto the end, and then close the gap.
+				end := len(dst)
+				dst = appendEscaped(dst, text[i:], first, unsafe)
+				return append(dst[:start+i], dst[end:]...)
 			}
 			first = r == '/'
 		}
@@ -37,8 +40,8 @@ func appendEscaped(dst []byte, text string, first bool, unsafe func(rune, bool) 
 	for text != "" {
 		r, size := utf8.DecodeRuneInString(text)
 		if r == utf8.RuneError || unsafe(r, first) {
-			for _, b := range []byte(text[:size]) {
-				dst = fmt.Appendf(dst, "%%%02X", b)
+			for i := range size {
+				dst = append(dst, '%', hexDigits[text[i]>>4], hexDigits[text[i]&15])
 			}
 		} else {
 			dst = append(dst, text[:size]...)

@@ -39,7 +39,7 @@ func NewTable(columns []string, fixed bool) *Table {
 
 // Widen returns a table that has a row's keys as well, all in alphabetical order. The receiver may be nil.
 func (t *Table) Widen(row []value.Member) *Table {
-	var columns []string
+	columns := []string{} // not nil even for an empty row, since that would mean "not chosen yet"
 	if t != nil && len(t.Columns) < widestTable {
 		columns = slices.Clone(t.Columns)
 	}

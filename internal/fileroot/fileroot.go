@@ -78,6 +78,16 @@ func (r *Roots) split(path string) (root, relative string, err error) {
 	return "", "", fmt.Errorf("%s is outside the file roots (%s); --file-root sets them", path, strings.Join(r.roots, ", "))
 }
 
+// Folders returns those above a resolved path, up to its root. A new file is durable only once they are.
+func (r *Roots) Folders(path string) (folders []string) {
+	root, _, err := r.split(path)
+	for err == nil && path != root {
+		path = filepath.Dir(path)
+		folders = append(folders, path)
+	}
+	return folders
+}
+
 // within runs an operation that no link can lead out of the root, even one made since Resolve.
 // The root is opened each time because people delete and recreate such folders.
 func (r *Roots) within(path string, operation func(root *os.Root, relative string) error) error {

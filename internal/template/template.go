@@ -61,12 +61,8 @@ func Parse(name, text string, print Printer) (*Template, error) {
 	}
 	t := &Template{print: print}
 	var simple bool
-	if t.steps, simple = simpleSteps(tree.Root); len(tree.Root.Nodes) > 0 {
-		if first, ok := tree.Root.Nodes[0].(*parse.TextNode); ok {
-			t.Prefix = string(first.Text)
-		}
-	}
-	t.Fixed = !slices.ContainsFunc(tree.Root.Nodes, func(node parse.Node) bool { return node.Type() != parse.NodeText })
+	t.steps, simple = simpleSteps(tree.Root)
+	t.Prefix, t.Fixed = leadingText(tree.Root)
 
 	// Only the functions in use are copied: all of sprig would cost each template 20 KB.
 	used := template.FuncMap{printerName: t.printText}
@@ -85,6 +81,18 @@ func Parse(name, text string, print Printer) (*Template, error) {
 		}
 	}
 	return t, nil
+}
+
+// leadingText joins the pieces of text before the first action. A comment makes more than one.
+func leadingText(root *parse.ListNode) (text string, isAll bool) {
+	for _, node := range root.Nodes {
+		piece, ok := node.(*parse.TextNode)
+		if !ok {
+			return text, false
+		}
+		text += string(piece.Text)
+	}
+	return text, true
 }
 
 func simpleSteps(root *parse.ListNode) (steps []step, simple bool) {

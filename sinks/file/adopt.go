@@ -24,7 +24,7 @@ func (k *sink) prepare(s *series) {
 	if s.prepared = true; len(s.queue) > 0 || k.verify(s) != nil {
 		return
 	}
-	if s.File == nil && k.RollingNamePattern == patternNone && (k.IfExists == existsAppend || s.meddled) {
+	if s.File == nil && k.RollingNamePattern == patternNone && (k.IfExists == existsAppend || s.Meddled) {
 		if info, err := os.Lstat(s.Path); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
 			if err := k.adopt(s, info.Size()); err != nil {
 				k.closeHandle(s)
@@ -42,7 +42,7 @@ func (k *sink) adopt(s *series, length int64) error {
 	if err := k.openHandle(s, s.Path, k.paths.roots.Open); err != nil {
 		return err
 	}
-	f := &storedFile{Name: s.Path, Layout: k.layout(), End: length, Length: length, Written: length, Shared: true}
+	f := &storedFile{Name: s.Path, Layout: k.layout(), End: length, Length: length, Written: length, Trailer: k.trailer, Shared: true}
 	content, err := compress.NewReader(k.Compression, io.NewSectionReader(s.handle, 0, length))
 	if err != nil {
 		return err
@@ -60,7 +60,7 @@ func (k *sink) adopt(s *series, length int64) error {
 		return err
 	}
 	k.stamp = k.nextStamp()
-	f.Created, f.Packed, s.File = k.stamp, f.End, f
+	f.Created, f.Packed, s.File, s.Meddled = k.stamp, f.End, f, false
 	s.opened, s.byAge = time.Now(), k.byAge.PushBack(s)
 	return nil
 }

@@ -36,11 +36,14 @@ func (p position) after(other position) bool {
 // entry is the stored state of a series or, without a Key, only a rolled file or a timestamp to remember.
 type entry struct {
 	// Key is the path that the template gave. Path is the same, unless that could not be used.
+	// A Key without a Path ends the series, and leaves the path to others.
 	Key  string `json:"key,omitempty"`
 	Path string `json:"path,omitempty"`
 	// Last is the last record in the series' files.
 	Last position    `json:"last,omitzero"`
 	File *storedFile `json:"file,omitempty"`
+	// Meddled says that the file at Path was ours until another program changed it, so it is never discarded.
+	Meddled bool `json:"meddled,omitempty"`
 }
 
 // storedFile describes a file that the action writes or wrote.
@@ -48,7 +51,7 @@ type storedFile struct {
 	Name    string   `json:"name,omitempty"`
 	Created int64    `json:"created"`
 	Layout  string   `json:"layout,omitempty"`
-	Columns []string `json:"columns,omitempty"`
+	Columns []string `json:"columns,omitzero"`
 	Records uint64   `json:"records,omitempty"`
 	// Written counts bytes before compression.
 	Written int64 `json:"written,omitempty"`
@@ -57,6 +60,8 @@ type storedFile struct {
 	Length int64 `json:"length,omitempty"`
 	// Tail is the last bytes before End, by which we know the file again.
 	Tail []byte `json:"tail,omitempty"`
+	// Trailer is what follows End. It is kept because the action may have other properties when the file is mended.
+	Trailer []byte `json:"trailer,omitempty"`
 	// Packed is where the small compressed frames start, and Frames counts them.
 	Packed int64 `json:"packed,omitempty"`
 	Frames int64 `json:"frames,omitempty"`

@@ -103,12 +103,10 @@ func (k *sink) mend(s *series) error {
 	if err := s.handle.Truncate(f.End); err != nil {
 		return err
 	}
-	// A file of another layout is about to be rolled, and was closed whole.
-	if f.Length > f.End && k.trailer != nil {
-		if _, err := s.handle.WriteAt(k.trailer, f.End); err != nil {
+	if f.Length > f.End {
+		if _, err := s.handle.WriteAt(f.Trailer, f.End); err != nil {
 			return err
 		}
-		f.Length = f.End + int64(len(k.trailer))
 	}
 	s.torn, s.unrecorded, k.unsynced[f.Name] = false, true, struct{}{}
 	return nil
@@ -140,9 +138,9 @@ func (k *sink) verify(s *series) error {
 	case info.Size() >= f.End && err != nil:
 		return err
 	case info.Size() < f.End || !bytes.Equal(tail, f.Tail) || info.Size() > f.Length && !s.torn:
-		s.meddled = true
+		s.Meddled = f.Name == s.Path
 		k.lose(s, "changed by another program")
-	case info.Size() != f.Length || s.torn && f.Layout == k.layout():
+	case info.Size() != f.Length || s.torn:
 		return k.mend(s)
 	}
 	s.torn = false

@@ -18,6 +18,8 @@ import (
 const (
 	// longestName leaves room in a file system's 255 bytes for a timestamp and a temporary suffix.
 	longestName = 220
+	// A longer ending is not taken for an extension.
+	longestExtension = 20
 	// Past these a value makes one flat name and not a tree of folders.
 	mostFolders, longestPath = 16, 2048
 )
@@ -30,6 +32,8 @@ type paths struct {
 	pattern, dir string
 	// fixedLength is how much of a rendered path is that folder.
 	fixedLength int
+	// extension is that of the text after the template's last action.
+	extension string
 	// hidden says that the user's own file name starts with a dot.
 	hidden bool
 }
@@ -61,6 +65,7 @@ func newPaths(text string, roots *fileroot.Roots) (*paths, error) {
 	default:
 		p.dir, err = roots.Resolve(dir)
 		p.pattern = filepath.Join(p.dir, strings.TrimPrefix(text, dir))
+		p.extension = filepath.Ext(text[strings.LastIndex(text, "}}"):])
 	}
 	if err != nil {
 		return nil, fmt.Errorf("path: %w", err)
@@ -76,6 +81,9 @@ func (p *paths) clean(rendered string) string {
 	folders, name := filepath.Split(rendered[p.fixedLength:])
 	if name == "" || name[0] == '.' && !p.hidden {
 		name = sinks.MissingName + name // an empty value left only the extension
+	}
+	if !strings.HasSuffix(name, p.extension) {
+		name += p.extension // the template failed part of the way
 	}
 	segments := append(strings.FieldsFunc(folders, func(r rune) bool { return r == '/' }), name)
 	for i, segment := range segments {
@@ -93,6 +101,15 @@ func (p *paths) clean(rendered string) string {
 	return filepath.Join(p.dir, relative)
 }
 
+// mayGive is false for a path that clean cannot return, which an earlier template must have given.
+func (p *paths) mayGive(path string) bool {
+	if p.template.Fixed {
+		return path == p.pattern
+	}
+	hasExtension := strings.HasSuffix(path, p.extension) || len(p.extension) > longestExtension
+	return hasExtension && strings.HasPrefix(path, strings.TrimSuffix(p.dir, "/")+"/")
+}
+
 // detour returns a path straight in dir, for the rows whose own path cannot be used.
 func (p *paths) detour(path, owner string) string {
 	return filepath.Join(p.dir, hashed(strings.TrimPrefix(strings.TrimPrefix(path, p.dir), "/"), owner))
@@ -108,10 +125,10 @@ func hashed(relative, salt string) string {
 
 // splitExtension keeps .csv.gz together.
 func splitExtension(name string) (stem, extension string) {
-	const longestExtension = 20
 	extension = filepath.Ext(name)
-	if extension == ".gz" || extension == ".zst" {
-		extension = filepath.Ext(strings.TrimSuffix(name, extension)) + extension
+	inner := filepath.Ext(strings.TrimSuffix(name, extension))
+	if (extension == ".gz" || extension == ".zst") && len(inner+extension) <= longestExtension {
+		extension = inner + extension
 	}
 	if len(extension) > longestExtension || extension == name {
 		return name, ""

@@ -60,14 +60,19 @@ func (k *sink) addRecord(s *series, item *sinks.Item, row []value.Member) error 
 	if s.isFull(k.config) {
 		k.endFile(s)
 	}
+	k.writeEarly(s, len(data))
+	return nil
+}
+
+// writeEarly keeps the buffers small. A failure is for the next Flush to report: the record is safe in its queue.
+func (k *sink) writeEarly(s *series, chunkSize int) {
 	switch {
 	case k.failure != nil:
 	case k.buffered >= mostBuffered:
 		k.writeWaiting()
-	case len(data) >= writeSize || len(s.queue) > 1:
+	case chunkSize >= writeSize || len(s.queue) > 1:
 		k.failure = k.writeQueue(s)
 	}
-	return nil
 }
 
 // startChunk does what is needed only for the first record of a chunk.

@@ -54,16 +54,26 @@ func (k *sink) createAtPath(s *series) error {
 		name = s.Path
 	}
 	// The ledger knows the file before it exists, so that a crash leaves none that it does not know.
-	s.File = &storedFile{Name: name, Created: stamp, Layout: k.layout(), Open: true}
-	err := k.record(s)
+	// Tries after a failure may go on for days, so those leave the entry to the first write.
+	s.File, s.Meddled = &storedFile{Name: name, Created: stamp, Layout: k.layout(), Trailer: k.trailer, Open: !s.refused}, false
+	var err error
+	if !s.refused {
+		err = k.record(s)
+	}
 	if err == nil {
 		err = k.openHandle(s, name, k.paths.roots.Create)
 	}
 	if err != nil {
-		s.File = nil
+		if s.File = nil; !s.refused {
+			_ = k.record(s) // a file that gets the name later is not ours; a checkpoint retries
+		}
+		s.refused = true
 		return err
 	}
-	s.meddled, k.unsynced[filepath.Dir(name)] = false, struct{}{}
+	s.refused = false
+	for _, folder := range k.paths.roots.Folders(name) {
+		k.unsynced[folder] = struct{}{}
+	}
 	return nil
 }
 
@@ -76,7 +86,7 @@ func (k *sink) clear(s *series) error {
 		return err
 	case !info.Mode().IsRegular():
 		return &fs.PathError{Op: "create", Path: s.Path, Err: errors.New("something that is not a regular file has the name")}
-	case info.Size() == 0 || k.IfExists == existsOverwrite && !s.meddled:
+	case info.Size() == 0 || k.IfExists == existsOverwrite && !s.Meddled:
 		return k.paths.roots.Remove(s.Path)
 	}
 	aside, _ := k.freeName(s.Path, patternSuffix, k.nextStamp())
@@ -89,8 +99,13 @@ func (k *sink) roll(s *series) error {
 	if f == nil {
 		return nil
 	}
+	if f.End == 0 {
+		return k.discardEmpty(s)
+	}
 	if f.RolledTo == "" {
-		k.repackIfWorthIt(s, true)
+		if k.repackIfWorthIt(s, true); s.File == nil {
+			return nil
+		}
 		if f.RolledTo, f.Rolled, f.Open = f.Name, time.Now().UnixMilli(), false; f.Name == s.Path {
 			f.RolledTo, _ = k.freeName(s.Path, patternSuffix, f.Created)
 		}
@@ -110,5 +125,15 @@ func (k *sink) roll(s *series) error {
 	k.unsynced[f.RolledTo], k.unsynced[filepath.Dir(f.Name)] = struct{}{}, struct{}{}
 	k.retain(f)
 	s.File = nil
+	return nil
+}
+
+// discardEmpty removes a file that a crash or a full disk left without a record. It would be no valid json or gzip.
+func (k *sink) discardEmpty(s *series) error {
+	k.closeHandle(s)
+	if err := k.paths.roots.Remove(s.File.Name); err != nil && !isAbsent(err) {
+		return err
+	}
+	s.File, s.unrecorded = nil, true
 	return nil
 }

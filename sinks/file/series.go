@@ -17,8 +17,8 @@ type series struct {
 	identity os.FileInfo
 	// torn says that the file may hold bytes past End that will be written again.
 	torn bool
-	// meddled says that the file at Path was ours until another program changed it.
-	meddled bool
+	// refused says that the last try to create a file failed.
+	refused bool
 	// prepared is set once the counts below reflect what is on disk.
 	prepared bool
 	// unrecorded says that the ledger is behind, and waiting that the series is among the sink's waiting ones.

@@ -70,8 +70,10 @@ func open(c *config, paths *paths, claims *claims, limits Limits, env sinks.Env)
 // restore reads the ledger, and queues what a crash or a new configuration left to do.
 func (k *sink) restore() (err error) {
 	k.ledger, err = readLedger(k.env.Dir, func(e entry) {
-		if e.Key != "" {
+		if e.Path != "" {
 			k.byKey[e.Key] = &series{entry: e}
+		} else {
+			delete(k.byKey, e.Key)
 		}
 		if e.File != nil {
 			k.stamp = max(k.stamp, e.File.Created)
@@ -85,13 +87,19 @@ func (k *sink) restore() (err error) {
 	oldestFirst := func(a, b *series) int { return cmp.Compare(created(a), created(b)) }
 	for _, s := range slices.SortedFunc(maps.Values(k.byKey), oldestFirst) {
 		if _, err := k.paths.roots.Resolve(s.Path); err != nil || k.claims.take(s.Path, k) != nil {
-			delete(k.byKey, s.Key) // it is no longer ours to touch
+			k.abandon(s) // it is no longer ours to touch
+			continue
+		}
+		if s.File != nil {
+			s.torn, s.unrecorded, s.File.Open = s.File.Open && k.env.Replay, s.File.Open, false
+		}
+		if !k.paths.mayGive(s.Key) {
+			k.leave(s)
 			continue
 		}
 		if s.recount(k.config); s.File == nil {
 			continue
 		}
-		s.torn, s.File.Open = s.File.Open && k.env.Replay, false
 		if s.File.RolledTo != "" || s.File.Layout != k.layout() || s.isFull(k.config) {
 			k.endFile(s)
 			continue
@@ -103,6 +111,28 @@ func (k *sink) restore() (err error) {
 	}
 	k.writeAt = time.Time{}
 	return nil
+}
+
+// leave gives up a series of an earlier path. Its file stays, whole, under the name that it has.
+func (k *sink) leave(s *series) {
+	err := k.verify(s)
+	if f := s.File; err == nil && f != nil && (f.RolledTo != "" || f.Name != s.Path || f.End == 0) {
+		err = k.roll(s)
+	}
+	if err != nil {
+		k.notice("a file of the action's earlier path could not be finished: %v", err)
+	}
+	k.closeHandle(s)
+	k.claims.release(s.Path, k)
+	k.abandon(s)
+}
+
+// abandon forgets a series, also in the ledger, so that no later start cuts back what others add to its file.
+func (k *sink) abandon(s *series) {
+	delete(k.byKey, s.Key)
+	if err := k.ledger.add(entry{Key: s.Key}); err != nil {
+		k.notice("%v", err)
+	}
 }
 
 func (k *sink) seriesFor(rendered []byte) *series {
@@ -211,11 +241,8 @@ func (k *sink) updateLedger(committed uint64) error {
 	var changed []entry
 	for key, s := range k.byKey {
 		switch {
-		case s.File == nil && s.Last.Batch <= committed && s != k.only:
-			k.claims.release(s.Path, k)
-			k.leaveAgeList(s)
-			delete(k.byKey, key)
-			clear(k.byRendered)
+		case s.File == nil && !s.Meddled && s.Last.Batch <= committed && s != k.only:
+			changed = append(changed, entry{Key: key})
 		case s.unrecorded:
 			changed = append(changed, s.entry)
 		default:
@@ -226,7 +253,13 @@ func (k *sink) updateLedger(committed uint64) error {
 		return err
 	}
 	for _, e := range changed {
-		k.byKey[e.Key].unrecorded = false
+		s := k.byKey[e.Key]
+		if s.unrecorded = false; e.Path == "" {
+			k.claims.release(s.Path, k)
+			k.leaveAgeList(s)
+			delete(k.byKey, e.Key)
+			clear(k.byRendered)
+		}
 	}
 	const slack = 256
 	if k.ledger.lines < 2*(len(k.byKey)+len(k.rolled.files))+slack {
@@ -260,8 +293,10 @@ func (k *sink) Close() error {
 	var closed []entry
 	for _, s := range k.byKey {
 		if s.File != nil && s.File.Open && !s.torn {
+			s.File.Open, s.unrecorded = false, true
 			k.repackIfWorthIt(s, true)
-			s.File.Open = false
+		}
+		if s.unrecorded && !s.torn {
 			closed = append(closed, s.entry)
 		}
 		k.closeHandle(s)
