@@ -20,34 +20,39 @@ func (s *session) subscribe(ctx context.Context, live *connection, isNewConnecti
 		return false, nil
 	}
 	// All requests go out together: until the last is handled, old and new filters overlap and may each bring a copy.
-	groups, tokens := s.filterGroups(), map[string]paho.Token{}
+	groups := s.filterGroups()
+	var added []filterGroup
 	for _, group := range groups {
 		if s.expect(group, isNewConnection && !live.wire.sessionPresent.Load()) {
-			s.subscribed[group.filter], tokens[group.filter] = true, live.client.Subscribe(group.filter, group.qos, nil)
+			s.subscribed[group.filter], added = true, append(added, group)
 		}
 	}
+	var removed []string
 	for filter := range s.subscribed {
 		if !slices.ContainsFunc(groups, func(group filterGroup) bool { return group.filter == filter }) {
-			tokens[filter] = live.client.Unsubscribe(filter)
+			removed = append(removed, filter)
 		}
 	}
-	for filter, token := range tokens {
-		if err := live.wait(ctx, token); err != nil {
-			return false, err
+	tokens, err := live.request(ctx, len(added)+len(removed), func(i int) paho.Token {
+		if i < len(added) {
+			return live.client.Subscribe(added[i].filter, added[i].qos, nil)
 		}
-		if _, ok := token.(*paho.UnsubscribeToken); ok {
-			delete(s.subscribed, filter)
-		}
+		return live.client.Unsubscribe(removed[i-len(added)])
+	})
+	for i := 0; i < len(tokens) && err == nil; i++ {
+		err = live.wait(ctx, tokens[i])
+	}
+	if err != nil {
+		return false, err
+	}
+	for _, filter := range removed {
+		delete(s.subscribed, filter)
 	}
 	s.routing.Lock()
 	defer s.routing.Unlock()
-	for _, group := range groups {
-		token, ok := tokens[group.filter].(*paho.SubscribeToken)
-		if !ok {
-			continue
-		}
+	for i, group := range added {
 		var refusal error
-		for _, code := range token.Result() {
+		for _, code := range tokens[i].(*paho.SubscribeToken).Result() {
 			if code > 2 {
 				refusal, refused = fmt.Errorf("%s refused the subscription to %s", live.config.Server, group.filter), true
 			}

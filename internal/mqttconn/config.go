@@ -9,6 +9,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
@@ -163,14 +164,13 @@ func readPEM(name, path, raw string) ([]byte, error) {
 // Inherit completes properties that name no server with the default broker's.
 // Ones that do name a server get nothing, so the default's password goes nowhere else.
 func Inherit(own, defaults props.Set) props.Set {
-	for name := range own {
-		if strings.EqualFold(name, "server") && own.Text(name) != "" && own.Text(name) != defaults.Text("server") {
+	named, rest := own.Split([]string{"server"})
+	for _, given := range named {
+		// One that is not text stays too, to be refused.
+		var server string
+		if json.Unmarshal(given, &server) != nil || server != "" && server != defaults.Text("server") {
 			return own
 		}
 	}
-	merged := own.Over(defaults)
-	if merged.Text("server") == "" && defaults["server"] != nil {
-		merged = props.Set{"server": defaults["server"]}.Over(merged)
-	}
-	return merged
+	return rest.Over(defaults)
 }

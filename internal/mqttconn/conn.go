@@ -13,8 +13,11 @@ import (
 const (
 	// The read buffer starts small and doubles whenever a read fills it.
 	smallestBuffer, largestBuffer = 4 << 10, 128 << 10
+	largestWrite                  = 64 << 10
 	// stallPause is the wait before a journal that refused a batch is tried again.
 	stallPause = 20 * time.Millisecond
+	// mostHeld is how much may wait for full journals before the socket is no longer read.
+	mostHeld = 1 << 20
 )
 
 // conn is the socket as paho sees it: one on which no message ever arrives.
@@ -40,6 +43,15 @@ type conn struct {
 	greeted   bool
 	stalled   bool
 	abandoned bool
+	// held is the size of the batches that have stalled us.
+	held int
+	// ahead is set while a read that began in a stall has the buffer.
+	ahead chan reading
+}
+
+type reading struct {
+	size int
+	err  error
 }
 
 func newConn(socket net.Conn, in *inbox) *conn {
@@ -62,23 +74,56 @@ func (c *conn) Read(p []byte) (int, error) {
 	return n, nil
 }
 
-func (c *conn) pump() error {
-	if c.stalled {
-		time.Sleep(stallPause)
+// fill reads once or, in a stall, waits until the journals are due another try. It reads on for a while even then:
+// an action on this connection needs its confirmations, and may be the very one that keeps the journal full.
+func (c *conn) fill() error {
+	var got reading
+	if room := c.buffer[c.filled:]; !c.stalled && c.ahead == nil {
+		got.size, got.err = c.Conn.Read(room)
 	} else {
-		n, err := c.Conn.Read(c.buffer[c.filled:])
-		if c.filled += n; n == 0 {
-			return err
-		}
+		got = c.readAhead(room)
+	}
+	if c.filled += got.size; got.size > 0 {
+		return nil
+	}
+	return got.err
+}
+
+// readAhead uses a goroutine, since a deadline that passes ruins a WebSocket.
+func (c *conn) readAhead(room []byte) (got reading) {
+	if c.ahead == nil && c.held < mostHeld {
+		c.ahead = make(chan reading, 1)
+		go func(done chan<- reading) {
+			size, err := c.Conn.Read(room)
+			done <- reading{size, err}
+		}(c.ahead)
+	}
+	var retry <-chan time.Time
+	if c.stalled {
+		retry = time.After(stallPause)
+	}
+	select {
+	case got = <-c.ahead:
+		c.ahead = nil
+	case <-retry:
+	}
+	return got
+}
+
+func (c *conn) pump() error {
+	if err := c.fill(); err != nil {
+		return err
 	}
 	c.taking.Lock()
 	defer c.taking.Unlock()
 	if err := c.take(); err != nil {
 		return err
 	}
-	if c.stalled {
-		// The broker's answers to pings are stuck behind messages that we have no room for.
+	if c.stalled || max(c.frames.need, c.frames.skip) > largestBuffer {
+		// The broker's answers to pings may be stuck behind messages that we have no room for, or a long one on a slow link.
 		c.frames.control = append(c.frames.control, pingresp, 0)
+	}
+	if c.stalled {
 		return nil
 	}
 	acks := c.frames.acks
@@ -89,7 +134,7 @@ func (c *conn) pump() error {
 	return err
 }
 
-// take parses what has been read, unless the last batches are still waiting, and commits it.
+// take parses what has been read, and commits it with any batches that are still waiting.
 func (c *conn) take() error {
 	c.inbox.routing.Lock()
 	defer c.inbox.routing.Unlock()
@@ -112,14 +157,15 @@ func (c *conn) take() error {
 		c.inbox.dropUnacknowledged()
 		c.frames.acks = c.frames.acks[:0]
 	}
-	if !c.stalled {
+	if c.ahead == nil {
 		rest, err := c.inbox.parse(c.buffer[:c.filled], suspended, &c.frames)
 		if err != nil {
 			return err
 		}
 		c.keep(rest)
 	}
-	c.stalled = !c.inbox.commit(c.frames.acks)
+	c.held = c.inbox.commit(c.frames.acks)
+	c.stalled = c.held > 0
 	return nil
 }
 
@@ -135,11 +181,19 @@ func (c *conn) keep(rest []byte) {
 	c.filled = copy(c.buffer, rest)
 }
 
-func (c *conn) write(packets []byte) (int, error) {
+// write has a deadline for each piece, so that a dead link ends it and a slow one does not.
+func (c *conn) write(packets []byte) (written int, err error) {
 	c.writing.Lock()
 	defer c.writing.Unlock()
-	return c.Conn.Write(packets)
+	for n := 0; written < len(packets) && err == nil; written += n {
+		_ = c.Conn.SetWriteDeadline(time.Now().Add(keepAlive)) // if it is closed, Write says so
+		n, err = c.Conn.Write(packets[written:min(len(packets), written+largestWrite)])
+	}
+	return written, err
 }
+
+// SetWriteDeadline ignores paho, whose calls would race with our acknowledgements on a WebSocket.
+func (*conn) SetWriteDeadline(time.Time) error { return nil }
 
 // Write gets one whole packet from paho at a time.
 func (c *conn) Write(packet []byte) (int, error) {

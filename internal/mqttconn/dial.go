@@ -22,9 +22,11 @@ func dial(ctx context.Context, config Config) (net.Conn, error) {
 	dialer := &net.Dialer{Timeout: connectTimeout}
 	switch kind := transports[server.Scheme]; {
 	case kind.isSocket:
-		return dialWebSocket(ctx, config.Server, secure)
+		socket, err := dialWebSocket(ctx, config.Server, secure)
+		return socket, inHandshake("WebSocket", err)
 	case kind.secure:
-		return (&tls.Dialer{NetDialer: dialer, Config: secure}).DialContext(ctx, "tcp", server.Host)
+		socket, err := (&tls.Dialer{NetDialer: dialer, Config: secure}).DialContext(ctx, "tcp", server.Host)
+		return socket, inHandshake("TLS", err)
 	}
 	return dialer.DialContext(ctx, "tcp", server.Host)
 }

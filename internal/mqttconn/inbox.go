@@ -148,20 +148,19 @@ func (s *subscriber) wants(m *journal.Message) bool {
 	return true
 }
 
-// commit hands the batches to their journals, and reports whether all took them. The caller holds routing.
-func (in *inbox) commit(acks []byte) bool {
-	complete := true
+// commit hands the batches to their journals, and returns the size of those that were refused. The caller holds routing.
+func (in *inbox) commit(acks []byte) (held int) {
 	for _, s := range in.subscribers {
 		if s.batch.Count > 0 && s.Append(&s.batch) != nil {
-			complete = false
+			held += s.batch.Size()
 		}
 	}
-	for ; complete && len(acks) > 0; acks = acks[4:] {
+	for ; held == 0 && len(acks) > 0; acks = acks[4:] {
 		if acks[0] == pubrec {
 			in.unreleased[binary.BigEndian.Uint16(acks[2:])] = true
 		}
 	}
-	return complete
+	return held
 }
 
 // dropUnacknowledged forgets the waiting messages that the broker will send again. The caller holds routing.

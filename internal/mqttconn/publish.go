@@ -28,9 +28,9 @@ func (p *Publisher) Publish(ctx context.Context, messages []journal.Message, qos
 		defer p.session.publishingQoS2.Unlock()
 		window = mostInFlightAtQoS2
 	}
-	tokens := live.publish(ctx, messages[:min(len(messages), window)], qos, retained)
-	if tokens == nil {
-		return 0, ctx.Err()
+	tokens, err := live.publish(ctx, messages[:min(len(messages), window)], qos, retained)
+	if err != nil {
+		return 0, err
 	}
 	for i, token := range tokens {
 		if err := live.wait(ctx, token); err != nil {
@@ -44,28 +44,11 @@ func (p *Publisher) Publish(ctx context.Context, messages []journal.Message, qos
 	return len(tokens), nil
 }
 
-// publish returns nil if the context ends first. paho takes none, and blocks while the broker does not read.
-func (c *connection) publish(ctx context.Context, messages []journal.Message, qos byte, retained bool) []paho.Token {
+func (c *connection) publish(ctx context.Context, messages []journal.Message, qos byte, retained bool) ([]paho.Token, error) {
 	// These are copies, since paho may hold them after we have given up.
 	copies := make([]struct{ topic, payload string }, len(messages))
 	for i, m := range messages {
 		copies[i].topic, copies[i].payload = string(m.Topic), string(m.Payload)
 	}
-	done := make(chan []paho.Token, 1)
-	go func() {
-		tokens := make([]paho.Token, len(copies))
-		for i, m := range copies {
-			if ctx.Err() != nil {
-				return
-			}
-			tokens[i] = c.client.Publish(m.topic, qos, retained, m.payload)
-		}
-		done <- tokens
-	}()
-	select {
-	case tokens := <-done:
-		return tokens
-	case <-ctx.Done():
-		return nil
-	}
+	return c.request(ctx, len(copies), func(i int) paho.Token { return c.client.Publish(copies[i].topic, qos, retained, copies[i].payload) })
 }

@@ -84,6 +84,32 @@ func (c *connection) wait(ctx context.Context, token paho.Token) error {
 	}
 }
 
+// request makes count calls to paho in order, up to the first that fails. paho takes no context, and
+// holds a caller for its whole write timeout if the broker does not read or the connection ends just then.
+func (c *connection) request(ctx context.Context, count int, call func(i int) paho.Token) ([]paho.Token, error) {
+	interruption := func() error { return cmp.Or(context.Cause(c.lost), ctx.Err()) }
+	tokens, done := make([]paho.Token, count), make(chan struct{})
+	go func() {
+		for i := range tokens {
+			if interruption() != nil {
+				return
+			}
+			if tokens[i] = call(i); tokens[i].Error() != nil {
+				tokens = tokens[:i+1] // a later call would overtake this one
+				break
+			}
+		}
+		close(done)
+	}()
+	select {
+	case <-done:
+		return tokens, nil
+	case <-c.lost.Done():
+	case <-ctx.Done():
+	}
+	return nil, interruption()
+}
+
 func (s *session) reconfigure(config Config) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -154,7 +180,7 @@ func (s *session) run(ctx context.Context) {
 
 func (s *session) fail(err error) {
 	s.mu.Lock()
-	err = fmt.Errorf("%s: %w", s.config.Server, err)
+	err = problem(s.config.Server, err)
 	isNews := s.link.State != health.Disconnected || s.link.Problem != err.Error()
 	s.link.Down(err)
 	s.mu.Unlock()
@@ -255,7 +281,7 @@ func (s *session) connect(ctx context.Context, config Config, clean bool) (*conn
 		live.wire.abandon()
 		<-connecting.Done()
 		live.disconnect()
-		return nil, err
+		return nil, explainRefusal(config, err)
 	}
 	return live, nil
 }
