@@ -17,7 +17,7 @@ type logSink struct {
 }
 
 func (s *logSink) Write(item *Item) error {
-	payload, err := s.encoder.Payload(item)
+	payload, err := s.encoder.Append(nil, item) // a log is for reading, so not compressed
 	if err == nil {
 		s.log.Info("result", "rule", s.rule, "data", string(payload))
 	}

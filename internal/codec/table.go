@@ -77,11 +77,16 @@ func (t *Table) Arrange(row []value.Member) (cells []value.Value, fits bool) {
 
 // AppendHeader appends a line of column names, without its end.
 func (d Dialect) AppendHeader(dst []byte, columns []string) []byte {
-	cells := make([]value.Value, len(columns))
+	lineStart := len(dst)
 	for i, name := range columns {
-		cells[i] = value.NewText(name)
+		if i > 0 {
+			dst = append(dst, d.Delimiter...)
+		}
+		if name != "" {
+			dst = d.protect(append(dst, name...), len(dst))
+		}
 	}
-	return d.AppendLine(dst, cells)
+	return notBlank(dst, lineStart)
 }
 
 // AppendLine appends a line of cells, without its end.
@@ -100,8 +105,13 @@ func (d Dialect) AppendLine(dst []byte, cells []value.Value) []byte {
 			dst = d.protect(dst, start)
 		}
 	}
+	return notBlank(dst, lineStart)
+}
+
+// notBlank quotes a line's only, empty cell, because readers skip a blank line.
+func notBlank(dst []byte, lineStart int) []byte {
 	if len(dst) == lineStart {
-		return append(dst, `""`...) // readers skip a blank line
+		return append(dst, `""`...)
 	}
 	return dst
 }

@@ -20,6 +20,12 @@ type packer interface {
 	Reset(io.Writer)
 }
 
+// pooled keeps Append's writer with the packer, so that a message allocates nothing.
+type pooled struct {
+	packer
+	output bytes.Buffer
+}
+
 // A packer takes about a megabyte, so they are shared, and freed when idle.
 var packers = map[string]*sync.Pool{
 	"gzip":  poolOf(func() (packer, error) { return gzip.NewWriter(nil), nil }),
@@ -37,16 +43,16 @@ func poolOf(create func() (packer, error)) *sync.Pool {
 		if err != nil {
 			panic(err) // the options above are constants
 		}
-		return p
+		return &pooled{packer: p}
 	}}
 }
 
 // Copy packs src into one frame. Frames of gzip, or of zstd, can follow each other in a file.
 func Copy(method string, dst io.Writer, src io.Reader) error {
-	p := packers[method].Get().(packer)
+	p := packers[method].Get().(*pooled)
 	defer packers[method].Put(p)
 	p.Reset(dst)
-	if _, err := io.Copy(p, src); err != nil {
+	if _, err := io.Copy(p.packer, src); err != nil {
 		return err
 	}
 	return p.Close()
@@ -57,9 +63,14 @@ func Append(method string, dst, src []byte) []byte {
 	if method == "" {
 		return append(dst, src...)
 	}
-	packed := bytes.NewBuffer(dst)
-	_ = Copy(method, packed, bytes.NewReader(src)) // memory does not fail
-	return packed.Bytes()
+	p := packers[method].Get().(*pooled)
+	defer packers[method].Put(p)
+	p.output = *bytes.NewBuffer(dst)
+	p.Reset(&p.output)
+	_, _ = p.Write(src) // memory does not fail
+	_ = p.Close()
+	dst, p.output = p.output.Bytes(), bytes.Buffer{}
+	return dst
 }
 
 // NewReader unpacks src or, if method is "", passes it on.

@@ -38,15 +38,29 @@ func New(roots, protected []string) (*Roots, error) {
 	return r, nil
 }
 
-// followLinks resolves the symbolic links in as much of a path as exists.
+// followLinks resolves the symbolic links in as much of a path as exists, also those whose target does not.
 func followLinks(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
+	left := 40 // as in Linux; it ends a loop of links
+	var follow func(string) string
+	follow = func(path string) string {
+		if resolved, err := filepath.EvalSymlinks(path); err == nil {
+			return resolved
+		}
+		if filepath.Dir(path) == path {
+			return path
+		}
+		parent := follow(filepath.Dir(path))
+		path = filepath.Join(parent, filepath.Base(path))
+		target, err := os.Readlink(path)
+		if err != nil || left == 0 {
+			return path
+		}
+		if left--; !filepath.IsAbs(target) {
+			target = filepath.Join(parent, target)
+		}
+		return follow(filepath.Clean(target))
 	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(followLinks(parent), filepath.Base(path))
-	}
-	return path
+	return follow(path)
 }
 
 func beneath(dir, path string) (relative string, ok bool) {
