@@ -45,7 +45,6 @@ func newScope(statement *sql.Select, stream *sql.Stream) *scope {
 	return s
 }
 
-// Functions implements expr.Scope.
 func (s *scope) Functions() []string { return []string{"meta", "mqtt"} }
 
 // Resolve implements expr.Scope.

@@ -33,7 +33,10 @@ func (s schema) object(object value.Value, columns []sql.ColumnDef, fromText boo
 	members, next := arena.Members(len(columns)), 0
 	for i := range columns {
 		column := &columns[i]
-		v := findFrom(given, &next, column.Name)
+		var v value.Value
+		if member := value.FindMember(given, &next, column.Name); member != nil {
+			v = member.Value
+		}
 		var err error
 		switch {
 		case v.Kind() == value.Missing && s.strict:
@@ -53,20 +56,6 @@ func (s schema) object(object value.Value, columns []sql.ColumnDef, fromText boo
 		members = append(members, value.Member{Name: column.Name, Value: v})
 	}
 	return value.NewObject(members), nil
-}
-
-// findFrom searches from where the last search ended, since members mostly come in their declared order.
-func findFrom(members []value.Member, next *int, name string) value.Value {
-	for range members {
-		if *next == len(members) {
-			*next = 0
-		}
-		member := &members[*next]
-		if *next++; member.Name == name {
-			return member.Value
-		}
-	}
-	return value.Value{}
 }
 
 // cell reads delimited text as a type other than text. An empty cell is null.

@@ -10,7 +10,7 @@ import (
 func (c *Compiler) call(node *sql.Call) Eval {
 	declared := funcs.Lookup(node.Name)
 	if declared == nil {
-		c.Refuse(node, "unknown function %q%s", node.Name, suggest.Hint(node.Name, append(funcs.Names(), c.Scope.Functions()...)))
+		c.Refuse(node, "unknown function %q%s", node.Name, suggest.Hint(node.Name, funcs.Names()))
 		return nil
 	}
 	if node.Over != nil || node.Filter != nil {
@@ -47,24 +47,8 @@ func (c *Compiler) call(node *sql.Call) Eval {
 	}
 }
 
-// prepare checks what can be checked of a call before there is a row.
 func (c *Compiler) prepare(declared *funcs.Func, node *sql.Call) funcs.Call {
-	if err := declared.CheckCount(len(node.Args)); err != nil {
-		c.Refuse(node, "%v", err)
-		return nil
-	}
-	literals := make([]value.Value, len(node.Args))
-	for i, arg := range node.Args {
-		param := declared.Param(i)
-		if literal, ok := arg.(*sql.Literal); ok && !literal.Value.IsNull() {
-			var err error
-			if literals[i], err = param.Convert(literal.Value, new(value.Arena)); err != nil {
-				c.Refuse(arg, "%s: %v", node.Name, err)
-			}
-		} else if param.Literal {
-			c.Refuse(arg, "%s: %s must be a literal, in quotes if it is text", node.Name, param.Name)
-		}
-	}
+	literals := c.Check(declared, node)
 	if declared.Prepare == nil || c.Err != nil {
 		return declared.Call
 	}

@@ -12,7 +12,19 @@ import (
 // Env is the row that closures are evaluated on. A rule has one, and is run by one goroutine at a time.
 type Env struct {
 	funcs.Context
+	Row
+	// Window is the one whose rows are being sent, or else zero.
+	Window struct{ Start, End int64 }
+	rows   uint64
+}
+
+// Row is the part of an Env that an operator must put back after it has sent other rows.
+type Row struct {
 	Slots []value.Value
+	// Time is its timestamp or its arrival, in Unix milliseconds.
+	Time int64
+	// Side numbers its stream among those of a join.
+	Side int
 	// Err is the first failure on this row. After it, results mean nothing.
 	// Keeping it here spares every closure an error result.
 	Err error
@@ -22,8 +34,8 @@ type Env struct {
 
 // Start begins the evaluation of another row.
 func (e *Env) Start(slots []value.Value) {
-	e.Slots, e.Err = slots, nil
-	e.serial++
+	e.rows++
+	e.Slots, e.Err, e.serial = slots, nil, e.rows
 }
 
 // Eval computes a value.
@@ -36,8 +48,6 @@ type Test func(*Env) bool
 type Scope interface {
 	// Resolve returns the meaning of a node, or the zero Binding for a node that the compiler should handle itself.
 	Resolve(node sql.Expr) (Binding, error)
-	// Functions returns the names of the calls that Resolve handles, for suggestions.
-	Functions() []string
 }
 
 // Binding is the meaning of a node: a Column, or else an Eval.
@@ -91,7 +101,7 @@ func (c *Compiler) bind(node sql.Expr) Binding {
 	case column != nil:
 		binding.Eval = Read(column)
 	case binding.Eval == nil:
-		binding.Eval = c.compute(node)
+		binding.Eval = c.Compute(node)
 	}
 	return binding
 }
@@ -101,7 +111,8 @@ func Read(column *value.Column) Eval {
 	return func(env *Env) value.Value { return env.Slots[column.Slot] }
 }
 
-func (c *Compiler) compute(node sql.Expr) Eval {
+// Compute compiles a node without asking the Scope for its meaning.
+func (c *Compiler) Compute(node sql.Expr) Eval {
 	switch node := node.(type) {
 	case *sql.Literal:
 		return Constant(node.Value)

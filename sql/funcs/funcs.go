@@ -31,6 +31,9 @@ type Func struct {
 	// Prepare is used in place of Call by a function that has work to do when
 	// the rule is created. An argument that is not a literal is Missing.
 	Prepare func(literals []value.Value) (Call, error)
+	// Aggregate and Analytic are like Prepare, for functions of many rows.
+	Aggregate func(literals []value.Value) (*Aggregator, error)
+	Analytic  func(literals []value.Value) (Step, error)
 }
 
 // Param declares an argument.

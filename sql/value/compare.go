@@ -71,4 +71,13 @@ func Order(a, b Value, arena *Arena) int {
 }
 
 // Same reports whether two values of any kinds are equal. Null is the same as null, and the order of members does not count.
-func Same(a, b Value, arena *Arena) bool { return Order(a, b, arena) == 0 }
+func Same(a, b Value, arena *Arena) bool {
+	if a.Kind() != Object || b.Kind() != Object {
+		return Order(a, b, arena) == 0
+	}
+	left, right := a.Members(arena), b.Members(arena)
+	if !slices.EqualFunc(left, right, func(x, y Member) bool { return x.Name == y.Name }) {
+		return len(left) == len(right) && Order(a, b, arena) == 0
+	}
+	return slices.EqualFunc(left, right, func(x, y Member) bool { return Same(x.Value, y.Value, arena) })
+}

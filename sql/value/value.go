@@ -116,6 +116,12 @@ func (v Value) IsNumber() bool { return v.Kind() == Int || v.Kind() == Float }
 // IsBigint reports whether v is a BIGINT by declaration, literal or cast.
 func (v Value) IsBigint() bool { return v.tag&bigint != 0 }
 
+// WithoutBigint returns a number that divides as a float does.
+func (v Value) WithoutBigint() Value {
+	v.tag &^= bigint
+	return v
+}
+
 // Bool returns the content of a Bool.
 func (v Value) Bool() bool { return v.bits != 0 }
 
@@ -189,6 +195,21 @@ func (v Value) Member(name string, arena *Arena) Value {
 		}
 	}
 	return Value{}
+}
+
+// FindMember returns the named member, or nil. It searches from where the last
+// search ended, since the members of similar objects mostly come in one order.
+func FindMember(members []Member, next *int, name string) *Member {
+	for range members {
+		if *next == len(members) {
+			*next = 0
+		}
+		member := &members[*next]
+		if *next++; member.Name == name {
+			return member
+		}
+	}
+	return nil
 }
 
 // At follows a path of member names.

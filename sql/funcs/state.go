@@ -1,0 +1,79 @@
+package funcs
+
+import (
+	"errors"
+
+	"runnel/internal/persist"
+	"runnel/sql/value"
+)
+
+// StateSize is the bytes of a State, less what it keeps.
+const StateSize = 64
+
+// State is what one call of an aggregate or analytic function remembers for one key. Each function
+// gives the fields its own meaning. That they all share this type is what lets operators pool,
+// measure and save state without knowing the function. The zero State has seen no row.
+type State struct {
+	Count int64
+	whole int64
+	x, y  float64
+	// Kept holds packed values.
+	Kept  []byte
+	flags int64
+}
+
+const (
+	// failed makes Kept the text of an error.
+	failed = 1 << iota
+	notBigint
+	fractional
+	started
+)
+
+// Reset makes it a zero State again, and keeps a modest buffer.
+func (s *State) Reset() {
+	if cap(s.Kept) > 4<<10 {
+		s.Kept = nil
+	}
+	*s = State{Kept: s.Kept[:0]}
+}
+
+// CopyFrom makes it equal to another.
+func (s *State) CopyFrom(other *State) {
+	kept := append(s.Kept[:0], other.Kept...)
+	*s = *other
+	s.Kept = kept
+}
+
+// Persist saves or restores it.
+func (s *State) Persist(c *persist.Codec) {
+	c.Int(&s.Count, &s.whole, &s.flags)
+	c.Float(&s.x, &s.y)
+	c.Bytes(&s.Kept)
+}
+
+// Fail spoils an aggregate, since a result that left out a bad value in silence would be wrong.
+func (s *State) Fail(err error) {
+	if s.flags&failed == 0 {
+		s.flags, s.Kept = failed, append(s.Kept[:0], err.Error()...)
+	}
+}
+
+// Err returns what spoiled it, or nil.
+func (s *State) Err() error {
+	if s.flags&failed == 0 {
+		return nil
+	}
+	return errors.New(string(s.Kept))
+}
+
+func (s *State) hold(v value.Value) { s.Kept = v.AppendPacked(s.Kept[:0]) }
+
+// held returns the value last given to hold, or null. It outlives changes to the state.
+func (s *State) held(arena *value.Arena) value.Value {
+	if len(s.Kept) == 0 {
+		return value.Value{}
+	}
+	v, _ := value.Unpack(arena.Bytes(s.Kept).Bytes(), arena)
+	return v
+}
