@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"testing"
 
@@ -48,8 +47,7 @@ func TestMQTTActionTakesAnyValueIntoItsTopic(t *testing.T) {
 			want = append(want, testkit.Message{Topic: topic, Payload: "x", QoS: 1})
 		}
 		testkit.Eventually(t, func(c *assert.CollectT) {
-			// The embedded broker lets # match $in.
-			assert.Equal(c, want, slices.DeleteFunc(client.Received(), func(m testkit.Message) bool { return m.Topic == "$in" }))
+			assert.Equal(c, want, client.Received())
 			assert.EqualValues(c, 2, s.status("route")["dropped_action_total"])
 		})
 	})

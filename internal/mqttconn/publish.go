@@ -22,6 +22,11 @@ func (p *Publisher) Publish(ctx context.Context, messages []journal.Message, qos
 	if err != nil {
 		return 0, err
 	}
+	if !live.clean {
+		// A persistent session would keep the QoS 2 messages that a lost connection leaves half sent. They use up
+		// the broker's allowance for good, and it may take a new message with one of their ids for a repeat.
+		qos = min(qos, 1)
+	}
 	window := mostInFlight
 	if qos == 2 {
 		p.session.publishingQoS2.Lock()

@@ -51,7 +51,7 @@ type stream struct {
 
 func (r *rig) begin(subscription Subscription) *stream {
 	s := &stream{t: r.t}
-	subscription.Append = s.recorder.Append
+	subscription.Append = s.Append
 	s.Subscriber = r.pool.Subscribe(r.config, subscription)
 	r.t.Cleanup(s.stop)
 	return s

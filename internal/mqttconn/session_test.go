@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	paho "github.com/eclipse/paho.mqtt.golang"
+	"github.com/eclipse/paho.mqtt.golang/packets"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -33,6 +34,7 @@ func TestReconnectBringsTheQueueAndNotTheRetained(t *testing.T) {
 			r.Retain("a/state", "old")
 			// At QoS 2 nothing comes twice, even if the cut takes an acknowledgement.
 			s := r.subscribe("s", "a/#", 2)
+			s.await("a/state old")
 			r.Await(r.Publish("a/b", 2, false, "before"))
 			s.await("a/state old", "a/b before")
 			r.link.setDown(true)
@@ -164,11 +166,43 @@ func TestSharedSubscriptionCannotOverlapOnOneConnection(t *testing.T) {
 	shared.await("a/b 2")
 }
 
+// refuseSubscriptions plays a broker that forbids a filter, which Mosquitto's access files cannot do.
+func refuseSubscriptions(socket net.Conn, filter string) {
+	defer socket.Close()
+	for packet, err := packets.ReadPacket(socket); err == nil; packet, err = packets.ReadPacket(socket) {
+		switch p := packet.(type) {
+		case *packets.ConnectPacket:
+			_, _ = socket.Write(accepted)
+		case *packets.SubscribePacket:
+			_, _ = socket.Write([]byte{0x90, 3, byte(p.MessageID >> 8), byte(p.MessageID), map[string]byte{filter: 0x80}[p.Topics[0]]})
+		default:
+			return
+		}
+	}
+}
+
+func TestRefusedSubscriptionShowsInTheStatus(t *testing.T) {
+	r := newRig(t, "gateway")
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	defer listener.Close()
+	go func() {
+		for socket, err := listener.Accept(); err == nil; socket, err = listener.Accept() {
+			refuseSubscriptions(socket, "secret")
+		}
+	}()
+	r.config.Server = "tcp://" + listener.Addr().String()
+	refused := r.begin(Subscription{Stream: "refused", Filter: "secret"})
+	r.subscribe("open", "a", 1)
+	<-refused.Settled()
+	assert.Equal(t, health.Disconnected, refused.Status().State)
+	assert.Equal(t, r.config.Server+" refused the subscription to secret", refused.Status().Problem)
+}
+
 func TestPublishingOverALinkThatBreaksLosesNothing(t *testing.T) {
 	for _, qos := range []byte{1, 2} {
 		t.Run(fmt.Sprint("qos=", qos), func(t *testing.T) {
 			r := newRig(t, "gateway")
-			r.subscribe("s", "other", 1)
 			r.Listen("a")
 			publisher := r.pool.NewPublisher(r.config)
 			defer publisher.Close()
@@ -229,4 +263,37 @@ func TestLostConnectionReleasesWhoeverIsInPaho(t *testing.T) {
 func TestProblemIsTheSameAtEachAttempt(t *testing.T) {
 	err := &net.OpError{Op: "read", Net: "tcp", Source: &net.TCPAddr{Port: 50070}, Addr: &net.TCPAddr{Port: 8883}, Err: io.EOF}
 	assert.EqualError(t, problem("ssl://host:8883", inHandshake("TLS", err)), "ssl://host:8883: the TLS handshake failed: EOF")
+}
+
+// A persistent session keeps what a killed daemon left half sent, and Mosquitto counts that as in flight.
+func TestQoS2PublishingAfterMessagesThatWereNeverReleased(t *testing.T) {
+	r := newRig(t, "gateway")
+	r.Listen("a")
+	socket, err := dial(t.Context(), r.config)
+	require.NoError(t, err)
+	defer socket.Close()
+	connect := packets.NewControlPacket(packets.Connect).(*packets.ConnectPacket)
+	connect.ProtocolName, connect.ProtocolVersion, connect.ClientIdentifier = "MQTT", 4, "gateway"
+	require.NoError(t, connect.Write(socket))
+	for id := range uint16(mostInFlightAtQoS2) {
+		_, err := socket.Write(frame(2, 100+id, "earlier", "x"))
+		require.NoError(t, err)
+	}
+	_, err = io.ReadFull(socket, make([]byte, 4+4*mostInFlightAtQoS2))
+	require.NoError(t, err)
+
+	r.subscribe("s", "other", 1)
+	publisher := r.pool.NewPublisher(r.config)
+	defer publisher.Close()
+	var rest []journal.Message
+	var want []testkit.Message
+	for _, payload := range testkit.Numbered(0, 200) {
+		rest, want = append(rest, journal.Message{Topic: []byte("a"), Payload: []byte(payload)}), append(want, testkit.Message{Topic: "a", Payload: payload, QoS: 1})
+	}
+	for len(rest) > 0 {
+		sent, err := publisher.Publish(t.Context(), rest, 2, false)
+		require.NoError(t, err)
+		rest = rest[sent:]
+	}
+	r.AwaitMessages(want...)
 }

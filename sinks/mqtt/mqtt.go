@@ -71,7 +71,7 @@ func (c *config) check() (*template.Template, error) {
 	if err := mqttconn.CheckTopic(sample); err != nil {
 		return nil, fmt.Errorf("topic: %w", err)
 	}
-	return topic, c.Config.Check()
+	return topic, c.Check()
 }
 
 type target struct {
