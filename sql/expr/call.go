@@ -16,30 +16,40 @@ func (c *Compiler) call(node *sql.Call) Eval {
 	if node.Over != nil || node.Filter != nil {
 		c.Refuse(node, "%s takes neither OVER nor FILTER", node.Name)
 	}
-	call := c.prepare(declared, node)
+	call, args := c.prepare(declared, node)
 	if c.Err != nil {
 		return nil
 	}
-	at, evals, args := c.site(node), c.Values(node.Args), make([]value.Value, len(node.Args))
+	var computed []argument // the literals stay in args for good
+	for i, arg := range node.Args {
+		if args[i].IsNull() {
+			computed = append(computed, argument{c.bind(arg), &args[i], declared.Param(i).Ready()})
+		}
+	}
+	at := c.site(node)
 	return func(env *Env) value.Value {
-		givesNull := false
-		for i, eval := range evals {
-			args[i] = eval(env)
-			givesNull = givesNull || args[i].IsNull() && !declared.Param(i).Nullable
-		}
-		if givesNull || env.Err != nil {
-			return value.Value{}
-		}
-		var err error
-		for i, arg := range args {
-			if arg.IsNull() {
-				continue
+		ready := true
+		for i := range computed {
+			arg := &computed[i]
+			var v value.Value
+			if arg.Column != nil {
+				v = env.Slots[arg.Column.Slot]
+			} else {
+				v = arg.Eval(env)
 			}
-			if args[i], err = declared.Param(i).Convert(arg, env.Arena); err != nil {
-				return at.fail(env, err)
-			}
+			*arg.into, ready = v, ready && arg.ready.Has(v)
 		}
-		result, err := call(&env.Context, args)
+		var (
+			result value.Value
+			err    error
+		)
+		switch {
+		case env.Err != nil:
+		case ready:
+			result, err = call(&env.Context, args)
+		default:
+			result, err = declared.Apply(call, &env.Context, args)
+		}
 		if err != nil {
 			return at.fail(env, err)
 		}
@@ -47,14 +57,42 @@ func (c *Compiler) call(node *sql.Call) Eval {
 	}
 }
 
-func (c *Compiler) prepare(declared *funcs.Func, node *sql.Call) funcs.Call {
-	literals := c.Check(declared, node)
-	if declared.Prepare == nil || c.Err != nil {
-		return declared.Call
+// argument is one that differs from row to row.
+type argument struct {
+	Binding
+	into  *value.Value
+	ready funcs.Kinds
+}
+
+// prepare checks what can be checked of a call before there is a row. It also returns the
+// arguments, converted where they are literals and else Missing.
+func (c *Compiler) prepare(declared *funcs.Func, node *sql.Call) (funcs.Call, []value.Value) {
+	if err := declared.CheckCount(len(node.Args)); err != nil {
+		c.Refuse(node, "%v", err)
+		return nil, nil
 	}
-	call, err := declared.Prepare(literals)
+	literals := make([]value.Value, len(node.Args))
+	for i, arg := range node.Args {
+		param := declared.Param(i)
+		if literal, ok := arg.(*sql.Literal); ok && !literal.Value.IsNull() {
+			var err error
+			if literals[i], err = param.Convert(literal.Value, new(value.Arena)); err != nil {
+				c.Refuse(arg, "%s: %v", node.Name, err)
+			} else if param.Type == funcs.Text && literal.Value.Kind() != value.Text {
+				c.Refuse(arg, "%s: %s must be text, not %v", node.Name, param.Name, literal.Value)
+			}
+		} else if param.Literal {
+			c.Refuse(arg, "%s: %s must be a literal, in quotes if it is text", node.Name, param.Name)
+		}
+	}
+	if c.Err != nil {
+		return nil, nil
+	}
+	call, err := declared.Prepared(literals)
 	if err != nil {
 		c.Refuse(node, "%s: %v", node.Name, err)
+	} else if call == nil {
+		c.Refuse(node, "%s cannot be used here", node.Name)
 	}
-	return call
+	return call, literals
 }

@@ -15,7 +15,13 @@ type Family struct {
 var Scalars = []Family{
 	{"Math", mathFuncs},
 	{"Text", textFuncs},
+	{"Arrays", arrayFuncs},
+	{"Objects", objectFuncs},
 	{"Conversion", conversionFuncs},
+	{"JSON", jsonFuncs},
+	{"Hashes", hashFuncs},
+	{"Dates and times", datetimeFuncs},
+	{"Other", otherFuncs},
 }
 
 // byName is filled by init, since a function may look up another.

@@ -66,11 +66,42 @@ func (v Value) castNumber(to Kind) (Value, bool) {
 // The years 0 to 9999, which RFC 3339 can write, in Unix milliseconds.
 const earliestMilli, latestMilli = -62167219200000, 253402300799999
 
+// longestTime keeps each missed layout from copying a long text into its error.
+const longestTime = 80
+
 // A fraction of a second is read without being in the layout.
 var timeLayouts = []string{
-	time.RFC3339, "2006-01-02 15:04:05", "2006-01-02T15:04:05", "2006-01-02 15:04:05Z07:00", time.DateOnly,
-	"2006-01-02T15:04:05Z0700", "2006-01-02 15:04:05 Z0700", "2006-01-02 15:04:05 Z07:00",
-	"2006-01-02 15:04", "2006-01-02T15:04", "2006/01/02 15:04:05", "2006/01/02",
+	"2006-1-2 15:4:5", "2006-1-2 15:4", "2006-1-2 15", "2006-1-2", "2006-1", "20060102",
+	"2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05Z07", "2006-01-02T15:04",
+	"2006-01-02 15:04:05Z07:00", "2006-01-02 15:04:05 Z0700", "2006-01-02 15:04:05 Z07:00", "2006-01-02 15:04:05 -0700 MST",
+	"2006/1/2 15:4:5", "2006/1/2", "2006.1.2 15:4:5", "2006.1.2", "1/2/2006 15:4:5", "1/2/2006", "15:4:5 Jan 2, 2006 MST",
+	time.RFC1123Z, time.RFC1123, time.RFC822Z, time.RFC822, time.RFC850, time.ANSIC, time.RubyDate, time.UnixDate,
+}
+
+// Text in these layouts is on 1970-01-01.
+var clockLayouts = []string{"15:4:5", "15:4", time.Kitchen}
+
+// likelyLayout spares the usual forms a search, in which each miss allocates an error.
+func likelyLayout(text string) string {
+	const date = len(time.DateOnly)
+	switch {
+	case len(text) <= date:
+		return time.DateOnly
+	case text[date] != 'T':
+		return time.DateTime
+	case strings.ContainsAny(text[date:], "Z+-"):
+		return time.RFC3339
+	}
+	return "2006-01-02T15:04:05"
+}
+
+func parseTime(text string, layouts ...string) (time.Time, bool) {
+	for _, layout := range layouts {
+		if t, err := time.ParseInLocation(layout, text, time.UTC); err == nil {
+			return t, true
+		}
+	}
+	return time.Time{}, false
 }
 
 // ToTime reads v as a datetime: Unix milliseconds, or text that is UTC unless it names a zone.
@@ -80,11 +111,15 @@ func (v Value) ToTime() (time.Time, error) {
 		return v.Time(), nil
 	case v.IsNumber() && v.Float() >= earliestMilli && v.Float() <= latestMilli:
 		return time.UnixMilli(int64(v.Float())).UTC(), nil
-	case v.Kind() == Text:
-		for _, layout := range timeLayouts {
-			if t, err := time.ParseInLocation(layout, v.Text(), time.UTC); err == nil {
-				return t, nil
-			}
+	case v.Kind() == Text && len(v.Text()) <= longestTime:
+		if t, ok := parseTime(v.Text(), likelyLayout(v.Text())); ok {
+			return t, nil
+		}
+		if t, ok := parseTime(v.Text(), timeLayouts...); ok {
+			return t, nil
+		}
+		if t, ok := parseTime(v.Text(), clockLayouts...); ok {
+			return t.AddDate(1970, 0, 0), nil
 		}
 	}
 	return time.Time{}, fmt.Errorf("cannot read %v as a datetime", v)
