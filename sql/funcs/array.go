@@ -1,8 +1,10 @@
 package funcs
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"unsafe"
 
@@ -291,15 +293,23 @@ func shuffle(ctx *Context, args []value.Value) (value.Value, error) {
 
 func sortArray(ctx *Context, args []value.Value) (value.Value, error) {
 	elements := copyValues(ctx, opened(args[0]))
+	if sortNumbers(elements) {
+		return value.NewArray(elements), nil
+	}
 	slices.SortFunc(elements, func(a, b value.Value) int {
-		if a.IsNumber() && b.IsNumber() {
-			return value.CompareNumbers(a, b)
-		}
-		mark := ctx.Arena.Mark() // else nested arrays would be kept open once for each comparison
-		defer ctx.Arena.Release(mark)
+		defer ctx.Arena.Release(ctx.Arena.Mark()) // else nested arrays would be kept open once for each comparison
 		return value.Order(a, b, ctx.Arena)
 	})
 	return value.NewArray(elements), nil
+}
+
+// sortNumbers sorts elements if they are all numbers that floats tell apart.
+func sortNumbers(elements []value.Value) bool {
+	if slices.ContainsFunc(elements, func(v value.Value) bool { return !v.IsNumber() || math.Abs(v.Float()) >= 1<<53 }) {
+		return false
+	}
+	slices.SortFunc(elements, func(a, b value.Value) int { return cmp.Compare(a.Float(), b.Float()) })
+	return true
 }
 
 func elementAt(ctx *Context, args []value.Value) (value.Value, error) {
@@ -326,7 +336,7 @@ func elementAt(ctx *Context, args []value.Value) (value.Value, error) {
 
 func repeat(ctx *Context, args []value.Value) (value.Value, error) {
 	// The copies share their content, but it is written out once for each.
-	each, count := valueSize+int64(len(args[0].AppendText(ctx.Arena.Buffer()))), args[1].Int()
+	each, count := valueSize+int64(len(textOf(ctx, args[0]))), args[1].Int()
 	if err := checkCount(ctx, count, each); err != nil {
 		return value.Value{}, err
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -100,19 +101,15 @@ func findPath(ctx *Context, path *jsonpath.Query, args []value.Value, most int) 
 	if err != nil {
 		return value.Value{}, err
 	}
-	found := path.Find(root, most, ctx.Arena)
-	if found.Kind() == value.Missing {
+	found, err := path.Find(root, most, ctx.ValueLimit, ctx.Arena)
+	if err == nil && found.Kind() == value.Missing {
 		return found, fmt.Errorf("there is nothing at %s", value.Excerpt(args[1].Text(), 60))
 	}
-	return found, nil
+	return found, err
 }
 
 func pathQuery(ctx *Context, path *jsonpath.Query, args []value.Value) (value.Value, error) {
-	found, err := findPath(ctx, path, args, int(ctx.ValueLimit/valueSize)+1)
-	if err == nil && path.Many() { // steps such as .. and [0,0] multiply the matches
-		err = ctx.CheckSize(int64(len(opened(found))), valueSize)
-	}
-	return found, err
+	return findPath(ctx, path, args, math.MaxInt)
 }
 
 func pathQueryFirst(ctx *Context, path *jsonpath.Query, args []value.Value) (value.Value, error) {
@@ -131,12 +128,12 @@ func firstOf(v value.Value, arena *value.Arena) value.Value {
 	return value.Value{}
 }
 
-func pathExists(ctx *Context, path *jsonpath.Query, args []value.Value) (value.Value, error) {
+func pathExists(ctx *Context, path *jsonpath.Query, args []value.Value) (_ value.Value, err error) {
 	var found value.Value
 	if !eitherNull(args) {
-		if root, err := pathRoot(ctx, args); err == nil {
-			found = path.Find(root, 1, ctx.Arena)
+		if root, unreadable := pathRoot(ctx, args); unreadable == nil {
+			found, err = path.Find(root, 1, ctx.ValueLimit, ctx.Arena)
 		}
 	}
-	return value.NewBool(!found.IsNull() && firstOf(found, ctx.Arena).Kind() != value.Missing), nil
+	return value.NewBool(!found.IsNull() && firstOf(found, ctx.Arena).Kind() != value.Missing), err
 }

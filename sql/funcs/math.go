@@ -1,10 +1,10 @@
 package funcs
 
 import (
-	"bytes"
 	"cmp"
 	"math"
 	"strconv"
+	"strings"
 
 	"runnel/sql/value"
 )
@@ -186,13 +186,12 @@ func round(_ *Context, args []value.Value) (value.Value, error) {
 }
 
 // truncate cuts the decimal digits, since scaling would make 0.29 into 28.999...
-func truncate(_ *Context, args []value.Value) (value.Value, error) {
-	var room [40]byte
-	digits, places := args[0].AppendText(room[:0]), int(min(max(args[1].Int(), 0), 34))
-	point := bytes.IndexByte(digits, '.')
+func truncate(ctx *Context, args []value.Value) (value.Value, error) {
+	digits, places := textOf(ctx, args[0]), int(min(max(args[1].Int(), 0), 34))
+	point := strings.IndexByte(digits, '.')
 	if point < 0 || point+1+places >= len(digits) {
 		return withoutBigint(args[0]), nil
 	}
-	cut, err := strconv.ParseFloat(string(digits[:point+1+places]), 64)
+	cut, err := strconv.ParseFloat(digits[:point+1+places], 64)
 	return value.NewFloat(cut), err
 }

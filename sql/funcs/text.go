@@ -132,6 +132,10 @@ func textTest(test func(s, part string) bool) Call {
 	}
 }
 
+func textOf(ctx *Context, v value.Value) string {
+	return ctx.Arena.Text(v.AppendText(ctx.Arena.Buffer())).Text()
+}
+
 // appendAsText appends what a cast to string gives, and nothing for null.
 func appendAsText(dst []byte, v value.Value) []byte {
 	if v.Kind() == value.Bytes {
@@ -189,8 +193,7 @@ func lengthOf(ctx *Context, args []value.Value) (value.Value, error) {
 	case value.Object:
 		return bigint(len(x.Members(ctx.Arena)))
 	default:
-		var room [40]byte
-		return bigint(len(x.AppendText(room[:0])))
+		return bigint(len(textOf(ctx, x)))
 	}
 }
 
@@ -229,10 +232,10 @@ func reverseText(ctx *Context, args []value.Value) (value.Value, error) {
 
 func splitValue(_ *Context, args []value.Value) (value.Value, error) {
 	text, separator, index := args[0].Text(), args[1].Text(), args[2].Int()
-	if index < 0 {
-		for range strings.SplitSeq(text, separator) {
-			index++
-		}
+	if index < 0 && separator == "" {
+		index += int64(utf8.RuneCountInString(text))
+	} else if index < 0 {
+		index += int64(strings.Count(text, separator) + 1)
 	}
 	for part := range strings.SplitSeq(text, separator) {
 		if index--; index == -1 {

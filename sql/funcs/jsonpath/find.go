@@ -3,6 +3,7 @@ package jsonpath
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strconv"
 
@@ -38,7 +39,14 @@ type step struct {
 type scope struct {
 	root, current value.Value
 	arena         *value.Arena
+	// budget is the bytes left to open and to find. Steps such as .. and [0,0] multiply both.
+	budget int64
 }
+
+// partSize is about what an opened element or member takes.
+const partSize = 32
+
+var errTooLarge = errors.New("the search would be larger than limits.valueSize")
 
 // Query is a compiled path. One goroutine may use it at a time.
 type Query struct {
@@ -46,14 +54,15 @@ type Query struct {
 	scope scope
 }
 
-// Many reports whether the path can match more than once.
-func (p *path) Many() bool { return p.many }
-
-// Find returns an array of the first matches, up to most of them, if the path is one of Many.
-// Otherwise it returns the one match, or Missing.
-func (q *Query) Find(root value.Value, most int, arena *value.Arena) value.Value {
-	q.scope = scope{root: root, arena: arena}
-	return q.find(&q.scope, root, most)
+// Find returns an array of the first matches, up to most of them, if the path can match more
+// than once. Otherwise it returns the one match, or Missing. It fails if that takes more bytes than the budget.
+func (q *Query) Find(root value.Value, most int, budget int64, arena *value.Arena) (value.Value, error) {
+	q.scope = scope{root: root, arena: arena, budget: budget}
+	found, spent := q.find(&q.scope, root, most), q.scope.budget < 0
+	if q.scope = (scope{}); spent {
+		return value.Value{}, errTooLarge
+	}
+	return found, nil
 }
 
 func (p *path) find(s *scope, from value.Value, most int) (result value.Value) {
@@ -73,19 +82,18 @@ func (p *path) find(s *scope, from value.Value, most int) (result value.Value) {
 }
 
 func (p *path) follow(s *scope, v value.Value, steps []step) {
-	switch {
-	case len(p.found) == p.most:
+	switch s.budget--; {
+	case len(p.found) == p.most || s.budget < 0:
 		return
 	case len(steps) == 0:
-		if v.Kind() == value.Missing {
-			v = value.NewNull()
-		}
-		p.found = append(p.found, v)
+		p.match(s, v)
 		return
 	case v.Kind() == value.Array:
 		v = value.NewArray(v.Elements(s.arena))
+		s.budget -= partSize * int64(len(v.Elements(nil)))
 	case v.Kind() == value.Object:
 		v = v.Opened(s.arena)
+		s.budget -= partSize * int64(len(v.Members(nil)))
 	default:
 		return
 	}
@@ -106,6 +114,18 @@ func (p *path) follow(s *scope, v value.Value, steps []step) {
 	}
 }
 
+func (p *path) match(s *scope, v value.Value) {
+	if v.Kind() == value.Missing {
+		v = value.NewNull()
+	}
+	p.found = append(p.found, v)
+	if s.budget -= partSize; p.many && v.Kind() >= value.Text { // matches share their content, but each is written out
+		mark := s.arena.Mark()
+		s.budget -= int64(len(s.arena.Text(v.AppendText(s.arena.Buffer())).Text()))
+		s.arena.Release(mark)
+	}
+}
+
 func (p *path) followChildren(s *scope, v value.Value, filter []gval.Evaluable, steps []step) {
 	if v.Kind() == value.Array {
 		for _, element := range v.Elements(nil) {
@@ -119,7 +139,7 @@ func (p *path) followChildren(s *scope, v value.Value, filter []gval.Evaluable, 
 }
 
 func (p *path) followIf(s *scope, v value.Value, filter []gval.Evaluable, steps []step) {
-	if len(filter) > 0 && len(p.found) < p.most {
+	if len(filter) > 0 && len(p.found) < p.most && s.budget >= 0 {
 		v = v.Opened(s.arena)
 		s.current = v
 		mark := s.arena.Mark()

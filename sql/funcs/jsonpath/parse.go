@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 	"sync"
 	"text/scanner"
@@ -13,12 +14,8 @@ import (
 	"runnel/sql/value"
 )
 
-const (
-	// longestPath bounds the parser's recursion, since a path may come from a payload.
-	longestPath = 4096
-	// mostInFilter bounds the matches of a path within an expression.
-	mostInFilter = 1 << 16
-)
+// longestPath bounds the parser's recursion, since a path may come from a payload.
+const longestPath = 4096
 
 // language is gval, which is what eKuiper has within brackets, with paths as further operands.
 var language = sync.OnceValue(func() gval.Language {
@@ -77,7 +74,7 @@ func parseOperand(ctx context.Context, p *gval.Parser, fromRoot bool) (gval.Eval
 		if fromRoot {
 			from = s.root
 		}
-		if found := operand.find(s, from, mostInFilter); found.Kind() != value.Missing {
+		if found := operand.find(s, from, math.MaxInt); found.Kind() != value.Missing {
 			return native(found, s.arena), nil
 		}
 		return nil, errAbsent
