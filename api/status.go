@@ -47,7 +47,9 @@ func nodeMetrics(node *engine.Node, rule *engine.Metrics) props.Set {
 		"buffer_length":    props.JSON(node.Buffered),
 		"exceptions_total": props.JSON(node.Count), "last_exception": props.JSON(node.Example), "last_exception_time": millis(node.Time),
 	}
-	if link := node.Link; link != nil {
+	if link := node.Link; link == nil {
+		metrics["state_bytes"] = props.JSON(node.State)
+	} else {
 		metrics["connection_status"], metrics["connection_last_try_time"] = props.JSON(link.State), millis(link.Tried)
 		metrics["connection_last_connected_time"], metrics["connection_last_disconnected_time"] = millis(link.Established), millis(link.LastLost)
 		metrics["connection_last_disconnected_message"] = props.JSON(link.Problem)

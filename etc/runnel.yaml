@@ -65,6 +65,10 @@
 #  # A statement that is longer, or nested deeper, is refused.
 #  sqlSize: 64KiB
 #  sqlDepth: 150
+#  # A rule that remembers this much loses the rows that would add to it.
+#  stateSize: 256MiB
+#  # A function that would build a larger value fails its row.
+#  valueSize: 16MiB
 #  # Past this a file action closes its least recently used file.
 #  openFiles: 256
 #  # Past this many current files a file action rolls its oldest.

@@ -1,19 +1,27 @@
 // Package operators holds the steps that a rule is made of.
 //
 // Operators have no goroutines, I/O or clock. A Chain takes a batch and its
-// time, and each operator calls the next directly, a row at a time.
+// time, and each operator calls the next directly, a row at a time. A window
+// sends its rows in the same way, and then calls End.
 package operators
 
 import (
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"runnel/internal/persist"
 	"runnel/sql/expr"
 	"runnel/sql/funcs"
 	"runnel/sql/value"
 )
 
-// Operator is a step. It borrows the row only until Push returns.
-type Operator interface {
-	Push(env *expr.Env)
-}
+// never is the due time of an operator that waits for nothing, and dawn is before every row.
+const never, dawn = math.MaxInt64, math.MinInt64 / 2
+
+// clockSlack is how far, in milliseconds, the clock may go back and be waited for.
+const clockSlack = 5000
 
 // Output takes what comes out of a chain.
 type Output interface {
@@ -23,42 +31,170 @@ type Output interface {
 	Lost(step *Step, err error)
 }
 
-// Step names an operator and counts its rows.
-type Step struct {
-	// Kind is the last part of its name in the status, such as "filter".
-	Kind    string
-	In, Out int64
+// Timer is an operator that acts as time passes. Times are Unix milliseconds.
+type Timer interface {
+	// Advance does what is due by now, which never goes back before a Finish.
+	Advance(env *expr.Env, now int64)
+	Due() int64
+	// Finish sends all that only waits for time to pass, and forgets what time it is.
+	Finish(env *expr.Env)
+}
+
+// Stateful is an operator that remembers rows.
+type Stateful interface {
+	Persist(c *persist.Codec)
+}
+
+// Batch is the messages that arrived together, or a mere moment.
+type Batch struct {
+	// Seq differs for each batch, and is not 0.
+	Seq     uint64
+	Time    time.Time
+	Scratch *value.Arena
 }
 
 // Input is where a stream's rows enter a chain. Its Step counts those that reach it, or fail before it.
-type Input struct {
-	Step
-	Head Operator
-}
+type Input struct{ Step }
 
 // Chain runs the operators of one rule.
 type Chain struct {
 	Output Output
-	env    expr.Env
+	// SendErrors also emits a result for each failure, unless the row was just late.
+	SendErrors bool
+	// Timers go by the time of arrival, and Sorters by that of events. Each list is in the order that rows pass.
+	Timers  []Timer
+	Sorters []*Sorter
+	States  []Stateful
+
+	env   expr.Env
+	clock int64
+	// held is the bytes of all state.
+	held, limit int64
+	// overflowed says that the result in the making is too large, and lost.
+	overflowed bool
 }
 
-// Context is what the rule's functions see.
-func (c *Chain) Context() *funcs.Context { return &c.env.Context }
+// NewChain returns a chain without operators, whose state may take so many bytes.
+func NewChain(rule *funcs.Rule, stateLimit int64) *Chain {
+	c := &Chain{clock: dawn, limit: stateLimit}
+	c.env.Rule = rule
+	return c
+}
 
-// Process pushes rows through the chain. The arena is reset after each.
-func (c *Chain) Process(in *Input, rows []value.Row, scratch *value.Arena) {
-	c.env.Arena = scratch
-	in.In += int64(len(rows))
-	in.Out += int64(len(rows))
-	for i := range rows {
-		if err := rows[i].Err; err != nil {
-			in.Out--
-			c.Output.Lost(&in.Step, err)
-		} else {
-			c.env.Start(rows[i].Slots)
-			in.Head.Push(&c.env)
-		}
-		scratch.Reset()
+// Step returns the part that each operator of the chain embeds.
+func (c *Chain) Step(kind string) Step { return Step{Kind: kind, chain: c} }
+
+// Begin takes the time of a batch, and does what is due by then. A chain with Timers needs it for every batch.
+func (c *Chain) Begin(b *Batch) {
+	env, now := &c.env, b.Time.UnixMilli()
+	if env.Arena = b.Scratch; env.Batch == b.Seq {
+		return
 	}
-	c.env.Slots, c.env.Arena = nil, nil
+	env.Batch, env.Now = b.Seq, b.Time
+	if c.steppedBack(now) {
+		for _, timer := range c.Timers {
+			c.guarded(func() { timer.Finish(env) })
+		}
+		c.clock = dawn
+	}
+	c.clock = max(c.clock, now)
+	for _, timer := range c.Timers {
+		c.guarded(func() { timer.Advance(env, c.clock) })
+	}
+	env.Time = c.clock
+}
+
+func (c *Chain) steppedBack(now int64) bool { return now < c.clock-clockSlack }
+
+// Process pushes some of a batch's rows through the chain.
+func (c *Chain) Process(b *Batch, in *Input, rows []value.Row) {
+	c.Begin(b)
+	in.In += int64(len(rows))
+	for next := 0; next < len(rows); {
+		c.push(in, rows, &next)
+	}
+	c.env.Slots = nil
+}
+
+func (c *Chain) push(in *Input, rows []value.Row, next *int) {
+	defer c.survive(&in.Step)
+	for env := &c.env; *next < len(rows); env.Arena.Reset() {
+		row := &rows[*next]
+		if *next++; row.Err != nil {
+			in.lose(row.Err)
+			continue
+		}
+		in.Out++
+		env.Start(row.Slots)
+		in.Next.Push(env)
+	}
+}
+
+func (c *Chain) guarded(work func()) {
+	defer c.survive(nil)
+	work()
+	c.env.Arena.Reset()
+}
+
+// survive makes a panic cost one row or window. The journal would bring the same row again after every restart.
+func (c *Chain) survive(at *Step) {
+	if cause := recover(); cause != nil {
+		c.env.Time, c.env.Window = c.clock, expr.Window{}
+		c.Output.Lost(at, fmt.Errorf("a fault in Runnel: %v", cause))
+	}
+}
+
+func (c *Chain) lose(at *Step, err error) {
+	if c.Output.Lost(at, err); c.SendErrors && !errors.Is(err, ErrLate) {
+		c.Output.Emit([]value.Value{value.NewObject([]value.Member{{Name: "error", Value: value.NewText(err.Error())}})})
+	}
+}
+
+// Due returns when the chain next needs a batch, even an empty one. It is zero for never.
+func (c *Chain) Due(now time.Time) time.Time {
+	due := int64(never)
+	for _, timer := range c.Timers {
+		due = min(due, timer.Due())
+	}
+	switch {
+	case due == never:
+		return time.Time{}
+	case c.steppedBack(now.UnixMilli()):
+		return now
+	}
+	return time.UnixMilli(due)
+}
+
+// Finish sends what only waits for time to pass, because no more rows will come.
+func (c *Chain) Finish(b *Batch) {
+	c.Begin(b)
+	for _, sorter := range c.Sorters {
+		c.guarded(func() { sorter.Finish(&c.env) })
+	}
+	for _, timer := range c.Timers {
+		c.guarded(func() { timer.Finish(&c.env) })
+	}
+}
+
+// LastBatch returns the Seq of the last batch that could have changed the state.
+func (c *Chain) LastBatch() uint64 { return c.env.Batch }
+
+// Save returns the state, or nil if the chain keeps none.
+func (c *Chain) Save() []byte {
+	if len(c.States) == 0 {
+		return nil
+	}
+	return persist.Save(c.persist)
+}
+
+// Restore gives a new chain the state that one of the same plan saved. After an error the chain must not be used.
+func (c *Chain) Restore(saved []byte) error { return persist.Restore(saved, c.persist) }
+
+func (c *Chain) persist(codec *persist.Codec) {
+	delay := int64(c.env.Delay)
+	codec.Int(&c.clock, &delay)
+	c.env.Delay = time.Duration(delay)
+	for _, state := range c.States {
+		state.Persist(codec)
+	}
 }

@@ -1,39 +1,46 @@
 package planner
 
 import (
-	"fmt"
+	"cmp"
 
 	"runnel/internal/suggest"
+	"runnel/operators"
 	"runnel/sql"
 	"runnel/sql/expr"
+	"runnel/sql/funcs"
+	"runnel/sql/value"
 )
 
 // selectList compiles the parts of an output row and gives each a name of its own.
-func (s *scope) selectList(options Options) []expr.Part {
+func (b *builder) selectList() []expr.Part {
 	computed, bare := expr.OmitNulls, expr.KeepExplicit
-	if options.SendNilField {
+	if b.options.SendNilField {
 		computed, bare = expr.KeepNulls, expr.KeepNulls
 	}
-	var parts []expr.Part
-	output := s.reserveNames()
-	for _, field := range s.statement.Fields {
+	var parts, last []expr.Part
+	output := b.reserveNames()
+	for _, field := range b.statement.Fields {
 		star, isStar := field.Expr.(*sql.Star)
-		switch column := s.bareColumn(field); {
+		switch column, call := b.bareColumn(field), manyColumnsCall(field); {
+		case call != nil && call.Name == funcs.Unnest:
+			last = b.unnestedParts(field, output, computed)
+		case call != nil:
+			parts = append(parts, expr.Part{Eval: b.manyColumns(call), Spread: true})
 		case field.Alias != nil:
-			parts = append(parts, expr.Part{Name: field.Alias.Name, Eval: s.alias(s.aliases[field.Alias.Name], field.Alias), Nulls: computed})
+			parts = append(parts, expr.Part{Name: field.Alias.Name, Eval: b.alias(b.aliases[field.Alias.Name], field.Alias), Nulls: computed})
 		case isStar:
-			parts = append(parts, s.star(star, computed)...)
+			parts = append(parts, b.star(star, computed)...)
 		case column != nil && output.owners[column.Name] == column:
-			parts = append(parts, expr.Part{Name: column.Name, Eval: s.compiler.Value(field.Expr), Nulls: bare})
-		case column == nil || s.isHiddenButQualified(field.Expr, column):
-			parts = append(parts, expr.Part{Name: output.defaultName(field.Expr), Eval: s.compiler.Value(field.Expr), Nulls: computed})
+			parts = append(parts, expr.Part{Name: column.Name, Eval: b.Value(field.Expr), Nulls: bare})
+		case column == nil || b.differsFromNamesake(field.Expr, column):
+			parts = append(parts, expr.Part{Name: output.defaultName(field.Expr), Eval: b.Value(field.Expr), Nulls: computed})
 		}
 	}
-	if options.SendMetaToSink {
-		parts = append(parts, expr.Part{Name: output.unique("__meta"), Eval: expr.Read(s.column(nil, true))})
+	if parts = append(parts, last...); b.options.SendMetaToSink {
+		parts = append(parts, expr.Part{Name: output.unique("__meta"), Eval: b.column(b.sides, nil, true).Eval})
 	}
 	for _, part := range parts {
-		if part.Spread {
+		if part.Except != nil {
 			for name := range output.owners {
 				part.Except[name] = true
 			}
@@ -43,85 +50,110 @@ func (s *scope) selectList(options Options) []expr.Part {
 }
 
 // bareColumn returns the name of a field that is just a column, or nil.
-func (s *scope) bareColumn(field sql.Field) *sql.Name {
-	if path, _ := s.path(field.Expr); len(path) == 1 && field.Alias == nil {
+func (b *builder) bareColumn(field sql.Field) *sql.Name {
+	if path, _ := b.path(field.Expr); len(path) == 1 && field.Alias == nil {
 		return path[0]
 	}
 	return nil
 }
 
-// isHiddenButQualified reports whether stream.column reaches past an alias of that name.
+// differsFromNamesake reports whether stream.column reaches past an alias or another stream's column of that name.
 // Any other column whose name is taken only repeats a value.
-func (s *scope) isHiddenButQualified(node sql.Expr, column *sql.Name) bool {
-	_, qualified := s.path(node)
-	return qualified && s.aliases[column.Name] != nil
-}
-
-// outputNames hands out the names of a row's columns.
-type outputNames struct {
-	// owners maps each name in use to where the user wrote it, if they did.
-	owners    map[string]*sql.Name
-	anonymous int
-}
-
-// reserveNames gives aliases, and then bare columns, the first claim to their names.
-func (s *scope) reserveNames() *outputNames {
-	owners := map[string]*sql.Name{}
-	for name, alias := range s.aliases {
-		owners[name] = alias.field.Alias
-	}
-	for _, field := range s.statement.Fields {
-		if star, ok := field.Expr.(*sql.Star); ok && field.Alias == nil {
-			for _, replaced := range star.Replace {
-				if owners[replaced.Alias.Name] != nil {
-					s.compiler.Refuse(replaced.Alias, "the alias %q is used twice", replaced.Alias.Name)
-				}
-				owners[replaced.Alias.Name] = replaced.Alias
-			}
-		}
-	}
-	for _, field := range s.statement.Fields {
-		if column := s.bareColumn(field); column != nil && owners[column.Name] == nil {
-			owners[column.Name] = column
-		}
-	}
-	return &outputNames{owners: owners}
-}
-
-func (o *outputNames) defaultName(node sql.Expr) string {
-	if call, ok := node.(*sql.Call); ok {
-		return o.unique(call.Name)
-	}
-	if member, ok := node.(*sql.Member); ok && !member.Arrow {
-		return o.unique(member.Name.Name)
-	}
-	o.anonymous++
-	return o.unique(fmt.Sprintf("kuiper_field_%d", o.anonymous-1))
-}
-
-// unique numbers a name that is taken, so that neither value vanishes.
-func (o *outputNames) unique(name string) string {
-	candidate := name
-	for n := 1; o.owners[candidate] != nil; n++ {
-		candidate = fmt.Sprintf("%s_%d", name, n)
-	}
-	o.owners[candidate] = &sql.Name{Name: candidate}
-	return candidate
+func (b *builder) differsFromNamesake(node sql.Expr, column *sql.Name) bool {
+	_, qualifier := b.path(node)
+	return qualifier != nil && (b.aliases[column.Name] != nil || len(b.sides) > 1)
 }
 
 // star compiles * with its EXCEPT and REPLACE.
-func (s *scope) star(star *sql.Star, nulls expr.Nulls) []expr.Part {
-	if stream := star.Stream; stream != nil && !s.isStream(stream.Name) {
-		s.compiler.Refuse(stream, "unknown stream %q%s", stream.Name, suggest.Hint(stream.Name, []string{s.statement.From.Alias}))
+func (b *builder) star(star *sql.Star, nulls expr.Nulls) (parts []expr.Part) {
+	sides := b.sides
+	if stream := star.Stream; stream != nil {
+		if sides = []*side{b.sideNamed(stream.Name)}; sides[0] == nil {
+			var known []string
+			for _, s := range b.sides {
+				known = append(known, s.Alias)
+			}
+			b.Refuse(stream, "unknown stream %q%s", stream.Name, suggest.Hint(stream.Name, known))
+			return nil
+		}
 	}
 	except := map[string]bool{}
 	for _, name := range star.Except {
 		except[name.Name] = true
 	}
-	parts := []expr.Part{{Eval: expr.Read(s.column(nil, false)), Spread: true, Except: except}}
+	for i := range sides {
+		parts = append(parts, expr.Part{Eval: b.column(sides[i:i+1], nil, false).Eval, Spread: true, Except: except})
+	}
 	for _, field := range star.Replace {
 		except[field.Alias.Name] = true
-		parts = append(parts, expr.Part{Name: field.Alias.Name, Eval: s.compiler.Value(field.Expr), Nulls: nulls})
+		parts = append(parts, expr.Part{Name: field.Alias.Name, Eval: b.Value(field.Expr), Nulls: nulls})
 	}
 	return parts
+}
+
+// manyColumnsCall returns the call of a field that can give several columns, or nil.
+func manyColumnsCall(field sql.Field) *sql.Call {
+	if call, ok := field.Expr.(*sql.Call); ok && named(funcs.Unnest, funcs.Extract, funcs.ChangedCols)(call) {
+		return call
+	}
+	return nil
+}
+
+// manyColumns compiles extract or changed_cols to an object.
+func (b *builder) manyColumns(call *sql.Call) expr.Eval {
+	declared := declarationOf(call)
+	if call.Name == funcs.Extract && b.checkPlain(call) {
+		return b.Argument(declared, call, 0)
+	}
+	changed := b.addAnalytic(b.final, call, func() []expr.Eval {
+		var parts []expr.Part
+		output := &outputNames{owners: map[string]*sql.Name{}}
+		for _, arg := range call.Args[2:] {
+			if star, ok := arg.(*sql.Star); ok {
+				parts = append(parts, b.star(star, expr.KeepNulls)...)
+			} else {
+				parts = append(parts, expr.Part{Name: output.defaultName(arg), Eval: b.Value(arg), Nulls: expr.KeepNulls})
+			}
+		}
+		// The last part makes each name appear once, should * bring one again.
+		parts = append(parts, expr.Part{Eval: expr.Constant(null), Spread: true})
+		return []expr.Eval{b.Argument(declared, call, 0), b.Argument(declared, call, 1), expr.Object(parts)}
+	})
+	if changed == nil {
+		return expr.Constant(null)
+	}
+	return changed.Eval
+}
+
+func (b *builder) planUnnest() {
+	var unnest *operators.Unnest
+	for _, field := range b.statement.Fields {
+		call := manyColumnsCall(field)
+		if call == nil || call.Name != funcs.Unnest || !b.checkPlain(call) {
+			continue
+		}
+		if unnest != nil {
+			b.Refuse(call, "a select list can have one unnest")
+		}
+		if field.Alias != nil {
+			b.defining = b.aliases[field.Alias.Name]
+		}
+		unnest, b.defining = &operators.Unnest{Step: b.chain.Step("projectset"), Array: b.Argument(declarationOf(call), call, 0)}, nil
+		b.add(unnest, &unnest.Step, "ProjectSetPlan", b.describeList("SrfMap", call))
+		b.element = &unnest.Element
+	}
+}
+
+// unnestedParts gives an element the field's name or, if it is an object, spreads it.
+func (b *builder) unnestedParts(field sql.Field, output *outputNames, nulls expr.Nulls) []expr.Part {
+	element, name := b.element, cmp.Or(field.Alias, &sql.Name{Name: output.unique(funcs.Unnest)}).Name
+	return []expr.Part{{Spread: true, Eval: func(env *expr.Env) value.Value {
+		switch {
+		case element.Kind() == value.Object:
+			return *element
+		case element.IsNull() && nulls == expr.OmitNulls:
+			return null
+		}
+		return value.NewObject(append(env.Arena.Members(1), value.Member{Name: name, Value: *element}))
+	}}}
 }

@@ -5,8 +5,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"runnel/internal/suggest"
+	"runnel/sql/timeformat"
 	"runnel/sql/value"
 )
 
@@ -72,6 +74,9 @@ const (
 	FormatDelimited = "delimited"
 	FormatBinary    = "binary"
 )
+
+// EpochUnits are the values of TIMESTAMP_FORMAT that name a number since 1970. Any other is a pattern.
+var EpochUnits = map[string]time.Duration{"unix_s": time.Second, "unix_ms": time.Millisecond, "unix_us": time.Microsecond, "unix_ns": time.Nanosecond}
 
 // Formats lists the formats of a payload.
 var Formats = []string{FormatJSON, FormatDelimited, FormatBinary}
@@ -230,6 +235,11 @@ func (p streamParser) options(options *StreamOptions) error {
 		switch text := string(given.value.AppendText(nil)); {
 		case name.key == "FORMAT" && !slices.Contains(Formats, strings.ToLower(text)):
 			return p.text.Errorf(given, "unknown format %q%s", text, suggest.Hint(text, Formats))
+		case name.key == "TIMESTAMP_FORMAT" && text != "" && EpochUnits[strings.ToLower(text)] == 0:
+			if _, err := timeformat.Compile(text); err != nil {
+				return p.text.Errorf(given, "TIMESTAMP_FORMAT: %v", err)
+			}
+			options.TimestampFormat = text
 		case texts[name.key] != nil:
 			*texts[name.key] = text
 		case flags[name.key] != nil:

@@ -120,6 +120,7 @@ func (d *daemon) startEngine(db *store.Store) (err error) {
 	options := engine.Options{
 		Dir: c.Data, Store: db, Log: d.log,
 		SQL: sql.Limits{Size: int(c.SQLSize), Depth: c.SQLDepth}, JSONDepth: c.JSONDepth,
+		StateSize: int64(c.StateSize), ValueSize: int64(c.ValueSize), Zone: time.Local,
 		JournalSize: int64(c.JournalSize), SyncAlways: c.JournalSync == "always", CheckpointInterval: time.Duration(c.CheckpointInterval),
 	}
 	if options.Sources, options.Sinks, err = connectors(c, pool, d.broker); err != nil {

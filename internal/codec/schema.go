@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"strings"
+	"time"
 
 	"runnel/sql"
 	"runnel/sql/value"
@@ -11,12 +12,13 @@ import (
 
 // schema holds rows to a stream's declared columns, if it has any.
 type schema struct {
-	columns []sql.ColumnDef
-	strict  bool
+	columns  []sql.ColumnDef
+	strict   bool
+	readTime func(value.Value) (time.Time, error)
 }
 
 func newSchema(stream *sql.Stream) schema {
-	return schema{columns: stream.Columns, strict: stream.Options.StrictValidation}
+	return schema{columns: stream.Columns, strict: stream.Options.StrictValidation, readTime: TimeReader(stream)}
 }
 
 // conform returns the declared columns of a row, in their types. With fromText
@@ -96,7 +98,8 @@ func (s schema) convert(v value.Value, declared *sql.Type, arena *value.Arena) (
 		if !s.strict {
 			return v, nil
 		}
-		return v.Cast(want, arena)
+		t, err := s.readTime(v)
+		return value.NewTime(t), err
 	case v.IsNumber() && want <= value.Text, kind == value.Text && want == value.Bool:
 		return v.Cast(want, arena)
 	case kind == value.Text && want == value.Bytes:

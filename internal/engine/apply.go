@@ -126,16 +126,17 @@ func (d *draft) claim(r *runner, claimed map[string]string, affected map[string]
 // If that fails, the old runners go on.
 func (e *Engine) store(d *draft, transitions []*transition) error {
 	var old []*runner
+	ending := map[*runner]bool{}
 	for _, t := range transitions {
 		if t.old != nil {
-			old = append(old, t.old)
+			old, ending[t.old] = append(old, t.old), t.next != nil && t.next.plan.StateKey != t.old.plan.StateKey
 		}
 	}
-	cut(old)
+	cut(old, ending)
 	marks := e.syncMarks(old)
 	writes := d.writes()
 	for _, t := range transitions {
-		writes = append(writes, e.handOver(t, marks[t.old])...)
+		writes = append(writes, d.handOver(t, marks[t.old])...)
 	}
 	for name, stream := range d.streams.changes {
 		if stream == nil {
@@ -149,29 +150,6 @@ func (e *Engine) store(d *draft, transitions []*transition) error {
 		return errorOf(ErrUnavailable, "nothing was changed, because the store cannot be written: %w", err)
 	}
 	return nil
-}
-
-// handOver sets where the next runner starts, and returns the writes that record it.
-func (e *Engine) handOver(t *transition, last mark) []store.Write {
-	var from checkpoint
-	switch wasRunning := t.before != nil && t.before.Running; {
-	case t.after == nil || !t.after.Running:
-		return []store.Write{{Bucket: store.Checkpoints, Key: t.id}}
-	case t.old != nil && last.complete:
-		from = last.checkpoint
-	case wasRunning:
-		// It has work left, which the next runner takes up from the last checkpoint.
-		if t.next != nil {
-			t.next.startFrom(e.lastCheckpoint(t.next), true)
-		}
-		return nil
-	default:
-		from = checkpoint{after: e.sequence.Load()}
-	}
-	if t.next != nil {
-		t.next.startFrom(from, false)
-	}
-	return []store.Write{from.write(t.id)}
 }
 
 // enact puts a stored change into effect. Nothing in it can fail the change.

@@ -12,17 +12,26 @@ import (
 	"runnel/internal/store"
 )
 
-// checkpoint says that a rule's actions durably have all output of the batches up to after.
-// It is stored under the rule's id as that number, in 8 big-endian bytes.
+// checkpoint says that a rule's actions durably have all output of the batches up to after,
+// and has the rule's state at that point. It is stored under the rule's id, big-endian:
 //
-// To spare the flash, a stream also has a floor, stored in the same way, that
+//	+-----------+--------------------------------+
+//	| after u64 | stateKey u64, state; if it has |
+//	+-----------+--------------------------------+
+//
+// To spare the flash, a stream also has a floor, stored as 8 such bytes, that
 // all of its rules have reached. A rule's own checkpoint is written only when it says more.
 type checkpoint struct {
-	after uint64
+	after, stateKey uint64
+	state           []byte
 }
 
 func (c checkpoint) write(id string) store.Write {
-	return store.Write{Bucket: store.Checkpoints, Key: id, Value: binary.BigEndian.AppendUint64(nil, c.after)}
+	stored := binary.BigEndian.AppendUint64(nil, c.after)
+	if c.state != nil {
+		stored = append(binary.BigEndian.AppendUint64(stored, c.stateKey), c.state...)
+	}
+	return store.Write{Bucket: store.Checkpoints, Key: id, Value: stored}
 }
 
 func (e *Engine) lastCheckpoint(r *runner) checkpoint {
@@ -30,6 +39,9 @@ func (e *Engine) lastCheckpoint(r *runner) checkpoint {
 	stored, err := e.options.Store.Get(store.Checkpoints, r.id)
 	if e.warn("reading a checkpoint", err); len(stored) >= 8 {
 		last.after = binary.BigEndian.Uint64(stored)
+	}
+	if len(stored) > 16 {
+		last.stateKey, last.state = binary.BigEndian.Uint64(stored[8:]), stored[16:]
 	}
 	for _, input := range r.inputs {
 		last.after = max(last.after, e.storedFloor(input.Stream.Name))
@@ -44,15 +56,22 @@ type mark struct {
 	complete bool
 	// changed says that the runner has done something since its last checkpoint.
 	changed bool
-	syncs   []func() error
+	// seen is the last batch that its state has seen.
+	seen  uint64
+	syncs []func() error
 }
 
-// mark has the runner's actions pass on all that they hold. The caller holds the worker's mutex.
+func (r *runner) lastMark() mark {
+	return mark{checkpoint: checkpoint{after: r.committed}, seen: r.saved}
+}
+
+// mark has the runner's actions pass on all that they hold. It has the state if that
+// has changed, or the runner has been cut. The caller holds the worker's mutex.
 func (w *worker) mark(r *runner) mark {
 	if r.blocked != nil {
-		return mark{checkpoint: checkpoint{after: r.committed}}
+		return r.lastMark()
 	}
-	m := mark{checkpoint: checkpoint{after: r.position}, complete: true, changed: r.dirty}
+	m := mark{checkpoint: checkpoint{after: r.position}, complete: true, changed: r.dirty, seen: r.plan.Chain.LastBatch()}
 	if r.lane != nil {
 		m.after = r.lane.position
 	}
@@ -64,7 +83,9 @@ func (w *worker) mark(r *runner) mark {
 		}
 		m.syncs = append(m.syncs, sync)
 	}
-	r.dirty = false
+	if r.dirty = false; m.seen != r.saved || r.lane == nil {
+		m.stateKey, m.state = r.plan.StateKey, r.plan.Chain.Save()
+	}
 	return m
 }
 
@@ -93,7 +114,7 @@ func (e *Engine) syncMarks(runners []*runner) map[*runner]mark {
 			err = errors.Join(err, sync())
 		}
 		if e.warn("syncing the output of rule "+r.id, err); err != nil {
-			marks[r] = mark{checkpoint: checkpoint{after: r.committed}}
+			marks[r] = r.lastMark()
 			r.markDirty()
 		}
 	}
@@ -122,7 +143,7 @@ func (e *Engine) checkpoint() error {
 	}
 	var writes []store.Write
 	for r, m := range marks {
-		if m.changed && slices.ContainsFunc(r.worker.inlets, func(in *inlet) bool { return m.after > floors[in] }) {
+		if m.state != nil || m.changed && slices.ContainsFunc(r.worker.inlets, func(in *inlet) bool { return m.after > floors[in] }) {
 			writes = append(writes, m.write(r.id))
 		}
 	}
@@ -133,7 +154,7 @@ func (e *Engine) checkpoint() error {
 	err := e.options.Store.Commit(writes)
 	for r, m := range marks {
 		if err == nil {
-			r.committed = m.after
+			r.committed, r.saved = m.after, m.seen
 		} else if m.changed {
 			r.markDirty()
 		}

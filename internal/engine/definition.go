@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"runnel/internal/props"
+	"runnel/planner"
 )
 
 // definition is a rule as its user wrote it.
@@ -31,13 +32,11 @@ type definition struct {
 
 // RuleOptions are what a rule can have under "options".
 type RuleOptions struct {
-	SendNilField   bool `json:"sendNilField"`
-	SendMetaToSink bool `json:"sendMetaToSink"`
-	SendError      bool `json:"sendError"`
+	planner.Options
 
 	_ struct{} `ignore:"debug logFilename concurrency bufferLength qos checkpointInterval restartStrategy planOptimizeStrategy"`
-	_ struct{} `ignore:"notifySub disableBufferFullDiscard enableSaveStateBeforeStop forceExitTimeout experiment lateTolerance"`
-	_ struct{} `refuse:"cron duration cronDatetimeRange isEventTime"`
+	_ struct{} `ignore:"notifySub disableBufferFullDiscard enableSaveStateBeforeStop forceExitTimeout experiment"`
+	_ struct{} `refuse:"cron duration cronDatetimeRange"`
 }
 
 func parseDefinition(text []byte) (*definition, error) {
@@ -45,7 +44,7 @@ func parseDefinition(text []byte) (*definition, error) {
 	if err != nil {
 		return nil, err
 	}
-	def := &definition{written: written, Triggered: true}
+	def := &definition{written: written, Triggered: true, options: RuleOptions{Options: planner.DefaultOptions}}
 	if err := props.Decode(written, def); err != nil {
 		return nil, err
 	}

@@ -38,8 +38,11 @@ type Options struct {
 	Sinks   []sinks.Type
 	Log     *slog.Logger
 
-	SQL                sql.Limits
-	JSONDepth          int
+	SQL                  sql.Limits
+	JSONDepth            int
+	StateSize, ValueSize int64
+	// Zone is where days begin.
+	Zone               *time.Location
 	JournalSize        int64
 	SyncAlways         bool
 	CheckpointInterval time.Duration
@@ -135,7 +138,7 @@ func (e *Engine) Close() error {
 	for _, w := range e.workers {
 		runners = slices.AppendSeq(runners, maps.Keys(w.runners))
 	}
-	cut(runners)
+	cut(runners, nil)
 	err := e.checkpoint()
 	concurrently(runners, (*runner).close)
 	for _, w := range e.workers {

@@ -2,10 +2,13 @@ package engine
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"runnel/internal/codec"
 	"runnel/internal/journal"
+	"runnel/operators"
+	"runnel/sinks"
 	"runnel/sql/value"
 )
 
@@ -28,6 +31,9 @@ type lane struct {
 	runners []*runner
 	// touched has the runners that the batch in hand gave output.
 	touched []*runner
+	// timed has the runners that act as time passes.
+	timed   []*runner
+	batch   operators.Batch
 	scratch value.Arena
 }
 
@@ -54,7 +60,9 @@ func (l *lane) close() {
 }
 
 func (l *lane) add(r *runner) {
-	r.lane, l.runners = l, append(l.runners, r)
+	if r.lane, l.runners = l, append(l.runners, r); len(r.plan.Chain.Timers) > 0 {
+		l.timed = append(l.timed, r)
+	}
 	for i := range l.inputs {
 		r.messages[i] -= l.messages[i]
 		l.inputs[i].decoder = nil
@@ -63,16 +71,30 @@ func (l *lane) add(r *runner) {
 
 func (l *lane) remove(r *runner) {
 	r.progress, r.lane = r.current(), nil
-	// From the end, so that emptying a lane does not take quadratic time.
-	for i, other := range slices.Backward(l.runners) {
-		if other == r {
-			l.runners = slices.Delete(l.runners, i, i+1)
-			break
-		}
+	if l.runners = without(l.runners, r); len(r.plan.Chain.Timers) > 0 {
+		l.timed = without(l.timed, r)
 	}
 	for i := range l.inputs {
 		l.inputs[i].decoder = nil
 	}
+}
+
+// without searches from the end, so that emptying a lane does not take quadratic time.
+func without(runners []*runner, r *runner) []*runner {
+	for i, other := range slices.Backward(runners) {
+		if other == r {
+			return slices.Delete(runners, i, i+1)
+		}
+	}
+	return runners
+}
+
+// due returns when a runner next needs a batch, or zero.
+func (l *lane) due(now time.Time) (due time.Time) {
+	for _, r := range l.timed {
+		due = sinks.Earliest(due, r.plan.Chain.Due(now))
+	}
+	return due
 }
 
 // current returns a runner's progress, with its lane's counted in.
@@ -115,10 +137,30 @@ func (l *lane) advance(horizon uint64, jsonDepth int) (size int, err error) {
 		input.decoder = l.newDecoder(first, jsonDepth)
 	}
 	l.position, l.arrived = batch.Seq, batch.Time
-	l.messages[first] += int64(batch.Count)
-	input.decoder.Decode(batch)
+	l.batch = operators.Batch{Seq: batch.Seq, Time: batch.Time, Scratch: &l.scratch}
+	for _, r := range l.timed {
+		r.plan.Chain.Begin(&l.batch)
+	}
+	if l.messages[first] += int64(batch.Count); batch.Count > 0 {
+		input.decoder.Decode(batch)
+	} else {
+		l.finish(string(batch.Note()))
+	}
 	l.scratch.Shrink()
 	return batch.Size(), nil
+}
+
+// finish closes the windows of the rules whose ids a mark lists.
+func (l *lane) finish(note string) {
+	if note == "" {
+		return
+	}
+	ids := strings.Fields(note)
+	for _, r := range l.runners {
+		if _, listed := slices.BinarySearch(ids, r.id); listed {
+			r.plan.Chain.Finish(&l.batch)
+		}
+	}
 }
 
 func (l *lane) newDecoder(input, jsonDepth int) *codec.Decoder {
@@ -133,8 +175,7 @@ func (l *lane) newDecoder(input, jsonDepth int) *codec.Decoder {
 	}
 	return codec.NewDecoder(l.runners[0].inputs[input].Stream, columns, jsonDepth, func(rows []value.Row) {
 		for _, r := range l.runners {
-			r.plan.Chain.Context().Batch, r.plan.Chain.Context().Now = l.position, l.arrived
-			r.plan.Chain.Process(&r.inputs[input].Input, rows, &l.scratch)
+			r.plan.Chain.Process(&l.batch, &r.inputs[input].Input, rows)
 		}
 	})
 }

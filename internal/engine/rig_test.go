@@ -107,7 +107,8 @@ func (r *rig) open() {
 	r.Engine, err = Open(Options{
 		Dir: r.home, Store: db, Log: slog.New(slog.DiscardHandler),
 		Sources: []sources.Type{r.sourceType()}, Sinks: []sinks.Type{file.Type(roots, file.Limits{OpenFiles: 256, Paths: 1000}), nop.Type()},
-		SQL: sql.Limits{Size: 64 << 10, Depth: 150}, JSONDepth: 128, JournalSize: r.journalSize, CheckpointInterval: 10 * time.Second,
+		SQL: sql.Limits{Size: 64 << 10, Depth: 150}, JSONDepth: 128, StateSize: 1 << 20, ValueSize: 1 << 20, Zone: time.UTC,
+		JournalSize: r.journalSize, CheckpointInterval: 10 * time.Second,
 	})
 	require.NoError(r.t, err)
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"time"
 
 	"runnel/internal/props"
 	"runnel/planner"
@@ -18,6 +19,8 @@ type storedRule struct {
 	Definition json.RawMessage `json:"definition"`
 	Running    bool            `json:"running"`
 	Temporary  bool            `json:"temporary,omitempty"`
+	// Started is when it was last put or started, in Unix milliseconds.
+	Started int64 `json:"started"`
 	// ActionKeys names each action's folder, which stays with it when the list is edited.
 	ActionKeys []string `json:"actionKeys"`
 }
@@ -91,7 +94,7 @@ func (d *draft) newRule(def *definition) (*rule, error) {
 		return nil, err
 	}
 	def.set("id", props.JSON(def.ID))
-	return &rule{storedRule: storedRule{props.JSON(def.written), def.Triggered, def.Temp, keys}}, nil
+	return &rule{storedRule: storedRule{props.JSON(def.written), def.Triggered, def.Temp, time.Now().UnixMilli(), keys}}, nil
 }
 
 // ValidateRule checks a rule, and returns the streams that it reads.
@@ -158,6 +161,7 @@ func (d *draft) command(id string, command Command) error {
 		return nil
 	}
 	changed := &rule{storedRule: r.storedRule}
+	changed.Started = time.Now().UnixMilli()
 	if d.rules.changes[id] = changed; running == r.Running {
 		return nil
 	}

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"runnel/internal/codec"
 	"runnel/internal/suggest"
 	"runnel/operators"
 	"runnel/planner"
@@ -24,10 +23,9 @@ type runner struct {
 	id   string
 	plan *planner.Plan
 	// inputs are the plan's, by name, which is the order of the worker's inlets.
-	inputs    []*planner.Input
-	actions   []*action
-	sendError bool
-	log       *slog.Logger
+	inputs  []*planner.Input
+	actions []*action
+	log     *slog.Logger
 
 	worker *worker
 	// lane is nil while the runner is blocked or has been cut. Then progress is its own.
@@ -41,6 +39,9 @@ type runner struct {
 	// dirty says that it has done something since committed, its last checkpoint.
 	dirty     bool
 	committed uint64
+	// saved is the last batch that its stored state has seen, and stateNote says why it began without that.
+	saved     uint64
+	stateNote string
 	// due is when it has work without a batch, and slot its place in the agenda, from 1.
 	due  time.Time
 	slot int
@@ -48,31 +49,6 @@ type runner struct {
 	faults map[*operators.Step]*tally
 	drops  [len(DropReasons)]*tally
 }
-
-// tally counts failures and keeps the last.
-type tally struct {
-	count int64
-	last  error
-	at    time.Time
-}
-
-func (t *tally) plus(err error, at time.Time) *tally {
-	if t == nil {
-		t = new(tally)
-	}
-	t.count, t.last, t.at = t.count+1, err, at
-	return t
-}
-
-// DropReasons are the reasons for which a message or row is not delivered.
-var DropReasons = [...]string{"undecodable", "too_large", "expression", "action"}
-
-const (
-	dropUndecodable = iota
-	dropTooLarge
-	dropExpression
-	dropAction
-)
 
 // newRunner plans a rule and checks its sources and actions. It changes nothing.
 func (d *draft) newRunner(id string, stored *rule) (*runner, error) {
@@ -84,13 +60,15 @@ func (d *draft) newRunner(id string, stored *rule) (*runner, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &runner{id: id, sendError: def.options.SendError, log: d.engine.options.Log}
-	r.plan, err = planner.New(statement, d, planner.Options{SendNilField: def.options.SendNilField, SendMetaToSink: def.options.SendMetaToSink})
+	r := &runner{id: id, log: d.engine.options.Log}
+	options := &d.engine.options
+	r.plan, err = planner.New(statement, def.options.Options, &planner.Setting{Catalog: d, StateLimit: options.StateSize, Rule: funcs.Rule{
+		ID: id, Started: time.UnixMilli(stored.Started), Zone: options.Zone, Installation: options.Store.Installation, ValueLimit: options.ValueSize,
+	}})
 	if err != nil {
 		return nil, err
 	}
 	r.plan.Chain.Output = r
-	r.plan.Chain.Context().Rule = &funcs.Rule{ID: id, Started: time.Now(), Zone: time.Local, ValueLimit: 16 << 20}
 	r.inputs = slices.SortedFunc(slices.Values(r.plan.Inputs), func(a, b *planner.Input) int { return strings.Compare(a.Stream.Name, b.Stream.Name) })
 	r.messages = make([]int64, len(r.inputs))
 	for _, input := range r.inputs {
@@ -123,11 +101,6 @@ func (d *draft) checkAction(given actionDef) (checked *sinks.Action, connection 
 	return nil, "", errors.New("unknown type of action" + suggest.Hint(given.typeName, known))
 }
 
-// startFrom sets where the runner begins. With replay, its actions may have seen some of what follows.
-func (r *runner) startFrom(from checkpoint, replay bool) {
-	r.position, r.committed, r.replay = from.after, from.after, replay
-}
-
 // Emit implements operators.Output.
 func (r *runner) Emit(rows []value.Value) {
 	l := r.lane
@@ -142,19 +115,11 @@ func (r *runner) Emit(rows []value.Value) {
 
 // Lost implements operators.Output.
 func (r *runner) Lost(step *operators.Step, err error) {
-	reason := dropExpression
-	if errors.Is(err, codec.ErrTooLarge) {
-		reason = dropTooLarge
-	} else if _, undecodable := errors.AsType[*codec.PayloadError](err); undecodable {
-		reason = dropUndecodable
-	}
+	reason := dropReason(err)
 	if r.faults == nil {
 		r.faults = map[*operators.Step]*tally{}
 	}
 	r.faults[step], r.drops[reason] = r.faults[step].plus(err, r.lane.arrived), r.drops[reason].plus(err, r.lane.arrived)
-	if r.sendError {
-		r.Emit([]value.Value{value.NewObject([]value.Member{{Name: "error", Value: value.NewText(err.Error())}})})
-	}
 }
 
 // flush opens the actions that are not open yet, and lets each do what is due.

@@ -47,6 +47,8 @@ type Node struct {
 	Kind, Name        string
 	Next              []string
 	In, Out, Buffered int64
+	// State is the bytes that an operator remembers.
+	State int64
 	Failures
 	// Link is nil for an operator.
 	Link *health.Link
@@ -98,6 +100,12 @@ func (r *runner) metrics() (m Metrics, troubles []string) {
 	if r.blocked != nil {
 		troubles = append(troubles, "held up by "+r.blocked.Error())
 	}
+	if r.stateNote != "" {
+		troubles = append(troubles, r.stateNote)
+	}
+	if limited := m.Drops[dropStateLimit]; limited.Count > 0 {
+		troubles = append(troubles, fmt.Sprintf("%s, and has lost %d rows or windows", limited.Example, limited.Count))
+	}
 	// add returns the new node's index, after linking the nodes before it to it.
 	add := func(node Node, before ...int) int {
 		for _, i := range before {
@@ -108,7 +116,7 @@ func (r *runner) metrics() (m Metrics, troubles []string) {
 	}
 	operator := func(step *operators.Step) Node {
 		name := fmt.Sprint(len(m.Nodes)+1, "_", step.Kind)
-		return Node{Kind: "op", Name: name, In: step.In, Out: step.Out, Failures: r.faults[step].failures()}
+		return Node{Kind: "op", Name: name, In: step.In, Out: step.Out, State: step.Held, Failures: r.faults[step].failures()}
 	}
 	var ends []int
 	for _, input := range r.plan.Inputs {

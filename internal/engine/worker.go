@@ -8,10 +8,15 @@ import (
 	"time"
 
 	"runnel/internal/bell"
+	"runnel/sinks"
 )
 
-// retryPause is the wait before a blocked runner is tried again.
-const retryPause = time.Second
+const (
+	// retryPause is the wait before a blocked runner is tried again.
+	retryPause = time.Second
+	// clockCheck is the longest wait for a window to close, since the clock may be set meanwhile.
+	clockCheck = 10 * time.Second
+)
 
 // worker is the goroutine that runs all rules on one set of streams.
 type worker struct {
@@ -59,6 +64,9 @@ func (w *worker) run() {
 		w.mu.Lock()
 		busy, now := w.step()
 		due, stopping := w.agenda.next(), w.stopping
+		if !busy && !stopping {
+			due = sinks.Earliest(due, w.tick(now))
+		}
 		w.mu.Unlock()
 		switch {
 		case stopping:
@@ -90,6 +98,24 @@ func (w *worker) step() (busy bool, now time.Time) {
 	}
 	w.mergeLanes()
 	return busy, now
+}
+
+// tick marks the journal if a window is due and no message has come to say so. It returns when to look again.
+func (w *worker) tick(now time.Time) time.Time {
+	var due time.Time
+	for _, l := range w.lanes {
+		due = sinks.Earliest(due, l.due(now))
+	}
+	switch {
+	case due.IsZero() || w.limit != math.MaxUint64:
+		return time.Time{}
+	case due.After(now):
+		return now.Add(min(due.Sub(now), clockCheck))
+	}
+	if _, err := w.inlets[0].journal.Mark(""); err != nil {
+		return now.Add(retryPause) // the source reports what is wrong with the journal
+	}
+	return time.Time{}
 }
 
 // advance reports whether the lane had a batch.
@@ -182,42 +208,4 @@ func (w *worker) remove(r *runner) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	delete(w.runners, r)
-}
-
-// cut lets runners finish all that has been received, and gives them no more. One that is blocked stays behind.
-func cut(runners []*runner) {
-	for w, own := range byWorker(runners) {
-		w.cut(own)
-	}
-}
-
-func byWorker(runners []*runner) map[*worker][]*runner {
-	groups := map[*worker][]*runner{}
-	for _, r := range runners {
-		groups[r.worker] = append(groups[r.worker], r)
-	}
-	return groups
-}
-
-func (w *worker) cut(runners []*runner) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.limit = w.engine.sequence.Load()
-	for _, r := range runners {
-		if r.blocked != nil {
-			w.flush(r, time.Now())
-		}
-		for r.lane != nil && r.lane.position < w.limit {
-			w.step()
-			w.mu.Unlock() // lets a request for the status in
-			w.mu.Lock()
-		}
-		if r.lane != nil {
-			r.lane.remove(r)
-		}
-		w.agenda.set(r, time.Time{})
-	}
-	w.mergeLanes()
-	w.limit = math.MaxUint64
-	w.wake.Ring()
 }

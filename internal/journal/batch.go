@@ -20,6 +20,7 @@ import (
 //	+----------+-------------------+----------------------+----------------------+
 //
 // where the topic is left out if it is that of the message before.
+// A batch of no messages is a mark, and may have a note in their place.
 const headerSize = 28
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
@@ -82,6 +83,9 @@ func (b *Batch) Add(m *Message) {
 	b.data = append(binary.AppendUvarint(data, uint64(len(m.Payload))), m.Payload...)
 	b.Count++
 }
+
+// Note returns the note of a mark.
+func (b *Batch) Note() []byte { return b.data[headerSize:] }
 
 // Size returns the bytes that the batch takes.
 func (b *Batch) Size() int { return len(b.data) }

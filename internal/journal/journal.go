@@ -125,7 +125,7 @@ func (j *Journal) recoverSegment(first uint64) error {
 // Append writes a batch that is not empty, and then resets it. After an error the batch is as it was.
 func (j *Journal) Append(b *Batch) error {
 	durable := b.durable
-	if err := j.write(b); err != nil {
+	if _, err := j.write(b); err != nil {
 		return err
 	}
 	if durable && j.SyncAlways {
@@ -135,11 +135,20 @@ func (j *Journal) Append(b *Batch) error {
 	return nil
 }
 
-func (j *Journal) write(b *Batch) error {
+// Mark appends a batch without messages, even to a full journal, and returns its number.
+// It puts a moment among the messages, so that a replay finds it in the same place.
+func (j *Journal) Mark(note string) (seq uint64, err error) {
+	if seq, err = j.write(&Batch{data: append(make([]byte, headerSize), note...)}); err == nil {
+		j.Appended()
+	}
+	return seq, err
+}
+
+func (j *Journal) write(b *Batch) (seq uint64, err error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if j.size >= j.MaxSize {
-		return ErrFull
+	if j.size >= j.MaxSize && b.Count > 0 {
+		return 0, ErrFull
 	}
 	if b.Time = time.Now(); j.Sequence != nil {
 		b.Seq = j.Sequence.Add(1)
@@ -147,13 +156,13 @@ func (j *Journal) write(b *Batch) error {
 	b.seal()
 	if j.active == nil {
 		if err := j.startSegment(b.Seq); err != nil {
-			return err
+			return 0, err
 		}
 	}
 	// Writing at an offset makes a retry overwrite what a failed write left.
 	s := j.segments[len(j.segments)-1]
 	if _, err := j.active.WriteAt(b.data, s.size); err != nil {
-		return err
+		return 0, err
 	}
 	s.size, s.last = s.size+int64(len(b.data)), b.Seq
 	j.size, j.last = j.size+int64(len(b.data)), b.Seq
@@ -164,7 +173,7 @@ func (j *Journal) write(b *Batch) error {
 	if b.Reset(); s.size >= min(largestSegment, j.MaxSize/8) {
 		j.endSegment()
 	}
-	return nil
+	return j.last, nil
 }
 
 func (j *Journal) startSegment(first uint64) error {

@@ -14,9 +14,12 @@ type Env struct {
 	funcs.Context
 	Row
 	// Window is the one whose rows are being sent, or else zero.
-	Window struct{ Start, End int64 }
+	Window Window
 	rows   uint64
 }
+
+// Window is the bounds of a window, in Unix milliseconds.
+type Window struct{ Start, End int64 }
 
 // Row is the part of an Env that an operator must put back after it has sent other rows.
 type Row struct {
@@ -47,10 +50,10 @@ type Test func(*Env) bool
 // Scope says what names mean.
 type Scope interface {
 	// Resolve returns the meaning of a node, or the zero Binding for a node that the compiler should handle itself.
-	Resolve(node sql.Expr) (Binding, error)
+	Resolve(node sql.Expr) Binding
 }
 
-// Binding is the meaning of a node: a Column, or else an Eval.
+// Binding is the meaning of a node. Column is set if Eval just reads it.
 type Binding struct {
 	Column *value.Column
 	Eval   Eval
@@ -89,18 +92,12 @@ func (s site) fail(env *Env, err error) value.Value {
 // Value compiles an expression.
 func (c *Compiler) Value(node sql.Expr) Eval { return c.bind(node).Eval }
 
-// bind compiles an expression. The Eval is set even if it is just a Column.
 func (c *Compiler) bind(node sql.Expr) Binding {
 	if c.Err != nil {
 		return Binding{}
 	}
-	binding, err := c.Scope.Resolve(node)
-	switch column := binding.Column; {
-	case err != nil:
-		c.Err = err
-	case column != nil:
-		binding.Eval = Read(column)
-	case binding.Eval == nil:
+	binding := c.Scope.Resolve(node)
+	if binding.Eval == nil {
 		binding.Eval = c.Compute(node)
 	}
 	return binding

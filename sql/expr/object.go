@@ -9,7 +9,7 @@ type Part struct {
 	Nulls Nulls
 
 	Spread bool
-	// Except names the members that Spread leaves out.
+	// Except names the members that Spread leaves out. If it is nil, they replace those of earlier parts.
 	Except map[string]bool
 }
 
@@ -23,16 +23,22 @@ const (
 	KeepNulls
 )
 
-// Object builds an object from parts. Their names must differ, and be excepted from each Spread.
+// Object builds an object from parts. Their names must differ, and be in each Except.
 func Object(parts []Part) Eval {
-	spreads := 0
+	spreads, overrides := 0, false
 	for _, part := range parts {
 		if part.Spread {
-			spreads++
+			spreads, overrides = spreads+1, overrides || part.Except == nil
 		}
 	}
 	if len(parts) == 1 && spreads == 1 && len(parts[0].Except) == 0 {
-		return parts[0].Eval // so SELECT * passes the payload's own bytes on
+		whole := parts[0].Eval
+		return func(env *Env) value.Value {
+			if v := whole(env); v.Kind() == value.Object {
+				return v // so SELECT * passes the payload's own bytes on
+			}
+			return value.NewObject(nil)
+		}
 	}
 	var members []value.Member
 	return func(env *Env) value.Value {
@@ -48,7 +54,7 @@ func Object(parts []Part) Eval {
 				members = append(members, value.Member{Name: part.Name, Value: value.NewNull()})
 			}
 		}
-		if spreads > 1 {
+		if spreads > 1 || overrides {
 			members = env.Arena.Unique(members)
 		}
 		return value.NewObject(append(env.Arena.Members(len(members)), members...))

@@ -25,8 +25,8 @@ type Aggregator struct {
 // Combine is Merge for any two states.
 func (a *Aggregator) Combine(s, other *State, arena *value.Arena) {
 	switch {
-	case s.flags&failed != 0 || other.Count == 0 && other.flags&failed == 0:
-	case s.Count == 0 || other.flags&failed != 0:
+	case s.Failed() || other.Count == 0 && !other.Failed():
+	case s.Count == 0 || other.Failed():
 		s.CopyFrom(other)
 	default:
 		if err := a.Merge(s, other, arena); err != nil {

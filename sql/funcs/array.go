@@ -41,7 +41,7 @@ var arrayFuncs = []Func{
 		Example: "array_concat(array_create(1), array_create(2, 1))", Gives: "[1,2,1]", Call: concatArrays,
 	},
 	{
-		Name: "array_contains", Params: []Param{arrayA, anyX}, Doc: "Whether x is an element.",
+		Name: "array_contains", Params: searchParams, Doc: "Whether x is an element. False for null.",
 		Example: "array_contains(array_create(3, 7), 7)", Gives: "true",
 		Call: func(ctx *Context, args []value.Value) (value.Value, error) {
 			return value.NewBool(position(ctx, args, false) >= 0), nil
@@ -52,10 +52,10 @@ var arrayFuncs = []Func{
 		Example: "array_contains_any(array_create(1, 2), array_create(2, 3))", Gives: "true", Call: containsAny,
 	},
 	{
-		Name: "array_create", Params: []Param{{Name: "x", Optional: true, Repeats: true}}, Doc: "An array of the arguments.",
+		Name: "array_create", Params: []Param{{Name: "x", Optional: true, Repeats: true, Nullable: true}}, Doc: "An array of the arguments that are not null.",
 		Example: "array_create(1.5, 'mm')", Gives: `[1.5,"mm"]`,
 		Call: func(ctx *Context, args []value.Value) (value.Value, error) {
-			return value.NewArray(copyValues(ctx, args)), nil
+			return value.NewArray(slices.DeleteFunc(copyValues(ctx, args), value.Value.IsNull)), nil
 		},
 	},
 	{
@@ -63,7 +63,7 @@ var arrayFuncs = []Func{
 		Example: "array_distinct(array_create(2, 1, 2))", Gives: "[2,1]", Call: unlessEmpty(union),
 	},
 	{
-		Name: "array_except", Params: twoArrays, Doc: "The elements of a that are not in b, each once.",
+		Name: "array_except", Params: []Param{arrayA, nullable(arrayB)}, Doc: "The elements of a that are not in b, each once. b may be null.",
 		Example: "array_except(array_create(1, 1, 2), array_create(2))", Gives: "[1]", Call: except,
 	},
 	{

@@ -3,6 +3,7 @@ package funcs
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"runnel/sql/value"
@@ -47,8 +48,8 @@ var objectFuncs = []Func{
 		Example: "object(array_create('rpm'), array_create(900))", Gives: `{"rpm":900}`, Call: unlessEmpty(fromNamesAndValues),
 	},
 	{
-		Name: "object_concat", Params: []Param{objectO, {Name: "other", Type: Object, Repeats: true}},
-		Doc:     "The members of all the objects. Of those with the same name, the last counts.",
+		Name: "object_concat", Params: []Param{nullable(objectO), {Name: "other", Type: Object, Repeats: true, Nullable: true}},
+		Doc:     "The members of all the objects; nulls are skipped. Of those with the same name, the last counts.",
 		Example: "object_concat(object_construct('a', 1, 'b', 1), object_construct('b', 2))", Gives: `{"a":1,"b":2}`, Call: concatObjects,
 	},
 	{
@@ -174,7 +175,7 @@ func fromKeyValues(ctx *Context, args []value.Value) (value.Value, error) {
 }
 
 func concatObjects(ctx *Context, args []value.Value) (value.Value, error) {
-	size := 0
+	args, size := slices.DeleteFunc(args, value.Value.IsNull), 0
 	for _, arg := range args {
 		size += len(arg.Members(nil))
 	}

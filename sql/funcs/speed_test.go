@@ -50,13 +50,11 @@ var workloads = []struct {
 // row is the scope of an expression, in which each column is a constant.
 type row map[string]value.Value
 
-func (r row) Functions() []string { return nil }
-
-func (r row) Resolve(node sql.Expr) (binding expr.Binding, _ error) {
+func (r row) Resolve(node sql.Expr) (binding expr.Binding) {
 	if name, ok := node.(*sql.Name); ok {
 		binding.Eval = expr.Constant(r[name.Name])
 	}
-	return binding, nil
+	return binding
 }
 
 // sampleRow leaves arrays and objects in their JSON text, as a decoder does.

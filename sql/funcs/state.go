@@ -54,18 +54,16 @@ func (s *State) Persist(c *persist.Codec) {
 
 // Fail spoils an aggregate, since a result that left out a bad value in silence would be wrong.
 func (s *State) Fail(err error) {
-	if s.flags&failed == 0 {
+	if !s.Failed() {
 		s.flags, s.Kept = failed, append(s.Kept[:0], err.Error()...)
 	}
 }
 
-// Err returns what spoiled it, or nil.
-func (s *State) Err() error {
-	if s.flags&failed == 0 {
-		return nil
-	}
-	return errors.New(string(s.Kept))
-}
+// Failed reports whether it is spoilt.
+func (s *State) Failed() bool { return s.flags&failed != 0 }
+
+// Err returns what spoilt it.
+func (s *State) Err() error { return errors.New(string(s.Kept)) }
 
 func (s *State) hold(v value.Value) { s.Kept = v.AppendPacked(s.Kept[:0]) }
 

@@ -69,4 +69,6 @@ var (
 )
 
 // Families lists every function.
-func Families() []Family { return slices.Concat(Scalars, []Family{Aggregates, Windows, Analytics, Rows}) }
+func Families() []Family {
+	return slices.Concat(Scalars, []Family{Aggregates, Windows, Analytics, Rows})
+}

@@ -1,0 +1,104 @@
+package operators
+
+import (
+	"fmt"
+
+	"runnel/internal/persist"
+	"runnel/sql/expr"
+	"runnel/sql/funcs"
+	"runnel/sql/value"
+)
+
+// Analytic is one call of an analytic function.
+type Analytic struct {
+	// Text is the call as the user wrote it.
+	Text       string
+	Step       funcs.Step
+	Args, Keys []expr.Eval
+	// When may be nil.
+	When expr.Test
+	// Result is that of the row in hand.
+	Result value.Value
+
+	args   []value.Value
+	key    []byte
+	only   funcs.State
+	states map[string]*funcs.State
+}
+
+// Analyze computes its calls, in order, for every row, whether or not an expression then asks for them.
+type Analyze struct {
+	Step
+	calls []*Analytic
+}
+
+// Add adds a call, which may use the results of those before.
+func (a *Analyze) Add(call *Analytic) {
+	call.args, call.states = make([]value.Value, len(call.Args)), map[string]*funcs.State{}
+	a.calls = append(a.calls, call)
+}
+
+// Empty reports whether it has no calls.
+func (a *Analyze) Empty() bool { return len(a.calls) == 0 }
+
+// Push implements Operator.
+func (a *Analyze) Push(env *expr.Env) {
+	a.In++
+	for _, call := range a.calls {
+		if !a.compute(call, env) {
+			return
+		}
+	}
+	a.send(env)
+}
+
+func (a *Analyze) compute(call *Analytic, env *expr.Env) bool {
+	for i, arg := range call.Args {
+		call.args[i] = arg(env)
+	}
+	counts := call.When == nil || call.When(env)
+	if call.key = appendKeys(call.key[:0], call.Keys, env); a.failed(env) {
+		return false
+	}
+	state := &call.only
+	if len(call.Keys) > 0 {
+		if state = call.states[string(call.key)]; state == nil {
+			if a.full() {
+				return false
+			}
+			state = new(funcs.State)
+			call.states[string(call.key)] = state
+			a.hold(entrySize + len(call.key) + funcs.StateSize)
+		}
+	}
+	// Few calls grow by themselves: lag with a large n, and changed_cols over ever new names.
+	const modestState = 64 << 10
+	kept := len(state.Kept)
+	if kept > modestState && a.full() {
+		return false
+	}
+	var err error
+	call.Result, err = call.Step(state, call.args, counts, env.Arena)
+	if a.hold(len(state.Kept) - kept); err != nil {
+		a.lose(fmt.Errorf("%s: %w", call.Text, err))
+	}
+	return err == nil
+}
+
+// Persist implements Stateful.
+func (a *Analyze) Persist(c *persist.Codec) {
+	for _, call := range a.calls {
+		if call.only.Persist(c); c.Restoring() {
+			a.hold(len(call.only.Kept))
+		}
+		persist.Map(c, call.states, func(key string, state *funcs.State) *funcs.State {
+			if state == nil {
+				state = new(funcs.State)
+			}
+			if state.Persist(c); c.Restoring() {
+				a.hold(entrySize + len(key) + funcs.StateSize + len(state.Kept))
+			}
+			return state
+		})
+	}
+}

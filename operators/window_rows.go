@@ -1,0 +1,49 @@
+package operators
+
+import (
+	"runnel/internal/persist"
+	"runnel/sql/expr"
+	"runnel/sql/value"
+)
+
+// Rows is the Keeper of a window whose query needs the rows themselves.
+type Rows struct {
+	Window *Window
+	Carry  *Carry
+}
+
+func (r *Rows) newContent() content { return &keptRows{Rows: r} }
+
+// keptRows are labelled with their panes. A late one can lie behind rows of later panes.
+type keptRows struct {
+	*Rows
+	queue queue
+}
+
+func (r *keptRows) add(env *expr.Env, pane int64) {
+	if !r.Window.full() {
+		r.Window.hold(r.queue.add(pane, r.Carry, env))
+	}
+}
+
+func (r *keptRows) evict(floor int64, _ *value.Arena) {
+	for r.queue.first() < floor {
+		_, size := r.queue.take()
+		r.Window.hold(-size)
+	}
+}
+
+func (r *keptRows) send(env *expr.Env, floor int64, to Operator) {
+	for pane, packed := range r.queue.all() {
+		if pane >= floor {
+			r.Carry.replay(packed, env, to)
+		}
+	}
+}
+
+func (r *keptRows) clear() {
+	r.Window.hold(-r.queue.size())
+	r.queue.clear()
+}
+
+func (r *keptRows) persist(c *persist.Codec) { r.queue.persist(c, &r.Window.Step) }

@@ -1,0 +1,128 @@
+package planner
+
+import (
+	"fmt"
+	"hash"
+	"hash/fnv"
+	"slices"
+
+	"runnel/operators"
+	"runnel/sql/expr"
+	"runnel/sql/value"
+)
+
+// pipeline is a chain in the making.
+//
+// An operator that keeps rows begins a new stage, whose rows have only what is read of them
+// from there on. That is not known until the last expression is compiled, so asking
+// for a value adds it to the Carry of each stage that it has to pass.
+type pipeline struct {
+	chain *operators.Chain
+	nodes []node
+	// at is where the expression in hand will be evaluated.
+	at place
+	// stateKey sums up what saved state means.
+	stateKey hash.Hash64
+}
+
+type node struct {
+	Step
+	// operator is nil for a step that another one runs, and Op is empty for one that is not shown.
+	operator operators.Operator
+}
+
+type place struct {
+	*stage
+	// position is the number of nodes before it.
+	position int
+}
+
+type stage struct {
+	parent  *stage
+	carry   *operators.Carry
+	carried map[*item]*value.Column
+	// saved says that its rows are part of the rule's state.
+	saved bool
+	// grouping is set if its rows are groups, or come with aggregates.
+	grouping *operators.Grouping
+	// groupedAt is where the arguments of those aggregates are evaluated.
+	groupedAt place
+}
+
+// item is a value that a row has from some place on.
+type item struct {
+	name string
+	home place
+	expr.Binding
+}
+
+func newPipeline(chain *operators.Chain) pipeline {
+	return pipeline{chain: chain, at: place{stage: new(stage)}, stateKey: fnv.New64a()}
+}
+
+func (p *pipeline) add(operator operators.Operator, step *operators.Step, op, info string) {
+	p.nodes = append(p.nodes, node{Step{step, op, info}, operator})
+	p.at.position = len(p.nodes)
+}
+
+// newStage begins a stage, and returns its Carry.
+func (p *pipeline) newStage(saved bool) *operators.Carry {
+	p.at.stage = &stage{parent: p.at.stage, carry: new(operators.Carry), carried: map[*item]*value.Column{}, saved: saved}
+	return p.at.carry
+}
+
+// keepsState adds an operator to those that are saved. What is said of it must differ whenever its state would mean something else.
+func (p *pipeline) keepsState(state operators.Stateful, meaning string) {
+	p.chain.States = append(p.chain.States, state)
+	p.describeState(meaning)
+}
+
+func (p *pipeline) describeState(meaning string) { fmt.Fprintf(p.stateKey, "%q", meaning) }
+
+// here returns an item that the rows have from the present place on.
+func (p *pipeline) here(name string, eval expr.Eval) *item {
+	return &item{name: name, home: p.at, Binding: expr.Binding{Eval: eval}}
+}
+
+// within compiles something at an earlier place.
+func (p *pipeline) within(earlier place, compile func()) {
+	outer := p.at
+	p.at = earlier
+	compile()
+	p.at = outer
+}
+
+// has reports whether the rows here have an item.
+func (p *pipeline) has(it *item) bool { return it != nil && it.home.position <= p.at.position }
+
+// reach returns how to read an item here.
+func (p *pipeline) reach(it *item) expr.Binding { return p.carryTo(p.at.stage, it) }
+
+func (p *pipeline) carryTo(s *stage, it *item) expr.Binding {
+	if s == it.home.stage {
+		return it.Binding
+	}
+	if s.carried[it] == nil {
+		if s.carried[it] = s.carry.Add(p.carryTo(s.parent, it).Eval); s.saved {
+			p.describeState(it.name)
+		}
+	}
+	return expr.Binding{Column: s.carried[it], Eval: expr.Read(s.carried[it])}
+}
+
+// link connects the operators, and returns the first and the steps to show.
+func (p *pipeline) link() (first operators.Operator, steps []Step) {
+	for _, n := range slices.Backward(p.nodes) {
+		if analyze, ok := n.operator.(*operators.Analyze); ok && analyze.Empty() {
+			continue
+		}
+		if n.operator != nil {
+			n.Next, first = first, n.operator
+		}
+		if n.Op != "" {
+			steps = append(steps, n.Step)
+		}
+	}
+	slices.Reverse(steps)
+	return first, steps
+}

@@ -1,0 +1,130 @@
+package planner_test
+
+import (
+	"cmp"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"runnel/internal/props"
+	"runnel/internal/trial"
+	"runnel/operators"
+	"runnel/planner"
+	"runnel/sinks"
+	"runnel/sql"
+	"runnel/sql/funcs"
+	"runnel/sql/value"
+)
+
+var (
+	limits  = sql.Limits{Size: 64 << 10, Depth: 150}
+	morning = time.Date(2026, 3, 4, 7, 15, 9, 123e6, time.UTC)
+)
+
+// rule is a query on a virtual clock. It notes each message as "> payload", and each loss as "! error".
+type rule struct {
+	trial.Run
+	t                    testing.TB
+	query, options, sink string
+	streams              []string
+	setting              planner.Setting
+
+	plan    *planner.Plan
+	shaper  *sinks.Shaper
+	encoder *sinks.Encoder
+	arena   value.Arena
+	got     []string
+}
+
+func newRule(t testing.TB) *rule {
+	r := &rule{t: t, setting: planner.Setting{StateLimit: 256 << 20, Rule: funcs.Rule{
+		ID: "rule1", Started: morning.Truncate(time.Hour), Zone: time.UTC, ValueLimit: 16 << 20,
+	}}}
+	r.Run = trial.Run{Now: morning, JSONDepth: 128, Output: r}
+	return r
+}
+
+func decode[T any](text string, into *T) error {
+	set, err := props.Parse([]byte(cmp.Or(text, "{}")))
+	if err != nil {
+		return err
+	}
+	return props.Decode(set, into)
+}
+
+func (r *rule) newPlan() (*planner.Plan, error) {
+	streams := trial.Streams{}
+	for _, text := range append([]string{`demo () WITH (FORMAT="json")`}, r.streams...) {
+		stream, err := sql.ParseStream("CREATE STREAM "+text, limits)
+		if err != nil {
+			return nil, err
+		}
+		streams[stream.Name] = stream
+	}
+	options, format := planner.DefaultOptions, new(sinks.Format)
+	if err := cmp.Or(decode(r.options, &options), decode(r.sink, format)); err != nil {
+		return nil, err
+	}
+	action, err := sinks.NewAction(format, nil, nil)
+	if err != nil {
+		return nil, err
+	}
+	if r.shaper == nil {
+		r.shaper, r.encoder = action.Shaper, sinks.NewEncoder(format)
+	}
+	statement, err := sql.ParseSelect(r.query, limits)
+	if err != nil {
+		return nil, err
+	}
+	r.setting.Catalog = streams
+	return planner.New(statement, options, &r.setting)
+}
+
+func (r *rule) start() *rule {
+	if r.plan == nil {
+		var err error
+		r.plan, err = r.newPlan()
+		require.NoError(r.t, err, r.query)
+		r.Use(r.plan)
+	}
+	return r
+}
+
+// restore goes on with a new plan and the saved state, which must be as large as it was.
+func (r *rule) restore() {
+	before := r.plan
+	r.plan = nil
+	if saved := before.Chain.Save(); r.start() != nil && saved != nil {
+		require.NoError(r.t, r.plan.Chain.Restore(saved))
+	}
+	require.Equal(r.t, before.StateKey, r.plan.StateKey)
+	for i, step := range before.Steps {
+		require.Equal(r.t, step.Held, r.plan.Steps[i].Held, "the size of the state of %s", step.Kind)
+	}
+}
+
+func (r *rule) take() []string {
+	got := r.got
+	r.got = nil
+	return got
+}
+
+func (r *rule) Emit(rows []value.Value) {
+	r.shaper.Shape(0, rows, &r.arena, receiver{r})
+	r.arena.Reset()
+}
+
+func (r *rule) Lost(_ *operators.Step, err error) { receiver{r}.Lost(err) }
+
+type receiver struct{ *rule }
+
+func (r receiver) Lost(err error) { r.got = append(r.got, "! "+err.Error()) }
+
+func (r receiver) Write(item *sinks.Item) {
+	if payload, err := r.encoder.Payload(item); err != nil {
+		r.Lost(err)
+	} else {
+		r.got = append(r.got, "> "+string(payload))
+	}
+}

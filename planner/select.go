@@ -1,0 +1,261 @@
+package planner
+
+import (
+	"slices"
+	"strings"
+
+	"runnel/operators"
+	"runnel/sql"
+	"runnel/sql/expr"
+	"runnel/sql/funcs"
+	"runnel/sql/value"
+)
+
+// builder plans one SELECT.
+type builder struct {
+	pipeline
+	*expr.Compiler
+	statement *sql.Select
+	options   Options
+	setting   *Setting
+
+	inputs []*Input
+	sides  []*side
+	sorter *operators.Sorter
+	names
+	calls
+}
+
+// New plans a SELECT.
+func New(statement *sql.Select, options Options, setting *Setting) (*Plan, error) {
+	rule := setting.Rule
+	b := &builder{pipeline: newPipeline(operators.NewChain(&rule, setting.StateLimit)), statement: statement, options: options, setting: setting}
+	b.chain.SendErrors = options.SendError
+	b.Compiler = &expr.Compiler{Text: statement.Text, Scope: b}
+	if b.findSources(); b.Err != nil {
+		return nil, b.Err
+	}
+	b.findAliases()
+	b.planClauses()
+	first, steps := b.link()
+	if b.connectSources(first); b.Err != nil {
+		return nil, b.Err
+	}
+	return &Plan{Inputs: b.inputs, Chain: b.chain, Steps: steps, StateKey: b.stateKey.Sum64()}, nil
+}
+
+// outline is what a statement needs, seen before any of it is compiled.
+type outline struct {
+	window *sql.Call
+	keys   []sql.Expr
+	// outputs are the expressions that come after grouping.
+	outputs []sql.Expr
+	// grouped says that there is a row for each group, and whereWaits that WHERE needs the whole window.
+	grouped, whereWaits bool
+}
+
+func (b *builder) outline() *outline {
+	s, o := b.statement, new(outline)
+	for _, key := range s.GroupBy {
+		switch call, ok := key.(*sql.Call); {
+		case !ok || windowKinds[call.Name] == nil:
+			o.keys = append(o.keys, key)
+		case o.window != nil:
+			b.Refuse(call, "a rule has one window")
+		default:
+			o.window = call
+		}
+	}
+	switch {
+	case o.window == nil && len(s.Joins) > 0:
+		b.Refuse(s.Joins[0].Stream, "streams join inside a window; add one, such as GROUP BY TUMBLINGWINDOW(ss, 10)")
+	case o.window == nil && len(o.keys) > 0:
+		b.Value(o.keys[0]) // it may be a misspelt window
+		b.Refuse(o.keys[0], "GROUP BY needs a window beside its keys, such as TUMBLINGWINDOW(ss, 10)")
+	}
+	for _, field := range s.Fields {
+		o.outputs = append(o.outputs, b.fieldExpr(field))
+	}
+	o.grouped = len(o.keys) > 0 || b.uses(isGroupCall, o.outputs...)
+	o.whereWaits = len(s.Joins) > 0 || b.uses(needsWindow, s.Where)
+	o.outputs = append(o.outputs, s.Having)
+	for _, key := range s.OrderBy {
+		o.outputs = append(o.outputs, key.Expr)
+	}
+	return o
+}
+
+// planClauses adds the operators in the order of work.
+func (b *builder) planClauses() {
+	s, o := b.statement, b.outline()
+	b.planEventTime()
+	b.early = b.newSpot()
+	groupedInWindow := false
+	if o.window != nil {
+		groupedInWindow = b.planWindow(o)
+		b.planJoins()
+	} else if s.Having != nil || s.Limit != nil || len(s.OrderBy) > 0 || b.uses(needsWindow, append(o.outputs, s.Where)...) {
+		each := &operators.EachRow{Step: b.chain.Step("")}
+		b.add(each, &each.Step, "", "")
+	}
+	if o.window == nil || o.whereWaits {
+		if b.uses(isAggregate, s.Where) {
+			b.planBroadcast()
+		}
+		if filter := b.where(o); filter != nil {
+			b.add(filter, &filter.Step, "FilterPlan", b.describeCondition(s.Where))
+		}
+	}
+	if o.grouped && !groupedInWindow {
+		group := operators.NewGroup(b.newGrouping(o.keys, false))
+		b.add(group, &group.Step, "AggregatePlan", b.describeList("Dimension", o.keys...))
+	}
+	b.planHaving(o)
+	b.planRowNumbers(o)
+	b.planOrder(s.OrderBy)
+	b.planOutput(o)
+}
+
+// where returns the filter for WHERE, or nil if there is no need for one.
+func (b *builder) where(o *outline) *operators.Filter {
+	condition := b.statement.Where
+	countsHits := b.uses(isHitCall, append(o.outputs, condition)...) && (condition != nil || b.hits == nil)
+	if condition == nil && !countsHits {
+		return nil
+	}
+	if countsHits {
+		b.countHits("where")
+	}
+	test := func(*expr.Env) bool { return true }
+	if condition != nil {
+		test = b.Test(condition)
+	}
+	if countsHits {
+		test = b.hits.Counting(test)
+	}
+	return &operators.Filter{Step: b.chain.Step("filter"), Test: test}
+}
+
+// newGrouping begins a stage whose rows are groups.
+func (b *builder) newGrouping(keys []sql.Expr, saved bool) *operators.Grouping {
+	grouping, before := &operators.Grouping{Step: b.chain.Step("aggregate")}, b.at
+	b.onSingleRows("as a key", func() { grouping.Keys = b.Values(keys) })
+	grouping.Carry = b.newStage(saved)
+	b.at.grouping, b.at.groupedAt = grouping, before
+	return grouping
+}
+
+// planBroadcast gives each row the aggregates of its whole window.
+func (b *builder) planBroadcast() *operators.Broadcast {
+	broadcast := &operators.Broadcast{Group: operators.NewGroup(b.newGrouping(nil, false))}
+	b.add(broadcast, &broadcast.Step, "AggFuncPlan", "")
+	return broadcast
+}
+
+func (b *builder) planHaving(o *outline) {
+	having := b.statement.Having
+	if !o.grouped && (having != nil || b.uses(isAggregate, o.outputs...)) {
+		if broadcast := b.planBroadcast(); having != nil {
+			broadcast.Test = b.Test(having)
+			b.nodes[len(b.nodes)-1].Op, b.nodes[len(b.nodes)-1].Info = "HavingPlan", b.describeCondition(having)
+		}
+	}
+	if b.late = b.newSpot(); o.grouped && having != nil {
+		filter := &operators.Filter{Step: b.chain.Step("having"), Test: b.Test(having)}
+		b.add(filter, &filter.Step, "HavingPlan", b.describeCondition(having))
+	}
+}
+
+func (b *builder) planRowNumbers(o *outline) {
+	for _, call := range b.find(named(funcs.RowNumber), o.outputs...) {
+		b.Check(declarationOf(call), call)
+		number := &operators.Number{Step: b.chain.Step("windowFunc")}
+		if over := call.Over; call.Filter != nil || over != nil && over.When != nil {
+			b.Refuse(call, "row_number takes only OVER (PARTITION BY ... ORDER BY ...)")
+		} else if over != nil {
+			var order []sql.Order
+			for _, key := range over.PartitionBy {
+				order = append(order, sql.Order{Expr: key})
+			}
+			b.planOrder(slices.Concat(order, over.OrderBy))
+			number.Keys = b.Values(over.PartitionBy)
+		}
+		b.add(number, &number.Step, "WindowFuncPlan", b.describeList("Fields", call))
+		b.results[callAt{call: call}] = b.here(call.Name, func(*expr.Env) value.Value { return value.NewBigint(number.Count) })
+	}
+}
+
+func (b *builder) planOrder(order []sql.Order) {
+	if len(order) == 0 {
+		return
+	}
+	sort, keys := &operators.Sort{Step: b.chain.Step("order")}, make([]sql.Expr, len(order))
+	for i, key := range order {
+		if _, constant := key.Expr.(*sql.Literal); constant {
+			b.Refuse(key.Expr, "ORDER BY takes a column or an alias, not a position or quoted text")
+		}
+		keys[i], sort.Keys = key.Expr, append(sort.Keys, operators.SortKey{Eval: b.Value(key.Expr), Descending: key.Descending})
+	}
+	sort.Carry = b.newStage(false)
+	b.add(sort, &sort.Step, "OrderPlan", b.describeList("SortFields", keys...))
+}
+
+func (b *builder) planOutput(o *outline) {
+	s := b.statement
+	b.planUnnest()
+	if s.Limit != nil {
+		limit := &operators.Limit{Step: b.chain.Step("limit"), Most: b.wholeNumber(s.Limit, "LIMIT", 0)}
+		b.add(limit, &limit.Step, "LimitPlan", b.Text.Of(s.Limit))
+	}
+	b.final = b.newSpot()
+	project := &operators.Project{Step: b.chain.Step("project"), Row: expr.Object(b.selectList()), Windowed: o.window != nil}
+	b.add(project, &project.Step, "ProjectPlan", b.describeFields())
+	if project.Results = b.resultHits; b.uses(named(funcs.Delay), append(o.outputs, s.Where)...) {
+		project.Delay = &operators.Delay{Step: b.chain.Step("delay")}
+		b.add(nil, &project.Delay.Step, "DelayPlan", "")
+		b.keepsState(project.Delay, "delay")
+		b.chain.Timers = append(b.chain.Timers, project.Delay)
+	}
+}
+
+// wholeNumber reads a literal.
+func (b *builder) wholeNumber(node sql.Expr, what string, least int64) int64 {
+	const most = 1 << 40
+	if literal, ok := node.(*sql.Literal); ok {
+		if n, whole := literal.Value.Whole(); whole && n >= least && n <= most {
+			return n
+		}
+	}
+	b.Refuse(node, "%s must be a whole number from %d up, not %s", what, least, b.Text.Excerpt(node))
+	return 1
+}
+
+func (b *builder) describeCondition(condition sql.Expr) string {
+	if condition == nil {
+		return "Condition:{ true }"
+	}
+	return "Condition:{ " + b.Text.Of(condition) + " }"
+}
+
+func (b *builder) describeList(label string, nodes ...sql.Expr) string {
+	texts := make([]string, len(nodes))
+	for i, node := range nodes {
+		texts[i] = b.Text.Of(node)
+	}
+	return label + ":[ " + strings.Join(texts, ", ") + " ]"
+}
+
+func (b *builder) describeFields() string {
+	fields := make([]sql.Expr, len(b.statement.Fields))
+	for i, field := range b.statement.Fields {
+		if fields[i] = field.Expr; field.Alias != nil {
+			fields[i] = sql.Span{Start: field.Expr.Pos().Start, End: field.Alias.End}
+		}
+	}
+	return b.describeList("Fields", fields...)
+}
+
+// meaning returns a node's text for the state's key, where its layout does not count.
+func (b *builder) meaning(node sql.Expr) string {
+	return strings.Join(strings.Fields(b.Text.Of(node)), "")
+}

@@ -1,0 +1,156 @@
+package planner
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"runnel/internal/codec"
+	"runnel/internal/suggest"
+	"runnel/operators"
+	"runnel/sql"
+	"runnel/sql/expr"
+	"runnel/sql/value"
+)
+
+// mostSides keeps the slots of a join's rows few.
+const mostSides = 16
+
+// side is a stream as FROM or JOIN names it. Two sides can share an input.
+type side struct {
+	sql.Source
+	input *Input
+	// carry brings its columns into the slots that the sides of a join share.
+	carry operators.Carry
+}
+
+func (b *builder) findSources() {
+	sources := []sql.Source{b.statement.From}
+	for _, join := range b.statement.Joins {
+		sources = append(sources, join.Source)
+	}
+	for _, source := range sources {
+		name := source.Stream
+		switch stream := b.setting.Stream(name.Name); {
+		case stream == nil:
+			b.Refuse(name, "unknown stream %q%s", name.Name, suggest.Hint(name.Name, b.setting.StreamNames()))
+		case len(b.sides) == mostSides:
+			b.Refuse(name, "a rule can join at most %d streams", mostSides)
+		case slices.ContainsFunc(b.sides, func(s *side) bool { return s.Alias == source.Alias }):
+			b.Refuse(name, "%s is named twice; give one an alias with AS", source.Alias)
+		default:
+			b.sides = append(b.sides, &side{Source: source, input: b.inputOf(stream)})
+		}
+	}
+}
+
+func (b *builder) inputOf(stream *sql.Stream) *Input {
+	i := slices.IndexFunc(b.inputs, func(in *Input) bool { return in.Stream == stream })
+	if i < 0 {
+		i, b.inputs = len(b.inputs), append(b.inputs, &Input{Stream: stream, Input: operators.Input{Step: b.chain.Step("decoder")}})
+	}
+	return b.inputs[i]
+}
+
+// sideNamed returns the side with an alias or else a stream of that name, or nil.
+func (b *builder) sideNamed(name string) *side {
+	for _, matches := range []func(*side) bool{func(s *side) bool { return s.Alias == name }, func(s *side) bool { return s.Stream.Name == name }} {
+		if i := slices.IndexFunc(b.sides, matches); i >= 0 {
+			return b.sides[i]
+		}
+	}
+	return nil
+}
+
+func (in *Input) column(path []string, meta bool) *value.Column {
+	column := &value.Column{Path: path, Meta: meta}
+	in.Columns = append(in.Columns, column)
+	return column
+}
+
+// declares reports whether the stream's rows can have a column.
+func (in *Input) declares(name string) bool {
+	declared := codec.ColumnNames(in.Stream)
+	return declared == nil || slices.Contains(declared, name)
+}
+
+// column returns a part of the rows of some sides. In a join it is the first that is not null.
+func (b *builder) column(sides []*side, path []string, meta bool) expr.Binding {
+	name := fmt.Sprintf("%t%q", meta, path)
+	for _, s := range sides {
+		name += fmt.Sprint(" ", slices.Index(b.sides, s))
+	}
+	if b.columns[name] == nil {
+		var column *value.Column
+		for _, s := range b.sides {
+			switch {
+			case len(b.sides) == 1:
+				column = s.input.column(path, meta)
+			case slices.Contains(sides, s):
+				column = s.carry.Add(expr.Read(s.input.column(path, meta)))
+			default:
+				column = s.carry.Add(expr.Constant(value.Value{}))
+			}
+		}
+		b.columns[name] = &item{name: name, home: b.entry, Binding: expr.Binding{Column: column, Eval: expr.Read(column)}}
+	}
+	return b.reach(b.columns[name])
+}
+
+func (b *builder) planEventTime() {
+	if !b.options.IsEventTime {
+		return
+	}
+	tolerance := time.Duration(b.options.LateTolerance).Milliseconds()
+	b.sorter = operators.NewSorter(b.chain.Step("watermark"), b.newStage(true), len(b.sides), tolerance)
+	b.add(b.sorter, &b.sorter.Step, "WatermarkPlan", fmt.Sprintf("LateTolerance: %d ms", tolerance))
+	b.keepsState(b.sorter, fmt.Sprint("event time ", len(b.sides)))
+	b.chain.Sorters = append(b.chain.Sorters, b.sorter)
+}
+
+// connectSources leads each input to the first operator.
+func (b *builder) connectSources(first operators.Operator) {
+	for _, input := range b.inputs {
+		var entries operators.Fork
+		for i, s := range b.sides {
+			if s.input == input && len(b.sides) > 1 {
+				entry := &operators.Side{Step: b.chain.Step(""), Index: i, Carry: &s.carry}
+				entry.Next, entries = first, append(entries, entry)
+			}
+		}
+		if input.Next = first; len(entries) > 0 {
+			input.Next = entries
+		}
+		if b.options.IsEventTime {
+			stamp := &operators.Stamp{Step: b.chain.Step(""), Input: &input.Input, Timestamp: b.timestamp(input), Read: codec.TimeReader(input.Stream)}
+			stamp.Next, input.Next = input.Next, stamp
+		}
+		if len(b.chain.States) > 0 {
+			b.describeState(input.Stream.Name + " " + input.Stream.Options.Timestamp)
+		}
+	}
+}
+
+// timestamp reads the column that TIMESTAMP names or, failing that, the path.
+func (b *builder) timestamp(input *Input) expr.Eval {
+	name, at := input.Stream.Options.Timestamp, b.sideNamed(input.Stream.Name).Stream
+	path := strings.Split(name, ".")
+	switch {
+	case name == "":
+		b.Refuse(at, `isEventTime needs stream %s to name its time, as in TIMESTAMP="ts"`, at.Name)
+	case !input.declares(name) && !input.declares(path[0]):
+		b.Refuse(at, "stream %s does not declare its TIMESTAMP column %q", at.Name, name)
+	}
+	whole := expr.Read(input.column([]string{name}, false))
+	if len(path) == 1 {
+		return whole
+	}
+	nested := expr.Read(input.column(path, false))
+	return func(env *expr.Env) value.Value {
+		if v := whole(env); !v.IsNull() {
+			return v
+		}
+		return nested(env)
+	}
+}
