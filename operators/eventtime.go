@@ -59,6 +59,7 @@ type Sorter struct {
 	inOrder  queue
 	newest   int64
 	strays   strays
+	spare    pool[stray]
 	arrivals int64
 }
 
@@ -78,10 +79,10 @@ func (s strays) Less(i, j int) bool {
 }
 func (s *strays) Push(row any) { *s = append(*s, row.(*stray)) }
 
-// Pop leaves the row beyond the end, where the next to be added finds its buffer.
 func (s *strays) Pop() any {
-	row := (*s)[len(*s)-1]
-	*s = (*s)[:len(*s)-1]
+	last := len(*s) - 1
+	row := (*s)[last]
+	(*s)[last], *s = nil, (*s)[:last]
 	return row
 }
 
@@ -128,13 +129,7 @@ func (s *Sorter) keep(env *expr.Env) {
 		s.hold(s.inOrder.add(env.Time, s.Carry, env))
 		return
 	}
-	var row *stray
-	if n := len(s.strays); n < cap(s.strays) {
-		row = s.strays[:n+1][n]
-	}
-	if row == nil {
-		row = new(stray)
-	}
+	row := s.spare.take()
 	s.arrivals++
 	*row = stray{env.Time, s.arrivals, s.Carry.pack(emptied(row.packed), env)}
 	heap.Push(&s.strays, row)
@@ -148,8 +143,9 @@ func (s *Sorter) release(env *expr.Env, until int64) {
 		var size int
 		switch queued := s.inOrder.first(); {
 		case len(s.strays) > 0 && s.strays[0].at < queued && s.strays[0].at <= until:
-			packed = heap.Pop(&s.strays).(*stray).packed
-			size = straySize + len(packed)
+			row := heap.Pop(&s.strays).(*stray)
+			packed, size = row.packed, straySize+len(row.packed)
+			s.spare.put(row)
 		case queued <= until:
 			packed, size = s.inOrder.take()
 		default:

@@ -34,7 +34,7 @@ type Grouping struct {
 	ordinal int64
 	key     []byte
 	total   []funcs.State
-	spare   []*group
+	spare   pool[group]
 }
 
 // Mergeable reports whether windows that overlap can share states.

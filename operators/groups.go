@@ -10,12 +10,8 @@ import (
 	"runnel/sql/value"
 )
 
-const (
-	// fewGroups are searched without a map.
-	fewGroups = 4
-	// mostSpareGroups bounds the memory that one window with very many keys leaves behind.
-	mostSpareGroups = 4096
-)
+// fewGroups are searched without a map.
+const fewGroups = 4
 
 // groups is the content of a window that keeps aggregates.
 type groups struct {
@@ -46,12 +42,7 @@ func (gs *groups) find(key []byte) *group {
 
 func (gs *groups) insert(key []byte) *group {
 	g := gs.by
-	var added *group
-	if last := len(g.spare) - 1; last >= 0 {
-		added, g.spare = g.spare[last], g.spare[:last]
-	} else {
-		added = new(group)
-	}
+	added := g.spare.take()
 	if added.key != string(key) {
 		added.key = string(key)
 	}
@@ -117,9 +108,8 @@ func (gs *groups) sweep(floor int64, arena *value.Arena) {
 
 func (g *Grouping) retire(old *group) {
 	old.clear(g)
-	if g.hold(-entrySize - groupSize - len(old.key)); len(g.spare) < mostSpareGroups {
-		g.spare = append(g.spare, old)
-	}
+	g.hold(-entrySize - groupSize - len(old.key))
+	g.spare.put(old)
 }
 
 func (gs *groups) send(env *expr.Env, floor int64, to Operator) {
@@ -151,7 +141,7 @@ func (gs *groups) clear() {
 	for _, each := range slices.Backward(gs.list) {
 		gs.by.retire(each)
 	}
-	if len(gs.list) > mostSpareGroups {
+	if len(gs.list) > mostSpare {
 		gs.list, gs.index = nil, nil
 	}
 	clear(gs.list)

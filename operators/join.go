@@ -96,7 +96,7 @@ func (j *Join) clear() {
 	for _, joint := range j.Joints {
 		clear(joint.rows)
 		clear(joint.chains)
-		if joint.rows = joint.rows[:0]; cap(joint.rows) > mostSpareGroups {
+		if joint.rows = joint.rows[:0]; cap(joint.rows) > mostSpare {
 			joint.rows, joint.chains = nil, nil
 		}
 	}

@@ -71,6 +71,7 @@ type Window struct {
 	partitions map[string]*partition
 	// recent is the partition of the last row. It stays in the map while it is idle, to be used again.
 	recent *partition
+	spare  pool[partition]
 	agenda partitionHeap
 }
 
@@ -96,23 +97,19 @@ func (w *Window) Push(env *expr.Env) {
 }
 
 func (w *Window) find() *partition {
-	p, before := w.partitions[string(w.key)], w.recent
-	var idle *partition
-	if w.recent = nil; before != nil && before.born == 0 {
-		idle = before
-		w.forget(idle)
+	if w.recent != nil && w.recent.born == 0 {
+		w.forget(w.recent)
 	}
-	if p == nil && (len(w.Keys) == 0 || !w.full()) {
-		p = w.insert(string(w.key), idle)
+	if w.recent = w.partitions[string(w.key)]; w.recent == nil && (len(w.Keys) == 0 || !w.full()) {
+		w.recent = w.insert(string(w.key))
 	}
-	w.recent = p
-	return p
+	return w.recent
 }
 
-// insert adds a partition, and uses an idle one for it if there is one.
-func (w *Window) insert(key string, p *partition) *partition {
-	if p == nil {
-		p = &partition{content: w.Keeper.newContent(), due: never}
+func (w *Window) insert(key string) *partition {
+	p := w.spare.take()
+	if p.content == nil {
+		p.content, p.due = w.Keeper.newContent(), never
 	}
 	p.key, w.partitions[key] = key, p
 	w.hold(entrySize + partitionSize + len(key))
@@ -122,6 +119,7 @@ func (w *Window) insert(key string, p *partition) *partition {
 func (w *Window) forget(p *partition) {
 	delete(w.partitions, p.key)
 	w.hold(-entrySize - partitionSize - len(p.key))
+	w.spare.put(p)
 }
 
 // keep adds the row to a partition, which is then open.
@@ -224,7 +222,7 @@ func (w *Window) Persist(c *persist.Codec) {
 	c.Int(&w.clock, &w.births)
 	persist.Map(c, w.partitions, func(key string, p *partition) *partition {
 		if p == nil {
-			p = w.insert(key, nil)
+			p = w.insert(key)
 		}
 		due := p.due
 		c.Int(&p.born, &due, &p.rows, &p.first, &p.last)

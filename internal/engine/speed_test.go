@@ -16,6 +16,7 @@ var workloads = []struct{ name, sql, action string }{
 	{"filter", "SELECT * FROM demo WHERE temp > 25", `{"file":{"path":"out"}}`},
 	{"project", "SELECT id, device, temp, speed * 3.6 AS kmh FROM demo WHERE temp > 21.0", `{"file":{"path":"out"}}`},
 	{"csv", "SELECT * FROM demo", `{"file":{"path":"{{.device}}.csv","fileType":"csv","hasHeader":true}}`},
+	{"window", "SELECT device, count(*) AS n, avg(temp) AS t, max(speed) AS s FROM demo GROUP BY device, COUNTWINDOW(5000)", `{"file":{"path":"out"}}`},
 }
 
 const batchSize = 1000

@@ -3,6 +3,7 @@ package funcs
 import (
 	"fmt"
 	"math"
+	"strconv"
 
 	"runnel/sql/value"
 )
@@ -104,7 +105,12 @@ func notANumber(x value.Value) error { return fmt.Errorf("x must be a number, no
 func addToSum(s *State, x value.Value, _ int64, _ *value.Arena) error {
 	switch x.Kind() {
 	case value.Float:
-		s.x, s.flags = s.x+x.Float(), s.flags|fractional
+		if n, ok := x.Unsigned(); ok {
+			s.addWhole(int64(n))
+			s.y, s.flags = s.y+1, s.flags|notBigint
+		} else {
+			s.x, s.flags = s.x+x.Float(), s.flags|fractional
+		}
 	case value.Int:
 		if s.addWhole(x.Int()); !x.IsBigint() {
 			s.flags |= notBigint
@@ -135,6 +141,9 @@ var sum = &Aggregator{Add: addToSum, Merge: mergeSums, Result: func(s *State, _ 
 	switch {
 	case s.Count == 0:
 		return value.Value{}, nil
+	case s.flags&fractional == 0 && s.y == 1 && s.whole < 0:
+		unsigned, _ := value.ParseNumber(strconv.FormatUint(uint64(s.whole), 10))
+		return unsigned, nil
 	case s.flags&fractional != 0 || s.y != 0:
 		return value.Finite(s.total())
 	case s.flags&notBigint != 0:

@@ -40,9 +40,10 @@ func (s *State) Reset() {
 
 // CopyFrom makes it equal to another.
 func (s *State) CopyFrom(other *State) {
-	kept := append(s.Kept[:0], other.Kept...)
+	own := s.Kept
 	*s = *other
-	s.Kept = kept
+	s.Kept = own[:0]
+	s.Kept = append(s.Kept, other.Kept...)
 }
 
 // Persist saves or restores it.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"strconv"
 )
 
 // The ways in which arithmetic on numbers fails.
@@ -46,6 +47,15 @@ func (v Value) exact() *big.Rat {
 // isUnsigned64 reports whether v is a whole number that fits 64 bits only without a sign.
 func (v Value) isUnsigned64() bool {
 	return v.Kind() == Float && v.size != 0 && v.Float() >= 1<<63 && v.Float() <= 1<<64
+}
+
+// Unsigned returns a whole number that fits 64 bits only without a sign.
+func (v Value) Unsigned() (uint64, bool) {
+	if !v.isUnsigned64() {
+		return 0, false
+	}
+	n, err := strconv.ParseUint(v.Text(), 10, 64)
+	return n, err == nil
 }
 
 // inexactSum finishes an addition or subtraction that an int64 could not do.
