@@ -17,7 +17,9 @@ type Analytic struct {
 	Args, Keys []expr.Eval
 	// When may be nil.
 	When expr.Test
-	// Result is that of the row in hand.
+	// Skips has a bit for each side of a join whose rows the call is not about.
+	Skips uint64
+	// Result is that of the row in hand. It is Missing only for a row that was skipped.
 	Result value.Value
 
 	args   []value.Value
@@ -45,8 +47,12 @@ func (a *Analyze) Empty() bool { return len(a.calls) == 0 }
 func (a *Analyze) Push(env *expr.Env) {
 	a.In++
 	for _, call := range a.calls {
-		if !a.compute(call, env) {
+		if call.Skips>>env.Side&1 != 0 {
+			call.Result = value.Value{}
+		} else if !a.compute(call, env) {
 			return
+		} else if call.Result.IsNull() {
+			call.Result = value.NewNull()
 		}
 	}
 	a.send(env)
@@ -85,20 +91,18 @@ func (a *Analyze) compute(call *Analytic, env *expr.Env) bool {
 	return err == nil
 }
 
-// Persist implements Stateful.
-func (a *Analyze) Persist(c *persist.Codec) {
-	for _, call := range a.calls {
-		if call.only.Persist(c); c.Restoring() {
-			a.hold(len(call.only.Kept))
-		}
-		persist.Map(c, call.states, func(key string, state *funcs.State) *funcs.State {
-			if state == nil {
-				state = new(funcs.State)
-			}
-			if state.Persist(c); c.Restoring() {
-				a.hold(entrySize + len(key) + funcs.StateSize + len(state.Kept))
-			}
-			return state
-		})
+// Persist saves or restores the state of one call.
+func (a *Analyze) Persist(c *persist.Codec, call *Analytic) {
+	if call.only.Persist(c); c.Restoring() {
+		a.hold(len(call.only.Kept))
 	}
+	persist.Map(c, call.states, func(key string, state *funcs.State) *funcs.State {
+		if state == nil {
+			state = new(funcs.State)
+		}
+		if state.Persist(c); c.Restoring() {
+			a.hold(entrySize + len(key) + funcs.StateSize + len(state.Kept))
+		}
+		return state
+	})
 }

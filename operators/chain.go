@@ -11,7 +11,6 @@ import (
 	"math"
 	"time"
 
-	"runnel/internal/persist"
 	"runnel/sql/expr"
 	"runnel/sql/funcs"
 	"runnel/sql/value"
@@ -40,11 +39,6 @@ type Timer interface {
 	Finish(env *expr.Env)
 }
 
-// Stateful is an operator that remembers rows.
-type Stateful interface {
-	Persist(c *persist.Codec)
-}
-
 // Batch is the messages that arrived together, or a mere moment.
 type Batch struct {
 	// Seq differs for each batch, and is not 0.
@@ -64,7 +58,7 @@ type Chain struct {
 	// Timers go by the time of arrival, and Sorters by that of events. Each list is in the order that rows pass.
 	Timers  []Timer
 	Sorters []*Sorter
-	States  []Stateful
+	States  []*Section
 
 	env   expr.Env
 	clock int64
@@ -178,23 +172,3 @@ func (c *Chain) Finish(b *Batch) {
 
 // LastBatch returns the Seq of the last batch that could have changed the state.
 func (c *Chain) LastBatch() uint64 { return c.env.Batch }
-
-// Save returns the state, or nil if the chain keeps none.
-func (c *Chain) Save() []byte {
-	if len(c.States) == 0 {
-		return nil
-	}
-	return persist.Save(c.persist)
-}
-
-// Restore gives a new chain the state that one of the same plan saved. After an error the chain must not be used.
-func (c *Chain) Restore(saved []byte) error { return persist.Restore(saved, c.persist) }
-
-func (c *Chain) persist(codec *persist.Codec) {
-	delay := int64(c.env.Delay)
-	codec.Int(&c.clock, &delay)
-	c.env.Delay = time.Duration(delay)
-	for _, state := range c.States {
-		state.Persist(codec)
-	}
-}

@@ -49,7 +49,7 @@ func (d *Delay) Due() int64 { return d.waiting.first() }
 // Finish implements Timer.
 func (d *Delay) Finish(env *expr.Env) { d.Advance(env, never-1) }
 
-// Persist implements Stateful.
+// Persist saves or restores its state.
 func (d *Delay) Persist(c *persist.Codec) {
 	c.Int(&d.until)
 	d.waiting.persist(c, &d.Step)

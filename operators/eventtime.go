@@ -55,6 +55,8 @@ type Sorter struct {
 
 	// highest has the latest time seen on each side.
 	highest []int64
+	// watermark stays where it is if an update raises the tolerance.
+	watermark int64
 	// Most rows come in order and wait in a queue, of which newest is the last time. Only the others need a heap.
 	inOrder  queue
 	newest   int64
@@ -88,16 +90,14 @@ func (s *strays) Pop() any {
 
 // NewSorter returns a sorter for the rows of so many streams.
 func NewSorter(step Step, carry *Carry, sides int, tolerance int64) *Sorter {
-	return &Sorter{Step: step, Carry: carry, Tolerance: tolerance, highest: slices.Repeat([]int64{dawn}, sides)}
+	return &Sorter{Step: step, Carry: carry, Tolerance: tolerance, watermark: dawn, highest: slices.Repeat([]int64{dawn}, sides)}
 }
-
-func (s *Sorter) watermark() int64 { return slices.Min(s.highest) - s.Tolerance }
 
 // Push implements Operator.
 func (s *Sorter) Push(env *expr.Env) {
 	s.In++
 	at := env.Time
-	if watermark := s.watermark(); at < watermark {
+	if watermark := s.watermark; at < watermark {
 		if s.Admits != nil && s.Admits(at, watermark) {
 			s.pass(env)
 		} else {
@@ -106,7 +106,8 @@ func (s *Sorter) Push(env *expr.Env) {
 		return
 	}
 	s.highest[env.Side] = max(s.highest[env.Side], at)
-	watermark := s.watermark()
+	s.watermark = max(s.watermark, slices.Min(s.highest)-s.Tolerance)
+	watermark := s.watermark
 	if s.release(env, min(at, watermark)); at <= watermark {
 		s.pass(env)
 		s.release(env, watermark)
@@ -166,14 +167,15 @@ func (s *Sorter) Finish(env *expr.Env) {
 	for side := range s.highest {
 		s.highest[side] = dawn
 	}
+	s.watermark = dawn
 }
 
-// Persist implements Stateful.
+// Persist saves or restores its state.
 func (s *Sorter) Persist(c *persist.Codec) {
 	for side := range s.highest {
 		c.Int(&s.highest[side])
 	}
-	c.Int(&s.newest, &s.arrivals)
+	c.Int(&s.watermark, &s.newest, &s.arrivals)
 	s.inOrder.persist(c, &s.Step)
 	persist.List(c, (*[]*stray)(&s.strays), func(row **stray) {
 		if c.Restoring() {

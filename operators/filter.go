@@ -29,26 +29,23 @@ func (f *Filter) passes(env *expr.Env) bool {
 
 // Hits remembers how often something happened, and when last.
 type Hits struct {
-	// Count and Time leave out the row in hand.
-	Count, Time int64
-	count, time int64
+	// Before leaves out the row in hand, and total does not.
+	Before, total struct{ Count, Time int64 }
 }
-
-func (h *Hits) show() { h.Count, h.Time = h.count, h.time }
-
-func (h *Hits) add(at int64) { h.count, h.time = h.count+1, at }
 
 // Counting returns a test that counts the rows that pass.
 func (h *Hits) Counting(test expr.Test) expr.Test {
 	return func(env *expr.Env) bool {
-		h.show()
+		h.Before = h.total
 		passes := test(env)
 		if passes && env.Err == nil {
-			h.add(env.Time)
+			h.total.Count, h.total.Time = h.total.Count+1, env.Time
 		}
 		return passes
 	}
 }
 
-// Persist implements Stateful.
-func (h *Hits) Persist(c *persist.Codec) { c.Int(&h.Count, &h.Time, &h.count, &h.time) }
+// Persist saves or restores its state.
+func (h *Hits) Persist(c *persist.Codec) {
+	c.Int(&h.Before.Count, &h.Before.Time, &h.total.Count, &h.total.Time)
+}

@@ -14,8 +14,8 @@ type Aggregate struct {
 	Text string
 	*funcs.Aggregator
 	Arg expr.Eval
-	// Result is that of the group in hand.
-	Result value.Value
+	// Result is that of the group in hand, unless Failure has the text of an error. That fails only what reads it.
+	Result, Failure value.Value
 
 	arg    value.Value
 	argErr error
@@ -31,6 +31,8 @@ type Grouping struct {
 	Aggregates []*Aggregate
 	Carry      *Carry
 
+	// passing says that its groups live only while a window is sent.
+	passing bool
 	ordinal int64
 	key     []byte
 	total   []funcs.State
@@ -45,6 +47,14 @@ func (g *Grouping) Mergeable() bool {
 		}
 	}
 	return true
+}
+
+// mayGrow reports whether there is room for a row that adds to the state. If not, the loss is counted.
+func (g *Grouping) mayGrow() bool {
+	if g.passing {
+		return !g.overflows(int(g.Held))
+	}
+	return !g.full()
 }
 
 func (g *Grouping) width() int { return len(g.Aggregates) + 1 }
@@ -112,15 +122,13 @@ func (g *Grouping) reset(states []funcs.State) {
 // send sends a group's row. Its time is the window's end, if there is one.
 func (g *Grouping) send(states []funcs.State, env *expr.Env, to Operator) {
 	for i, a := range g.Aggregates {
-		state := &states[i+1]
-		if state.Failed() {
-			g.lose(state.Err())
-			return
-		}
 		var err error
-		if a.Result, err = a.Aggregator.Result(state, env.Arena); err != nil {
-			g.lose(fmt.Errorf("%s: %w", a.Text, err))
-			return
+		if state := &states[i+1]; state.Failed() {
+			a.Result, a.Failure = value.Value{}, env.Arena.Text(state.Kept)
+		} else if a.Result, err = a.Aggregator.Result(state, env.Arena); err != nil {
+			a.Failure = value.NewText(a.Text + ": " + err.Error())
+		} else {
+			a.Failure = value.Value{}
 		}
 	}
 	if g.Carry.unpack(states[0].Kept, env); env.Window.End != 0 {
@@ -128,63 +136,4 @@ func (g *Grouping) send(states []funcs.State, env *expr.Env, to Operator) {
 	}
 	g.Out++
 	to.Push(env)
-}
-
-// Group is a Grouping of the rows that a window sends. Where it can, the window does the grouping itself, and keeps no rows.
-type Group struct {
-	*Grouping
-	groups groups
-}
-
-// NewGroup returns the operator.
-func NewGroup(grouping *Grouping) *Group {
-	return &Group{grouping, groups{by: grouping, passing: true}}
-}
-
-// Push implements Operator.
-func (g *Group) Push(env *expr.Env) { g.groups.add(env, 0) }
-
-// End implements Operator.
-func (g *Group) End(env *expr.Env) {
-	g.groups.send(env, 0, g.Next)
-	g.groups.clear()
-	g.Next.End(env)
-}
-
-// Broadcast computes aggregates over all rows of a window, and then sends each row with them.
-type Broadcast struct {
-	*Group
-	// Test, if it is set, decides on the first row whether all are sent.
-	Test expr.Test
-	rows queue
-}
-
-// Push implements Operator.
-func (b *Broadcast) Push(env *expr.Env) {
-	if !b.overflows(b.rows.size()) {
-		b.rows.add(0, b.Carry, env)
-		b.Group.Push(env)
-	}
-}
-
-// End implements Operator.
-func (b *Broadcast) End(env *expr.Env) {
-	b.groups.send(env, 0, broadcaster{b})
-	b.groups.clear()
-	b.rows.clear()
-	b.Next.End(env)
-}
-
-// broadcaster is given the one group, and sends the rows in its place.
-type broadcaster struct{ *Broadcast }
-
-func (b broadcaster) Push(env *expr.Env) {
-	b.Out--
-	if passes := b.Test == nil || b.Test(env); b.failed(env) || !passes {
-		return
-	}
-	for _, packed := range b.rows.all() {
-		b.Out++
-		b.Carry.replay(packed, env, b.Next)
-	}
 }

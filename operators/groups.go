@@ -16,8 +16,6 @@ const fewGroups = 4
 // groups is the content of a window that keeps aggregates.
 type groups struct {
 	by *Grouping
-	// passing says that it lives only while a window is sent.
-	passing bool
 	// list is in the order of first appearance, unless shuffled.
 	list     []*group
 	shuffled bool
@@ -65,12 +63,7 @@ func (gs *groups) add(env *expr.Env, pane int64) {
 		return
 	}
 	found := gs.find(g.key)
-	if gs.passing {
-		if g.overflows(int(g.Held)) {
-			return
-		}
-	} else if g.chain.held >= g.chain.limit && (found == nil || found.newest() != pane || !g.Mergeable()) {
-		g.lose(ErrStateLimit)
+	if (g.passing || g.atLimit()) && (found == nil || found.newest() != pane || !g.Mergeable()) && !g.mayGrow() {
 		return
 	}
 	if found == nil {
@@ -164,5 +157,5 @@ func (gs *groups) persist(c *persist.Codec) {
 	}
 }
 
-// Persist implements Stateful, for a window that uses the Grouping.
+// Persist saves or restores what a window that uses the Grouping does not hold itself.
 func (g *Grouping) Persist(c *persist.Codec) { c.Int(&g.ordinal) }

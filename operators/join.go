@@ -150,7 +150,7 @@ func (j *Join) probe(i int, left []value.Value, env *expr.Env) {
 		right := &joint.rows[candidate-1]
 		candidate, joint.joined = right.next, append(joint.joined[:0], left...)
 		for slot, v := range right.slots {
-			if joint.joined[slot].IsNull() && v.Kind() != value.Missing {
+			if joint.joined[slot].Kind() == value.Missing {
 				joint.joined[slot] = v
 			}
 		}

@@ -15,8 +15,9 @@ type Project struct {
 	Row expr.Eval
 	// Windowed makes one result of a window's rows. Otherwise each row is one.
 	Windowed bool
-	// Results counts what has been emitted, if it is set.
+	// Results, if it is set, counts the results or, with Grouped, their rows.
 	Results *Hits
+	Grouped bool
 	// Delay holds results back, if it is set.
 	Delay *Delay
 
@@ -35,6 +36,9 @@ func (p *Project) Push(env *expr.Env) {
 		p.emit(env, p.single[:], env.Time)
 	case !p.overflows(len(p.packed)):
 		p.packed, p.rows = row.AppendPacked(p.packed), p.rows+1
+		if p.Results != nil && p.Grouped {
+			p.Results.Before.Count++
+		}
 	}
 }
 
@@ -57,8 +61,9 @@ func (p *Project) End(env *expr.Env) {
 
 func (p *Project) emit(env *expr.Env, result []value.Value, at int64) {
 	if p.Out += int64(len(result)); p.Results != nil {
-		p.Results.add(at)
-		p.Results.show()
+		if p.Results.Before.Time = at; !p.Grouped || !p.Windowed {
+			p.Results.Before.Count++
+		}
 	}
 	if p.Delay != nil {
 		p.Delay.add(env, result)

@@ -58,9 +58,13 @@ func (s *Step) hold(bytes int) {
 	s.chain.held += int64(bytes)
 }
 
+// atLimit reports whether its state may not grow. A small share is always allowed,
+// since keys that another operator never gives up would otherwise silence the rule for good.
+func (s *Step) atLimit() bool { return s.chain.held >= s.chain.limit && s.Held >= s.chain.limit/8 }
+
 // full loses the row if the state may not grow.
 func (s *Step) full() bool {
-	if s.chain.held >= s.chain.limit {
+	if s.atLimit() {
 		s.lose(ErrStateLimit)
 		return true
 	}

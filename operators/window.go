@@ -50,8 +50,8 @@ type partition struct {
 	slot int
 
 	// The Shape says what these mean.
-	rows, first, last int64
-	times             queue
+	rows, first, last, cut int64
+	times                  queue
 }
 
 const partitionSize = 192
@@ -83,7 +83,7 @@ func NewWindow(step Step, shape Shape, keys []expr.Eval) *Window {
 // Push implements Operator.
 func (w *Window) Push(env *expr.Env) {
 	w.In++
-	w.Advance(env, env.Time)
+	w.advance(env, env.Time)
 	if w.key = appendKeys(w.key[:0], w.Keys, env); w.failed(env) {
 		return
 	}
@@ -180,6 +180,13 @@ func (w *Window) schedule(p *partition, due int64) {
 
 // Advance implements Timer.
 func (w *Window) Advance(env *expr.Env, now int64) {
+	if sliding, ok := w.Shape.(*Sliding); ok && sliding.Delay == 0 {
+		now++ // the rows of this very millisecond have come
+	}
+	w.advance(env, now)
+}
+
+func (w *Window) advance(env *expr.Env, now int64) {
 	if w.clock = max(w.clock, now); len(w.agenda) > 0 && w.agenda[0].due <= now {
 		w.expire(env, now)
 	}
@@ -217,7 +224,7 @@ func (w *Window) Finish(env *expr.Env) {
 	w.clock = dawn
 }
 
-// Persist implements Stateful.
+// Persist saves or restores its state.
 func (w *Window) Persist(c *persist.Codec) {
 	c.Int(&w.clock, &w.births)
 	persist.Map(c, w.partitions, func(key string, p *partition) *partition {
@@ -225,7 +232,7 @@ func (w *Window) Persist(c *persist.Codec) {
 			p = w.insert(key)
 		}
 		due := p.due
-		c.Int(&p.born, &due, &p.rows, &p.first, &p.last)
+		c.Int(&p.born, &due, &p.rows, &p.first, &p.last, &p.cut)
 		if _, timed := w.Shape.(TimeShape); c.Require(timed || due == never) {
 			w.schedule(p, due)
 		}

@@ -8,8 +8,8 @@ import (
 
 // Rows is the Keeper of a window whose query needs the rows themselves.
 type Rows struct {
-	Window *Window
-	Carry  *Carry
+	Owner *Step
+	Carry *Carry
 }
 
 func (r *Rows) newContent() content { return &keptRows{Rows: r} }
@@ -21,15 +21,15 @@ type keptRows struct {
 }
 
 func (r *keptRows) add(env *expr.Env, pane int64) {
-	if !r.Window.full() {
-		r.Window.hold(r.queue.add(pane, r.Carry, env))
+	if !r.Owner.full() {
+		r.Owner.hold(r.queue.add(pane, r.Carry, env))
 	}
 }
 
 func (r *keptRows) evict(floor int64, _ *value.Arena) {
 	for r.queue.first() < floor {
 		_, size := r.queue.take()
-		r.Window.hold(-size)
+		r.Owner.hold(-size)
 	}
 }
 
@@ -42,8 +42,8 @@ func (r *keptRows) send(env *expr.Env, floor int64, to Operator) {
 }
 
 func (r *keptRows) clear() {
-	r.Window.hold(-r.queue.size())
+	r.Owner.hold(-r.queue.size())
 	r.queue.clear()
 }
 
-func (r *keptRows) persist(c *persist.Codec) { r.queue.persist(c, &r.Window.Step) }
+func (r *keptRows) persist(c *persist.Codec) { r.queue.persist(c, r.Owner) }

@@ -66,6 +66,8 @@ func (h *Hopping) expire(w *Window, p *partition, env *expr.Env) {
 type Sliding struct {
 	Size, Delay int64
 	When        expr.Test
+	// AwaitsTies has a trigger without a Delay wait for the other rows of its time that the Sorter holds.
+	AwaitsTies bool
 }
 
 // Overlaps implements Shape.
@@ -79,25 +81,25 @@ func (s *Sliding) push(w *Window, p *partition, env *expr.Env) {
 	p.content.evict(min(at, p.times.first())-s.Size, env.Arena)
 	switch w.keep(p, env, at); {
 	case !triggers:
-	case s.Delay == 0:
+	case s.Delay == 0 && !s.AwaitsTies:
 		w.emit(p, env, at-s.Size, at, at-s.Size)
 	case !w.full():
 		w.remember(p, at)
-		w.schedule(p, p.times.first()+s.Delay)
+		w.schedule(p, p.times.first()+max(s.Delay, 1))
 	}
 }
 
 func (s *Sliding) expire(w *Window, p *partition, env *expr.Env) {
 	at, due := w.recall(p), int64(never)
 	if p.times.size() > 0 {
-		due = p.times.first() + s.Delay
+		due = p.times.first() + max(s.Delay, 1)
 	}
 	w.schedule(p, due)
 	w.emit(p, env, at-s.Size, at+s.Delay, at-s.Size)
 }
 
 // Session is a window that lasts until a silence longer than its timeout.
-// A partition's first and last are the times of those rows, and its rows is when it is cut.
+// A partition's first and last are the times of those rows.
 type Session struct {
 	timeout int64
 	cuts    calendar
@@ -114,16 +116,16 @@ func (*Session) Overlaps() bool { return false }
 
 func (s *Session) push(w *Window, p *partition, env *expr.Env) {
 	if p.born == 0 {
-		if p.rows = never; s.cuts.step > 0 {
-			p.rows = s.cuts.after(s.cuts.add(env.Time, s.cuts.step))
+		if p.cut = never; s.cuts.step > 0 {
+			p.cut = s.cuts.after(s.cuts.add(env.Time, s.cuts.step))
 		}
 	}
 	w.keep(p, env, 0)
 	p.last = env.Time
-	w.schedule(p, min(p.last+s.timeout+1, p.rows))
+	w.schedule(p, min(p.last+s.timeout+1, p.cut))
 }
 
 func (s *Session) expire(w *Window, p *partition, env *expr.Env) {
-	w.emit(p, env, p.first, min(p.last+s.timeout, p.rows), 0)
+	w.emit(p, env, p.first, min(p.last+s.timeout, p.cut), 0)
 	w.reset(p)
 }

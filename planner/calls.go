@@ -2,10 +2,12 @@ package planner
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
 
+	"runnel/internal/persist"
 	"runnel/internal/suggest"
 	"runnel/operators"
 	"runnel/sql"
@@ -28,10 +30,11 @@ type calls struct {
 	element *value.Value
 }
 
-// callAt is a call and, for an aggregate, the rows that it is over.
+// callAt is a call and, for an aggregate, the rows that it is over and whether its failure is meant.
 type callAt struct {
 	call     *sql.Call
 	grouping *operators.Grouping
+	failure  bool
 }
 
 // spot is a place for analytic functions.
@@ -56,7 +59,7 @@ type hits struct {
 
 func (b *builder) countHits(of string) {
 	b.hits = &hits{new(operators.Hits), b.at, map[string]*item{}}
-	b.keepsState(b.hits.Hits, "hits of "+of)
+	b.keepsState("hits of "+of, b.hits.Persist)
 }
 
 func readBigint(field *int64) expr.Eval {
@@ -82,6 +85,8 @@ func (b *builder) resolveCall(call *sql.Call) expr.Binding {
 		return b.reach(b.results[callAt{call: call}])
 	case declared.Name == funcs.RowNumber && b.has(b.results[callAt{call: call}]):
 		return b.reach(b.results[callAt{call: call}])
+	case declared.Name == funcs.RowNumber:
+		b.Refuse(call, "only the select list and ORDER BY can use row_number, which comes after WHERE and HAVING")
 	case b.checkPlain(call):
 		return b.fromPlan(call, declared.Name)
 	}
@@ -105,20 +110,24 @@ func (b *builder) fromPlan(call *sql.Call, name string) expr.Binding {
 		return b.lastHit(call, name)
 	case funcs.EventTime:
 		eval = func(env *expr.Env) value.Value { return value.NewBigint(env.Time) }
-	case funcs.WindowStart:
-		eval = func(env *expr.Env) value.Value { return value.NewBigint(env.Window.Start) }
-	case funcs.WindowEnd:
-		eval = func(env *expr.Env) value.Value { return value.NewBigint(env.Window.End) }
+	case funcs.WindowStart, funcs.WindowEnd:
+		eval = func(env *expr.Env) value.Value {
+			switch {
+			case env.Window == expr.Window{}:
+				return null
+			case name == funcs.WindowStart:
+				return value.NewBigint(env.Window.Start)
+			}
+			return value.NewBigint(env.Window.End)
+		}
 	case funcs.LastAggHitCount, funcs.LastAggHitTime:
 		if b.resultHits == nil {
 			b.resultHits = new(operators.Hits)
-			b.keepsState(b.resultHits, "results")
+			b.keepsState("results", b.resultHits.Persist)
 		}
-		if eval = readBigint(&b.resultHits.Time); name == funcs.LastAggHitCount {
-			eval = readBigint(&b.resultHits.Count)
+		if eval = readBigint(&b.resultHits.Before.Time); name == funcs.LastAggHitCount {
+			eval = readBigint(&b.resultHits.Before.Count)
 		}
-	case funcs.RowNumber:
-		b.Refuse(call, "row_number belongs in the select list or ORDER BY")
 	default:
 		b.Refuse(call, "%s must be a column of the select list by itself, and nothing else can use it", call.Name)
 	}
@@ -131,9 +140,9 @@ func (b *builder) lastHit(call *sql.Call, name string) expr.Binding {
 		b.Refuse(call, "%s belongs in WHERE, the select list or a sliding window's OVER (WHEN ...)", name)
 		return expr.Binding{}
 	}
-	eval := readBigint(&h.Time)
+	eval := readBigint(&h.Before.Time)
 	if name == funcs.LastHitCount {
-		eval = readBigint(&h.Count)
+		eval = readBigint(&h.Before.Count)
 	}
 	if h.home.stage == nil {
 		return expr.Binding{Eval: eval}
@@ -166,7 +175,7 @@ func (b *builder) aggregate(call *sql.Call) expr.Binding {
 		b.Refuse(call, "an aggregate cannot stand %s", cmp.Or(b.singleRows, "here"))
 		return expr.Binding{}
 	}
-	key := callAt{call, grouped.grouping}
+	key, failureKey := callAt{call, grouped.grouping, false}, callAt{call, grouped.grouping, true}
 	if b.results[key] == nil {
 		computed := &operators.Aggregate{Text: b.Text.Excerpt(call), Aggregator: b.aggregator(call)}
 		if b.Err != nil {
@@ -175,12 +184,19 @@ func (b *builder) aggregate(call *sql.Call) expr.Binding {
 		b.within(grouped.groupedAt, func() {
 			b.onSingleRows("inside another aggregate", func() { computed.Arg = b.aggregateArg(call, computed.TakesRow) })
 		})
-		if grouped.grouping.Aggregates = append(grouped.grouping.Aggregates, computed); grouped.saved {
-			b.describeState(b.meaning(call))
-		}
-		b.results[key] = &item{home: place{stage: grouped}, Binding: expr.Binding{Eval: func(*expr.Env) value.Value { return computed.Result }}}
+		grouped.grouping.Aggregates = append(grouped.grouping.Aggregates, computed)
+		b.onSingleRows("inside another aggregate", func() { describe(grouped.saved, b.meaning(call)) })
+		home := place{stage: grouped}
+		b.results[key] = &item{home: home, Binding: expr.Binding{Eval: func(*expr.Env) value.Value { return computed.Result }}}
+		b.results[failureKey] = &item{home: home, Binding: expr.Binding{Eval: func(*expr.Env) value.Value { return computed.Failure }}}
 	}
-	return b.reach(b.results[key])
+	result, failure := b.reach(b.results[key]).Eval, b.reach(b.results[failureKey]).Eval
+	return expr.Binding{Eval: func(env *expr.Env) value.Value {
+		if text := failure(env); !text.IsNull() && env.Err == nil {
+			env.Err = errors.New(strings.Clone(text.Text()))
+		}
+		return result(env)
+	}}
 }
 
 func (b *builder) aggregateArg(call *sql.Call, withRow bool) expr.Eval {
@@ -244,11 +260,12 @@ func (b *builder) addAnalytic(at *spot, call *sql.Call, args func() []expr.Eval)
 		}
 		result = b.here(b.meaning(call), func(*expr.Env) value.Value { return computed.Result })
 	})
-	if at.Empty() {
-		b.keepsState(at.Analyze, "analytic")
+	if at == b.early {
+		computed.Skips = b.otherSides(call)
 	}
 	at.Add(computed)
-	b.describeState(b.meaning(call))
+	analyze := at.Analyze
+	b.keepsState(result.name, func(c *persist.Codec) { analyze.Persist(c, computed) })
 	b.nodes[at.node].Info = strings.TrimPrefix(b.nodes[at.node].Info+", "+b.Text.Of(call), ", ")
 	return result
 }

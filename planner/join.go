@@ -13,7 +13,7 @@ func (b *builder) planJoins() {
 	if len(b.statement.Joins) == 0 {
 		return
 	}
-	join := &operators.Join{Step: b.chain.Step("join"), Carry: b.newStage(false)}
+	join := &operators.Join{Step: b.chain.Step("join"), Carry: b.newStage(nil)}
 	var described []string
 	for i, clause := range b.statement.Joins {
 		joint := &operators.Joint{KeepsLeft: clause.Kind == "LEFT" || clause.Kind == "FULL", KeepsRight: clause.Kind == "RIGHT" || clause.Kind == "FULL"}
@@ -52,6 +52,42 @@ func (b *builder) findEqualParts(joint *operators.Joint, condition sql.Expr, sid
 			}
 		}
 	}
+}
+
+// otherSides returns a bit for each side that an analytic call reads nothing of, if it names any side at all.
+func (b *builder) otherSides(call *sql.Call) (bits uint64) {
+	read, seen := map[*side]bool{}, map[*alias]bool{}
+	var search func(node sql.Expr)
+	search = func(node sql.Expr) {
+		path, qualifier := b.path(node)
+		star, _ := node.(*sql.Star)
+		var sides []*side
+		switch {
+		case star != nil && star.Stream != nil:
+			sides = []*side{b.sideNamed(star.Stream.Name)}
+		case star != nil:
+			sides = b.sides
+		case path == nil:
+			for _, child := range sql.Children(node) {
+				search(child)
+			}
+		case b.aliasOf(path[0], qualifier) == nil:
+			sides = slices.DeleteFunc(slices.Clone(b.sides), func(s *side) bool { return qualifier != nil && s != qualifier })
+		case !seen[b.aliases[path[0].Name]]:
+			seen[b.aliases[path[0].Name]] = true
+			search(b.aliases[path[0].Name].field.Expr)
+		}
+		for _, s := range sides {
+			read[s] = true
+		}
+	}
+	search(call)
+	for i, s := range b.sides {
+		if len(read) > 0 && !read[s] {
+			bits |= 1 << i
+		}
+	}
+	return bits
 }
 
 // readsOnly reports whether an expression's value depends on no other sides than these.

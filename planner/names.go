@@ -26,6 +26,7 @@ type alias struct {
 	field     sql.Field
 	evals     map[aliasUse]expr.Eval
 	compiling bool
+	meaning   string
 }
 
 // aliasUse is what an alias is compiled anew for.

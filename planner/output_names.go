@@ -30,7 +30,7 @@ func (b *builder) reserveNames() *outputNames {
 		}
 	}
 	for _, field := range b.statement.Fields {
-		if column := b.bareColumn(field); column != nil && owners[column.Name] == nil {
+		if column := b.bareColumn(field); column != nil && !field.Invisible && owners[column.Name] == nil {
 			owners[column.Name] = column
 		}
 	}

@@ -1,9 +1,9 @@
 package planner
 
 import (
+	"crypto/sha256"
+	"encoding/binary"
 	"fmt"
-	"hash"
-	"hash/fnv"
 	"slices"
 
 	"runnel/operators"
@@ -21,8 +21,6 @@ type pipeline struct {
 	nodes []node
 	// at is where the expression in hand will be evaluated.
 	at place
-	// stateKey sums up what saved state means.
-	stateKey hash.Hash64
 }
 
 type node struct {
@@ -41,8 +39,8 @@ type stage struct {
 	parent  *stage
 	carry   *operators.Carry
 	carried map[*item]*value.Column
-	// saved says that its rows are part of the rule's state.
-	saved bool
+	// saved is the section of the rule's state that holds its rows, if any does.
+	saved *operators.Section
 	// grouping is set if its rows are groups, or come with aggregates.
 	grouping *operators.Grouping
 	// groupedAt is where the arguments of those aggregates are evaluated.
@@ -57,7 +55,7 @@ type item struct {
 }
 
 func newPipeline(chain *operators.Chain) pipeline {
-	return pipeline{chain: chain, at: place{stage: new(stage)}, stateKey: fnv.New64a()}
+	return pipeline{chain: chain, at: place{stage: new(stage)}}
 }
 
 func (p *pipeline) add(operator operators.Operator, step *operators.Step, op, info string) {
@@ -66,18 +64,22 @@ func (p *pipeline) add(operator operators.Operator, step *operators.Step, op, in
 }
 
 // newStage begins a stage, and returns its Carry.
-func (p *pipeline) newStage(saved bool) *operators.Carry {
+func (p *pipeline) newStage(saved *operators.Section) *operators.Carry {
 	p.at.stage = &stage{parent: p.at.stage, carry: new(operators.Carry), carried: map[*item]*value.Column{}, saved: saved}
 	return p.at.carry
 }
 
-// keepsState adds an operator to those that are saved. What is said of it must differ whenever its state would mean something else.
-func (p *pipeline) keepsState(state operators.Stateful, meaning string) {
-	p.chain.States = append(p.chain.States, state)
-	p.describeState(meaning)
+// describe adds to a section's key. What is said of it must differ whenever its bytes would mean something else.
+func describe(section *operators.Section, meaning string) {
+	if section != nil {
+		section.Key = digest(fmt.Sprintf("%d %s", section.Key, meaning))
+	}
 }
 
-func (p *pipeline) describeState(meaning string) { fmt.Fprintf(p.stateKey, "%q", meaning) }
+func digest(text string) int64 {
+	sum := sha256.Sum256([]byte(text))
+	return int64(binary.BigEndian.Uint64(sum[:]))
+}
 
 // here returns an item that the rows have from the present place on.
 func (p *pipeline) here(name string, eval expr.Eval) *item {
@@ -103,9 +105,8 @@ func (p *pipeline) carryTo(s *stage, it *item) expr.Binding {
 		return it.Binding
 	}
 	if s.carried[it] == nil {
-		if s.carried[it] = s.carry.Add(p.carryTo(s.parent, it).Eval); s.saved {
-			p.describeState(it.name)
-		}
+		s.carried[it] = s.carry.Add(p.carryTo(s.parent, it).Eval)
+		describe(s.saved, it.name)
 	}
 	return expr.Binding{Column: s.carried[it], Eval: expr.Read(s.carried[it])}
 }

@@ -47,8 +47,6 @@ type Plan struct {
 	Chain *operators.Chain
 	// Steps lists the operators after the inputs, in the order that rows pass them.
 	Steps []Step
-	// StateKey is the same for two plans of which one can go on with the other's state.
-	StateKey uint64
 }
 
 // Input is a stream that a rule reads.

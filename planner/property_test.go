@@ -82,7 +82,8 @@ func slidingModel(rows []reading, size, delay int) (windows []modelWindow) {
 		if trigger.Key != 0 {
 			continue
 		}
-		seen := rows[:i+1]
+		// A tie that came once the watermark had reached the trigger is too late for it.
+		seen := slices.Concat(rows[:i+1], those(rows[i+1:], func(row reading) bool { return row.TS == trigger.TS && row.watermark < trigger.TS }))
 		if delay > 0 {
 			seen = those(rows, func(row reading) bool { return row.TS < trigger.TS+delay })
 		}

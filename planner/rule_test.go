@@ -98,10 +98,23 @@ func (r *rule) restore() {
 	if saved := before.Chain.Save(); r.start() != nil && saved != nil {
 		require.NoError(r.t, r.plan.Chain.Restore(saved))
 	}
-	require.Equal(r.t, before.StateKey, r.plan.StateKey)
+	require.True(r.t, r.plan.Chain.Inherits(before.Chain))
 	for i, step := range before.Steps {
 		require.Equal(r.t, step.Held, r.plan.Steps[i].Held, "the size of the state of %s", step.Kind)
 	}
+}
+
+// update goes on with another query, as the engine does.
+func (r *rule) update(query string) {
+	r.query = query
+	next, err := r.newPlan()
+	require.NoError(r.t, err)
+	if !next.Chain.Inherits(r.plan.Chain) {
+		r.Finish()
+	}
+	require.NoError(r.t, next.Chain.Restore(r.plan.Chain.Save()))
+	r.plan = next
+	r.Use(next)
 }
 
 func (r *rule) take() []string {

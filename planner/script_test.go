@@ -111,6 +111,8 @@ func (r *rule) perform(word, rest string) {
 	case "clock":
 		r.Now, err = time.Parse(time.RFC3339, rest)
 		r.Wait(0)
+	case "update":
+		r.update(rest)
 	case "finish":
 		r.Finish()
 	default:

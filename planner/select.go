@@ -41,7 +41,7 @@ func New(statement *sql.Select, options Options, setting *Setting) (*Plan, error
 	if b.connectSources(first); b.Err != nil {
 		return nil, b.Err
 	}
-	return &Plan{Inputs: b.inputs, Chain: b.chain, Steps: steps, StateKey: b.stateKey.Sum64()}, nil
+	return &Plan{Inputs: b.inputs, Chain: b.chain, Steps: steps}, nil
 }
 
 // outline is what a statement needs, seen before any of it is compiled.
@@ -52,6 +52,8 @@ type outline struct {
 	outputs []sql.Expr
 	// grouped says that there is a row for each group, and whereWaits that WHERE needs the whole window.
 	grouped, whereWaits bool
+	// broadcasts says that every row is sent, but something after WHERE looks at the whole window.
+	broadcasts bool
 }
 
 func (b *builder) outline() *outline {
@@ -82,6 +84,7 @@ func (b *builder) outline() *outline {
 	for _, key := range s.OrderBy {
 		o.outputs = append(o.outputs, key.Expr)
 	}
+	o.broadcasts = !o.grouped && (s.Having != nil || b.uses(isAggregate, o.outputs...))
 	return o
 }
 
@@ -90,9 +93,9 @@ func (b *builder) planClauses() {
 	s, o := b.statement, b.outline()
 	b.planEventTime()
 	b.early = b.newSpot()
-	groupedInWindow := false
+	var aggregatedEarly bool
 	if o.window != nil {
-		groupedInWindow = b.planWindow(o)
+		aggregatedEarly = b.planWindow(o)
 		b.planJoins()
 	} else if s.Having != nil || s.Limit != nil || len(s.OrderBy) > 0 || b.uses(needsWindow, append(o.outputs, s.Where)...) {
 		each := &operators.EachRow{Step: b.chain.Step("")}
@@ -100,17 +103,24 @@ func (b *builder) planClauses() {
 	}
 	if o.window == nil || o.whereWaits {
 		if b.uses(isAggregate, s.Where) {
-			b.planBroadcast()
+			b.planBroadcast(nil)
 		}
 		if filter := b.where(o); filter != nil {
 			b.add(filter, &filter.Step, "FilterPlan", b.describeCondition(s.Where))
 		}
 	}
-	if o.grouped && !groupedInWindow {
-		group := operators.NewGroup(b.newGrouping(o.keys, false))
-		b.add(group, &group.Step, "AggregatePlan", b.describeList("Dimension", o.keys...))
+	switch {
+	case aggregatedEarly:
+	case o.grouped:
+		grouping := b.newGrouping(o.keys, nil)
+		b.add(operators.NewGroup(grouping, grouping), &grouping.Step, "AggregatePlan", b.describeList("Dimension", o.keys...))
+	case o.broadcasts:
+		b.planBroadcast(s.Having)
 	}
-	b.planHaving(o)
+	if b.late = b.newSpot(); o.grouped && s.Having != nil {
+		filter := &operators.Filter{Step: b.chain.Step("having"), Test: b.Test(s.Having)}
+		b.add(filter, &filter.Step, "HavingPlan", b.describeCondition(s.Having))
+	}
 	b.planRowNumbers(o)
 	b.planOrder(s.OrderBy)
 	b.planOutput(o)
@@ -137,7 +147,7 @@ func (b *builder) where(o *outline) *operators.Filter {
 }
 
 // newGrouping begins a stage whose rows are groups.
-func (b *builder) newGrouping(keys []sql.Expr, saved bool) *operators.Grouping {
+func (b *builder) newGrouping(keys []sql.Expr, saved *operators.Section) *operators.Grouping {
 	grouping, before := &operators.Grouping{Step: b.chain.Step("aggregate")}, b.at
 	b.onSingleRows("as a key", func() { grouping.Keys = b.Values(keys) })
 	grouping.Carry = b.newStage(saved)
@@ -145,24 +155,15 @@ func (b *builder) newGrouping(keys []sql.Expr, saved bool) *operators.Grouping {
 	return grouping
 }
 
-// planBroadcast gives each row the aggregates of its whole window.
-func (b *builder) planBroadcast() *operators.Broadcast {
-	broadcast := &operators.Broadcast{Group: operators.NewGroup(b.newGrouping(nil, false))}
-	b.add(broadcast, &broadcast.Step, "AggFuncPlan", "")
-	return broadcast
+// planBroadcast gives each row the aggregates of its whole window. The condition may be nil.
+func (b *builder) planBroadcast(condition sql.Expr) {
+	broadcast := &operators.Broadcast{Grouping: b.newGrouping(nil, nil)}
+	b.addBroadcast(operators.NewGroup(broadcast.Grouping, broadcast), broadcast, condition)
 }
 
-func (b *builder) planHaving(o *outline) {
-	having := b.statement.Having
-	if !o.grouped && (having != nil || b.uses(isAggregate, o.outputs...)) {
-		if broadcast := b.planBroadcast(); having != nil {
-			broadcast.Test = b.Test(having)
-			b.nodes[len(b.nodes)-1].Op, b.nodes[len(b.nodes)-1].Info = "HavingPlan", b.describeCondition(having)
-		}
-	}
-	if b.late = b.newSpot(); o.grouped && having != nil {
-		filter := &operators.Filter{Step: b.chain.Step("having"), Test: b.Test(having)}
-		b.add(filter, &filter.Step, "HavingPlan", b.describeCondition(having))
+func (b *builder) addBroadcast(operator operators.Operator, broadcast *operators.Broadcast, condition sql.Expr) {
+	if b.add(operator, &broadcast.Step, "AggFuncPlan", b.describeCondition(condition)); condition != nil {
+		broadcast.Test = b.Test(condition)
 	}
 }
 
@@ -196,7 +197,7 @@ func (b *builder) planOrder(order []sql.Order) {
 		}
 		keys[i], sort.Keys = key.Expr, append(sort.Keys, operators.SortKey{Eval: b.Value(key.Expr), Descending: key.Descending})
 	}
-	sort.Carry = b.newStage(false)
+	sort.Carry = b.newStage(nil)
 	b.add(sort, &sort.Step, "OrderPlan", b.describeList("SortFields", keys...))
 }
 
@@ -208,12 +209,12 @@ func (b *builder) planOutput(o *outline) {
 		b.add(limit, &limit.Step, "LimitPlan", b.Text.Of(s.Limit))
 	}
 	b.final = b.newSpot()
-	project := &operators.Project{Step: b.chain.Step("project"), Row: expr.Object(b.selectList()), Windowed: o.window != nil}
+	project := &operators.Project{Step: b.chain.Step("project"), Row: expr.Object(b.selectList()), Windowed: o.window != nil, Grouped: o.grouped}
 	b.add(project, &project.Step, "ProjectPlan", b.describeFields())
 	if project.Results = b.resultHits; b.uses(named(funcs.Delay), append(o.outputs, s.Where)...) {
 		project.Delay = &operators.Delay{Step: b.chain.Step("delay")}
 		b.add(nil, &project.Delay.Step, "DelayPlan", "")
-		b.keepsState(project.Delay, "delay")
+		b.keepsState("delay", project.Delay.Persist).Timed = true
 		b.chain.Timers = append(b.chain.Timers, project.Delay)
 	}
 }
@@ -253,9 +254,4 @@ func (b *builder) describeFields() string {
 		}
 	}
 	return b.describeList("Fields", fields...)
-}
-
-// meaning returns a node's text for the state's key, where its layout does not count.
-func (b *builder) meaning(node sql.Expr) string {
-	return strings.Join(strings.Fields(b.Text.Of(node)), "")
 }

@@ -22,8 +22,10 @@ func (b *builder) selectList() []expr.Part {
 	for _, field := range b.statement.Fields {
 		star, isStar := field.Expr.(*sql.Star)
 		switch column, call := b.bareColumn(field), manyColumnsCall(field); {
+		case field.Invisible:
+			b.Value(b.fieldExpr(field))
 		case call != nil && call.Name == funcs.Unnest:
-			last = b.unnestedParts(field, output, computed)
+			last = b.unnestedParts(field, output)
 		case call != nil:
 			parts = append(parts, expr.Part{Eval: b.manyColumns(call), Spread: true})
 		case field.Alias != nil:
@@ -145,14 +147,11 @@ func (b *builder) planUnnest() {
 }
 
 // unnestedParts gives an element the field's name or, if it is an object, spreads it.
-func (b *builder) unnestedParts(field sql.Field, output *outputNames, nulls expr.Nulls) []expr.Part {
+func (b *builder) unnestedParts(field sql.Field, output *outputNames) []expr.Part {
 	element, name := b.element, cmp.Or(field.Alias, &sql.Name{Name: output.unique(funcs.Unnest)}).Name
 	return []expr.Part{{Spread: true, Eval: func(env *expr.Env) value.Value {
-		switch {
-		case element.Kind() == value.Object:
+		if element.Kind() == value.Object {
 			return *element
-		case element.IsNull() && nulls == expr.OmitNulls:
-			return null
 		}
 		return value.NewObject(append(env.Arena.Members(1), value.Member{Name: name, Value: *element}))
 	}}}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"runnel/internal/codec"
+	"runnel/internal/persist"
 	"runnel/internal/suggest"
 	"runnel/operators"
 	"runnel/sql"
@@ -102,10 +103,15 @@ func (b *builder) planEventTime() {
 	if !b.options.IsEventTime {
 		return
 	}
+	var sorter *operators.Sorter
 	tolerance := time.Duration(b.options.LateTolerance).Milliseconds()
-	b.sorter = operators.NewSorter(b.chain.Step("watermark"), b.newStage(true), len(b.sides), tolerance)
-	b.add(b.sorter, &b.sorter.Step, "WatermarkPlan", fmt.Sprintf("LateTolerance: %d ms", tolerance))
-	b.keepsState(b.sorter, fmt.Sprint("event time ", len(b.sides)))
+	section := b.keepsState("watermark", func(c *persist.Codec) { sorter.Persist(c) })
+	for _, s := range b.sides {
+		describe(section, s.input.Stream.Options.Timestamp)
+	}
+	sorter = operators.NewSorter(b.chain.Step("watermark"), b.newStage(section), len(b.sides), tolerance)
+	b.add(sorter, &sorter.Step, "WatermarkPlan", fmt.Sprintf("LateTolerance: %d ms", tolerance))
+	b.sorter, section.Timed = sorter, true
 	b.chain.Sorters = append(b.chain.Sorters, b.sorter)
 }
 
@@ -125,9 +131,6 @@ func (b *builder) connectSources(first operators.Operator) {
 		if b.options.IsEventTime {
 			stamp := &operators.Stamp{Step: b.chain.Step(""), Input: &input.Input, Timestamp: b.timestamp(input), Read: codec.TimeReader(input.Stream)}
 			stamp.Next, input.Next = input.Next, stamp
-		}
-		if len(b.chain.States) > 0 {
-			b.describeState(input.Stream.Name + " " + input.Stream.Options.Timestamp)
 		}
 	}
 }

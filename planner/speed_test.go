@@ -24,6 +24,7 @@ var workloads = []struct{ name, query string }{
 	{"hopping", usualAggregates + "HOPPINGWINDOW(ms, N0, 10)"},
 	{"sliding", usualAggregates + "SLIDINGWINDOW(ms, N)"},
 	{"sliding-delayed", usualAggregates + "SLIDINGWINDOW(ms, N, N) OVER (WHEN temp > 34)"},
+	{"sliding-alarm", "SELECT * FROM demo GROUP BY SLIDINGWINDOW(ms, N) HAVING count(*) = 1"},
 	{"session", usualAggregates + "SESSIONWINDOW(ms, N, 5)"},
 	{"count", usualAggregates + "COUNTWINDOW(N)"},
 	{"count-moving", usualAggregates + "COUNTWINDOW(N, 1)"},

@@ -1,9 +1,11 @@
 package planner
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
+	"runnel/internal/persist"
 	"runnel/operators"
 	"runnel/sql"
 	"runnel/sql/expr"
@@ -56,7 +58,7 @@ func (b *builder) length(call *sql.Call, arg int, what string, least int64) int6
 }
 
 func (b *builder) slidingShape(call *sql.Call) operators.Shape {
-	shape := &operators.Sliding{Size: b.length(call, 1, "the size", 0)}
+	shape := &operators.Sliding{Size: b.length(call, 1, "the size", 0), AwaitsTies: b.sorter != nil}
 	if len(call.Args) > 2 {
 		shape.Delay = b.length(call, 2, "the delay", 0)
 	}
@@ -123,14 +125,14 @@ func (b *builder) newWindow(call *sql.Call) *operators.Window {
 	return operators.NewWindow(b.chain.Step("window"), shape, keys)
 }
 
-// planWindow reports whether the window does the grouping too.
-func (b *builder) planWindow(o *outline) (groups bool) {
+// planWindow reports whether the window computes the aggregates too.
+func (b *builder) planWindow(o *outline) (aggregates bool) {
 	window := b.newWindow(o.window)
 	b.add(window, &window.Step, "WindowPlan", b.Text.Of(o.window))
-	b.keepsState(window, strings.ToLower(b.meaning(o.window)))
-	if _, timed := window.Shape.(operators.TimeShape); timed && b.sorter != nil {
+	section := b.keepsState(fmt.Sprint(b.windowMeaning(o.window), b.sorter != nil), window.Persist)
+	if _, section.Timed = window.Shape.(operators.TimeShape); section.Timed && b.sorter != nil {
 		b.sorter.Timers = append(b.sorter.Timers, window)
-	} else if timed {
+	} else if section.Timed {
 		b.chain.Timers = append(b.chain.Timers, window)
 	}
 	if hopping, ok := window.Shape.(*operators.Hopping); ok && b.sorter != nil {
@@ -141,24 +143,43 @@ func (b *builder) planWindow(o *outline) (groups bool) {
 			b.add(nil, &window.Where.Step, "FilterPlan", b.describeCondition(b.statement.Where))
 		}
 	}
-	if !b.canGroupEarly(o, window.Shape) {
-		window.Keeper = &operators.Rows{Window: window, Carry: b.newStage(true)}
+	if !b.canAggregateEarly(o, window.Shape) {
+		window.Keeper = &operators.Rows{Owner: &window.Step, Carry: b.newStage(section)}
 		b.add(nil, nil, "", "") // so that the new stage has a position of its own
 		return false
 	}
-	grouping := b.newGrouping(o.keys, true)
-	window.Keeper = grouping
-	b.add(nil, &grouping.Step, "IncAggPlan", b.describeList("Dimension", o.keys...))
-	b.keepsState(grouping, "groups")
+	describe(section, fmt.Sprint("aggregates ", o.grouped))
 	for _, key := range o.keys {
-		b.describeState(b.meaning(key))
+		describe(section, b.meaning(key))
+	}
+	grouping := b.newGrouping(o.keys, section)
+	section.Persist = func(c *persist.Codec) {
+		window.Persist(c)
+		grouping.Persist(c)
+	}
+	if window.Keeper = grouping; o.grouped {
+		b.add(nil, &grouping.Step, "IncAggPlan", b.describeList("Dimension", o.keys...))
+	} else {
+		broadcast := &operators.Broadcast{Grouping: grouping}
+		window.Keeper = broadcast
+		b.addBroadcast(nil, broadcast, b.statement.Having)
 	}
 	return true
 }
 
-// canGroupEarly reports whether rows can go into their groups as they arrive, so that none need be kept.
-func (b *builder) canGroupEarly(o *outline, shape operators.Shape) bool {
-	if !o.grouped || o.whereWaits || b.uses(needsWindow, o.keys...) {
+// windowMeaning takes the unit for a word, where it could be read as a column or an alias.
+func (b *builder) windowMeaning(call *sql.Call) string {
+	if len(call.Args) == 0 || call.Name == "countwindow" || call.Name == "statewindow" {
+		return b.meaning(call)
+	}
+	rest := *call
+	rest.Args = call.Args[1:]
+	return strings.ToLower(b.Text.Of(call.Args[0])) + b.meaning(&rest)
+}
+
+// canAggregateEarly reports whether rows can go into their aggregates as they arrive.
+func (b *builder) canAggregateEarly(o *outline, shape operators.Shape) bool {
+	if !o.grouped && !o.broadcasts || o.whereWaits || b.uses(needsWindow, o.keys...) {
 		return false
 	}
 	return !slices.ContainsFunc(b.find(isAggregate, o.outputs...), func(call *sql.Call) bool {

@@ -55,6 +55,11 @@ func (f *Format) check() error {
 	)
 }
 
+// Selects reports whether only some part of the data is sent.
+func (f *Format) Selects() bool {
+	return f.DataField != "" || len(f.Fields) > 0 || len(f.ExcludeFields) > 0
+}
+
 // FixedTable returns the table that fields asks for, or nil.
 func (f *Format) FixedTable() *codec.Table {
 	if len(f.Fields) == 0 {

@@ -119,7 +119,7 @@ func (s *Shaper) appendPlace(dst []byte, data value.Value) []byte {
 
 func (s *Shaper) shape(data, firstRow value.Value, to Receiver) {
 	s.item.Row, s.item.Templated = firstRow, false
-	selects := s.format.DataField != "" || len(s.format.Fields) > 0 || len(s.format.ExcludeFields) > 0
+	selects := s.format.Selects()
 	if s.data != nil {
 		var err error
 		if s.text, err = s.data.Append(s.text[:0], data, s.item.Arena); err != nil {

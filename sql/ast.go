@@ -39,6 +39,8 @@ type Select struct {
 type Field struct {
 	Expr  Expr
 	Alias *Name
+	// Invisible keeps it out of the output, for an alias that only other expressions use.
+	Invisible bool
 }
 
 // Source names a stream. Alias is the stream's own name when none was given.

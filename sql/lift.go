@@ -59,8 +59,20 @@ func tokenIndex(lowered string) int {
 
 func (l *lifting) token(lowered string) *token { return &l.all[tokenIndex(lowered)] }
 
+// tokenAt returns the index of the first token that starts at or after an offset.
+func (l *lifting) tokenAt(offset int) int {
+	return sort.Search(len(l.all)-1, func(i int) bool { return l.all[i].Start >= offset })
+}
+
 func (l *lifting) statement(tree *sqlparser.Select) *Select {
 	s := &Select{Text: l.text, Fields: l.fields(tree.SelectExprs)}
+	for i, field := range s.Fields {
+		end := field.Expr.Pos().End
+		if field.Alias != nil {
+			end = field.Alias.End
+		}
+		s.Fields[i].Invisible = l.all[l.tokenAt(end)].key == "INVISIBLE"
+	}
 	l.sources(s, tree.From[0])
 	if len(tree.From) > 1 {
 		l.fail(s.From.Stream, "FROM takes one stream; add others with JOIN")

@@ -34,7 +34,7 @@ func (l *lifting) expr(node sqlparser.Expr) Expr {
 		return binary("OR", l.expr(node.Left), l.expr(node.Right))
 	case *sqlparser.NotExpr:
 		operand := l.expr(node.Expr)
-		before, _ := slices.BinarySearchFunc(l.all, operand.Pos().Start, func(t token, start int) int { return t.Start - start })
+		before := l.tokenAt(operand.Pos().Start)
 		return &Unary{Span: spanning(l.all[max(before, 1)-1], operand), Op: "NOT", Operand: operand}
 	case *sqlparser.FuncExpr:
 		return l.group(node)

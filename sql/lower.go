@@ -269,6 +269,11 @@ func (l *lowering) clause(t *token) error {
 		l.write(t.key, true)
 	case "ASC", "DESC":
 		l.write(t.key, false)
+	case "INVISIBLE":
+		if next := l.peek(); next.key != "," && next.key != "FROM" {
+			return l.stray(t)
+		}
+		l.write("", false) // the lift finds it after its field
 	case "GROUP", "ORDER":
 		l.write(t.key+" by", true)
 		return l.expect("BY")

@@ -35,7 +35,7 @@ func rootCommand() *cobra.Command {
 		Short: "A SQL rule engine for edge gateways",
 		Long: "Runnel reads MQTT messages, runs SQL rules on them, and sends the rows to files and brokers.\n" +
 			"Streams and rules are posted over REST, as with eKuiper. To see it work, run: runnel demo",
-		SilenceErrors: true, SilenceUsage: true,
+		Version: currentVersion(), SilenceErrors: true, SilenceUsage: true,
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())

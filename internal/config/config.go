@@ -108,7 +108,7 @@ func (c *Config) Check() error {
 func checkExposure(key, address, secretKey, secret string) error {
 	host, _, err := net.SplitHostPort(address)
 	if err != nil {
-		return fmt.Errorf("%s: expected host:port, such as 127.0.0.1:9081, not %q", key, address)
+		return fmt.Errorf("%s: expected host:port, such as 127.0.0.1:%s, not %q", key, map[bool]string{true: "9081", false: "1883"}[key == "listen"], address)
 	}
 	if secret == "" && !IsLoopback(host) {
 		return fmt.Errorf("%s: other machines can reach %s, so set %s or %s", key, address, secretKey, variable(secretKey))

@@ -129,7 +129,7 @@ func (e *Engine) store(d *draft, transitions []*transition) error {
 	ending := map[*runner]bool{}
 	for _, t := range transitions {
 		if t.old != nil {
-			old, ending[t.old] = append(old, t.old), t.next != nil && t.next.plan.StateKey != t.old.plan.StateKey
+			old, ending[t.old] = append(old, t.old), t.next != nil && !t.next.plan.Chain.Inherits(t.old.plan.Chain)
 		}
 	}
 	cut(old, ending)

@@ -15,23 +15,19 @@ import (
 // checkpoint says that a rule's actions durably have all output of the batches up to after,
 // and has the rule's state at that point. It is stored under the rule's id, big-endian:
 //
-//	+-----------+--------------------------------+
-//	| after u64 | stateKey u64, state; if it has |
-//	+-----------+--------------------------------+
+//	+-----------+-------------------------------+
+//	| after u64 | the chain's state, if it has  |
+//	+-----------+-------------------------------+
 //
 // To spare the flash, a stream also has a floor, stored as 8 such bytes, that
 // all of its rules have reached. A rule's own checkpoint is written only when it says more.
 type checkpoint struct {
-	after, stateKey uint64
-	state           []byte
+	after uint64
+	state []byte
 }
 
 func (c checkpoint) write(id string) store.Write {
-	stored := binary.BigEndian.AppendUint64(nil, c.after)
-	if c.state != nil {
-		stored = append(binary.BigEndian.AppendUint64(stored, c.stateKey), c.state...)
-	}
-	return store.Write{Bucket: store.Checkpoints, Key: id, Value: stored}
+	return store.Write{Bucket: store.Checkpoints, Key: id, Value: append(binary.BigEndian.AppendUint64(nil, c.after), c.state...)}
 }
 
 func (e *Engine) lastCheckpoint(r *runner) checkpoint {
@@ -40,8 +36,8 @@ func (e *Engine) lastCheckpoint(r *runner) checkpoint {
 	if e.warn("reading a checkpoint", err); len(stored) >= 8 {
 		last.after = binary.BigEndian.Uint64(stored)
 	}
-	if len(stored) > 16 {
-		last.stateKey, last.state = binary.BigEndian.Uint64(stored[8:]), stored[16:]
+	if len(stored) > 8 {
+		last.state = stored[8:]
 	}
 	for _, input := range r.inputs {
 		last.after = max(last.after, e.storedFloor(input.Stream.Name))
@@ -84,7 +80,7 @@ func (w *worker) mark(r *runner) mark {
 		m.syncs = append(m.syncs, sync)
 	}
 	if r.dirty = false; m.seen != r.saved || r.lane == nil {
-		m.stateKey, m.state = r.plan.StateKey, r.plan.Chain.Save()
+		m.state = r.plan.Chain.Save()
 	}
 	return m
 }

@@ -20,22 +20,21 @@ func (d *draft) handOver(t *transition, last mark) []store.Write {
 		from = d.engine.lastCheckpoint(t.next)
 		from.after = d.engine.sequence.Load()
 	}
-	if t.next != nil && !d.startFrom(t, from, false) {
-		from.state = nil
+	if t.next != nil {
+		d.startFrom(t, from, false)
+		from.state = t.next.plan.Chain.Save() // less what it did not take
 	}
 	return []store.Write{from.write(t.id)}
 }
 
-// startFrom reports whether the next runner took the state. With replay, its actions may have seen some of what follows.
-func (d *draft) startFrom(t *transition, from checkpoint, replay bool) (restored bool) {
-	if from.state != nil && from.stateKey == t.next.plan.StateKey {
-		err := t.next.plan.Chain.Restore(from.state)
-		if restored = err == nil; !restored {
+// startFrom gives the next runner its place and its state. With replay, its actions may have seen some of what follows.
+func (d *draft) startFrom(t *transition, from checkpoint, replay bool) {
+	if from.state != nil {
+		if err := t.next.plan.Chain.Restore(from.state); err != nil {
 			t.next, _ = d.newRunner(t.id, t.after) // it was planned a moment ago
 			t.next.stateNote = "it began without its state: " + err.Error()
 			d.engine.warn("restoring rule "+t.id, err)
 		}
 	}
 	t.next.position, t.next.committed, t.next.replay = from.after, from.after, replay
-	return restored
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -97,26 +98,27 @@ func (d *draft) newRule(def *definition) (*rule, error) {
 	return &rule{storedRule: storedRule{props.JSON(def.written), def.Triggered, def.Temp, time.Now().UnixMilli(), keys}}, nil
 }
 
-// ValidateRule checks a rule, and returns the streams that it reads.
+// ValidateRule checks a rule as starting it would, and returns the streams that it reads.
 func (e *Engine) ValidateRule(text []byte) ([]string, error) {
 	def, err := parseDefinition(text)
 	if err != nil {
 		return nil, err
 	}
 	if def.ID == "" {
-		def.ID = "rule"
+		def.ID = rand.Text() // so that it is not taken for a new version of any rule
 	}
-	e.mu.RLock()
-	defer e.mu.RUnlock()
+	e.change.Lock()
+	defer e.change.Unlock()
 	d := e.newDraft()
-	r, err := d.newRule(def)
+	def.Triggered = true
+	if err := d.putRule(def); err != nil {
+		return nil, err
+	}
+	transitions, err := d.prepare()
 	if err != nil {
 		return nil, err
 	}
-	runner, err := d.newRunner(def.ID, r)
-	if err != nil {
-		return nil, err
-	}
+	runner := transitions[0].next
 	var streams []string
 	for _, input := range runner.plan.Inputs {
 		streams = append(streams, input.Stream.Name)

@@ -64,6 +64,10 @@ func (c *Config) Check() error {
 	if c.Password != "" && c.Username == "" {
 		return errors.New("a password needs a username")
 	}
+	scheme, _, _ := strings.Cut(c.Server, "://")
+	if cmp.Or(c.RootCAPath, c.RootCARaw, c.CertificationPath, c.CertificationRaw) != "" && !transports[scheme].secure {
+		return fmt.Errorf("certificates are given, but %s:// is not encrypted; write ssl:// or wss://", scheme)
+	}
 	if max(len(c.ClientID), len(c.Username), len(c.Password)) > longestString {
 		return errors.New("clientid, username and password are limited to 65,535 bytes")
 	}

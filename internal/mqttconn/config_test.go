@@ -39,9 +39,10 @@ func TestBadConfig(t *testing.T) {
 		"a password needs a username":     {Server: "host", Password: "secret"},
 		"protocolVersion":                 {Server: "host", ProtocolVersion: "6"},
 		"tlsMinVersion":                   {Server: "host", TLSMinVersion: "ssl3"},
-		"holds no certificate":            {Server: "host", RootCARaw: "secret"},
+		"holds no certificate":            {Server: "ssl://host", RootCARaw: "secret"},
 		"certificate and private key":     {Server: "host", PrivateKeyRaw: "secret"},
-		"is not a PEM file":               {Server: "host", RootCAPath: os.TempDir()},
+		"is not a PEM file":               {Server: "ssl://host", RootCAPath: os.TempDir()},
+		"tcp:// is not encrypted":         {Server: "host", RootCAPath: "ca.pem"},
 		"privateKeyPath: open":            {Server: "host", PrivateKeyPath: "absent.pem"},
 	} {
 		err := config.Check()

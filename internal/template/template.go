@@ -39,6 +39,8 @@ type Template struct {
 	Fixed bool
 	// ReadsRow says that it names a field of its data, which then cannot be an array of rows.
 	ReadsRow bool
+	// ReadsArray says that it goes through its data, or takes an element by number, as of an array of rows.
+	ReadsArray bool
 
 	print Printer
 	// steps is set if the template only has text and fields, which spares text/template and its maps.
@@ -131,6 +133,9 @@ func (t *Template) inspect(node parse.Node, atTop bool, used template.FuncMap) e
 	case *parse.IfNode:
 		below = []parse.Node{node.Pipe, node.List, node.ElseList}
 	case *parse.RangeNode:
+		// With two variables it may as well be after a row's names and values.
+		overData := len(node.Pipe.Cmds) == 1 && node.Pipe.Cmds[0].String() == "."
+		t.ReadsArray = t.ReadsArray || atTop && overData && (len(node.Pipe.Decl) < 2 || strings.Contains(node.List.String(), node.Pipe.Decl[1].String()+"."))
 		return t.inspectBranch(&node.BranchNode, atTop, used)
 	case *parse.WithNode:
 		return t.inspectBranch(&node.BranchNode, atTop, used)
@@ -142,8 +147,9 @@ func (t *Template) inspect(node parse.Node, atTop bool, used template.FuncMap) e
 		}
 	case *parse.CommandNode:
 		below = node.Args
-		indexesByName := len(below) > 2 && below[0].String() == "index" && below[1].Type() == parse.NodeDot && below[2].Type() == parse.NodeString
-		t.ReadsRow = t.ReadsRow || atTop && indexesByName
+		if atTop && len(below) > 2 && below[0].String() == "index" && below[1].Type() == parse.NodeDot {
+			t.ReadsRow, t.ReadsArray = t.ReadsRow || below[2].Type() == parse.NodeString, t.ReadsArray || below[2].Type() == parse.NodeNumber
+		}
 	case *parse.ChainNode:
 		below = []parse.Node{node.Node}
 	case *parse.FieldNode:
@@ -167,6 +173,25 @@ func (t *Template) inspect(node parse.Node, atTop bool, used template.FuncMap) e
 
 func (t *Template) inspectBranch(node *parse.BranchNode, atTop bool, used template.FuncMap) error {
 	return errors.Join(t.inspect(node.Pipe, atTop, used), t.inspect(node.List, false, used), t.inspect(node.ElseList, atTop, used))
+}
+
+// Columns returns the names of the fields of a template that prints one in each cell of a line, or else nil.
+func (t *Template) Columns(delimiter string) (names []string) {
+	for _, step := range t.steps {
+		if names == nil {
+			names = []string{""}
+		}
+		if last := &names[len(names)-1]; step.path != nil && *last != "" {
+			return nil
+		} else if step.path != nil {
+			*last = strings.Join(step.path, ".")
+		}
+		names = append(names, make([]string, strings.Count(step.text, delimiter))...)
+	}
+	if slices.Contains(names, "") {
+		return nil
+	}
+	return names
 }
 
 func (t *Template) printText(native any) string { return string(t.print(nil, printable(native))) }

@@ -10,11 +10,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"runnel/internal/fileroot"
 	"runnel/internal/props"
+	"runnel/internal/template"
 	"runnel/sinks"
 	"runnel/sql"
 )
@@ -43,6 +45,9 @@ type config struct {
 	MaxFiles     uint32         `json:"maxFiles"`
 	MaxAge       props.Duration `json:"maxAge"`
 	MaxTotalSize props.Size     `json:"maxTotalSize"`
+
+	// templateColumns is the header over what the dataTemplate writes.
+	templateColumns []string
 
 	_ struct{} `refuse:"rollingHook rollingHookProps"`
 }
@@ -104,14 +109,33 @@ func parseConfig(set props.Set) (*config, error) {
 		}
 	}
 	c.HasHeader = c.HasHeader && c.FileType == typeCSV
-	return c, nil
+	singleGiven, _ := set.Split([]string{"sendSingle"})
+	return c, c.suitTemplate(len(singleGiven) > 0)
+}
+
+// suitTemplate gives a dataTemplate the data that it was written for, and a header that matches what it writes.
+func (c *config) suitTemplate(singleGiven bool) error {
+	if c.DataTemplate == "" {
+		return nil
+	}
+	data, err := template.Parse("dataTemplate", c.DataTemplate, template.PrintData)
+	if err != nil {
+		return err
+	}
+	c.SendSingle = c.SendSingle && (singleGiven || !data.ReadsArray)
+	if c.HasHeader && !c.Selects() {
+		if c.templateColumns = data.Columns(cmp.Or(c.Delimiter, ",")); c.templateColumns == nil {
+			return errors.New("hasHeader needs a dataTemplate with one plain field in each cell, such as {{.a}},{{.b}}; compute the columns in the SELECT")
+		}
+	}
+	return nil
 }
 
 // layout differs between configurations whose records cannot share a file.
 func (c *config) layout() string {
 	layout := fmt.Sprint(c.FileType, " ", c.Format.Format, " ", c.RollingNamePattern, " ", c.Compression)
 	if c.Format.Format == sql.FormatDelimited {
-		layout += fmt.Sprintf(" %q %t %q", c.Delimiter, c.HasHeader, c.Fields)
+		layout += fmt.Sprintf(" %q %t %q", c.Delimiter, c.HasHeader, slices.Concat(c.Fields, c.templateColumns))
 	}
 	return layout
 }

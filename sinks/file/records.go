@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"runnel/internal/codec"
 	"runnel/sinks"
 	"runnel/sql"
 	"runnel/sql/value"
@@ -26,7 +27,7 @@ func (k *sink) Write(item *sinks.Item) error {
 		return k.addRecord(s, item, nil)
 	case item.Templated:
 		if s.table == nil && k.HasHeader {
-			s.table = s.table.Widen(item.Row.Members(item.Arena))
+			s.table = codec.NewTable(k.templateColumns, true)
 		}
 		return k.addRecord(s, item, nil)
 	}

@@ -35,6 +35,9 @@ func (s site) position(env *Env, index value.Value, length, last int) (int, bool
 }
 
 func (c *Compiler) subscript(node sql.Expr) Eval {
+	if _, all := node.(*sql.Star); all {
+		c.Refuse(node, "an index must be a whole number; for a member of every element write json_path_query(a, '$[*].name')")
+	}
 	if literal, ok := node.(*sql.Literal); ok && literal.Value.Kind() != value.Int {
 		c.Refuse(node, "an index must be a whole number; for a member write a.name")
 	}

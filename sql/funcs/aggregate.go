@@ -200,7 +200,7 @@ var least, greatest = extreme(-1), extreme(1)
 // extreme holds the best value. If that is a number it is in x too, which settles most comparisons.
 func extreme(direction float64) *Aggregator {
 	add := func(s *State, x value.Value, _ int64, arena *value.Arena) error {
-		if isNumber := s.flags&fractional != 0 && x.IsNumber(); isNumber && x.Float()*direction < s.x*direction {
+		if isNumber := s.flags&holdsNumber != 0 && x.IsNumber(); isNumber && x.Float()*direction < s.x*direction {
 			return nil
 		} else if !isNumber || x.Float() == s.x {
 			best := x
@@ -212,7 +212,7 @@ func extreme(direction float64) *Aggregator {
 			}
 		}
 		if s.Count = 1; x.IsNumber() {
-			s.x, s.flags = x.Float(), s.flags|fractional
+			s.x, s.flags = x.Float(), s.flags|holdsNumber
 		}
 		s.hold(x)
 		return nil

@@ -1,8 +1,6 @@
 package funcs
 
 import (
-	"errors"
-
 	"runnel/internal/persist"
 	"runnel/sql/value"
 )
@@ -23,10 +21,10 @@ type State struct {
 }
 
 const (
-	// failed makes Kept the text of an error.
 	failed = 1 << iota
 	notBigint
 	fractional
+	holdsNumber
 	started
 )
 
@@ -60,11 +58,8 @@ func (s *State) Fail(err error) {
 	}
 }
 
-// Failed reports whether it is spoilt.
+// Failed reports whether it is spoilt. Then Kept is the text of the error.
 func (s *State) Failed() bool { return s.flags&failed != 0 }
-
-// Err returns what spoilt it.
-func (s *State) Err() error { return errors.New(string(s.Kept)) }
 
 func (s *State) hold(v value.Value) { s.Kept = v.AppendPacked(s.Kept[:0]) }
 

@@ -20,7 +20,7 @@ const (
 )
 
 var windowFuncs = []Func{
-	{Name: LastAggHitCount, Doc: "The number of results that the rule has sent before.", Example: "last_agg_hit_count()", Gives: "0"},
+	{Name: LastAggHitCount, Doc: "The number of groups that the rule has sent before, or of windows if it has no groups.", Example: "last_agg_hit_count()", Gives: "0"},
 	{Name: LastAggHitTime, Doc: "The end of the last window that gave a result, or 0.", Example: "last_agg_hit_time()", Gives: "0"},
 	{
 		Name: RowNumber, Doc: "Counts the rows of each window from 1, before ORDER BY. With `OVER (PARTITION BY ... ORDER BY ...)` " +
@@ -28,7 +28,7 @@ var windowFuncs = []Func{
 		Example: "row_number() + count(*)", Gives: "6",
 	},
 	{
-		Name: WindowEnd, Also: []string{"window_trigger"}, Doc: "The window's end in Unix milliseconds, or 0 without a window.",
+		Name: WindowEnd, Also: []string{"window_trigger"}, Doc: "The window's end in Unix milliseconds, or null without a window.",
 		Example: "window_end() - window_start() + count(*)", Gives: "10005",
 	},
 	{Name: WindowStart, Doc: "The window's start, likewise.", Example: "window_start() + count(*)", Gives: "1772608500005"},
