@@ -36,8 +36,10 @@ func (v Value) exact() *big.Rat {
 	if v.Kind() == Int {
 		return new(big.Rat).SetInt64(v.Int())
 	}
+	// Reading digits takes time by their square. The whole part of a float has at most 309.
+	const mostDigits = 400
 	if v.size != 0 {
-		if fromDigits, ok := new(big.Rat).SetString(v.Text()); ok {
+		if fromDigits, ok := new(big.Rat).SetString(v.Text()[:min(v.size, mostDigits)]); ok {
 			return fromDigits
 		}
 	}

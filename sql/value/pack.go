@@ -124,13 +124,7 @@ func (v Value) AppendKey(dst []byte, arena *Arena) []byte {
 	case Text, Bytes:
 		return appendSized(append(dst, byte(kind)), v.Text())
 	case Int, Float:
-		if whole, ok := v.Whole(); ok {
-			return binary.AppendVarint(append(dst, byte(Int)), whole)
-		}
-		if dst = binary.LittleEndian.AppendUint64(append(dst, byte(Float)), v.bits); math.Abs(v.Float()) >= 1<<63 {
-			return appendSized(dst, v.exact().RatString()) // long ids differ where floats do not
-		}
-		return dst
+		return v.appendNumberKey(dst)
 	case Time:
 		return NewTime(v.Time().UTC()).AppendPacked(dst)
 	case Array:
@@ -153,4 +147,21 @@ func (v Value) AppendKey(dst []byte, arena *Arena) []byte {
 		return v.AppendPacked(dst)
 	}
 	return append(dst, byte(Null))
+}
+
+// appendNumberKey goes by the digits from 2^53 on, as CompareNumbers does: long ids differ where floats do not.
+func (v Value) appendNumberKey(dst []byte) []byte {
+	whole, isWhole := v.Whole()
+	var digits string
+	if v.Kind() == Float && math.Abs(v.Float()) >= 1<<53 && (v.size != 0 || !isWhole) {
+		exact := v.exact()
+		whole, isWhole, digits = exact.Num().Int64(), exact.IsInt() && exact.Num().IsInt64(), exact.RatString()
+	}
+	if isWhole {
+		return binary.AppendVarint(append(dst, byte(Int)), whole)
+	}
+	if dst = binary.LittleEndian.AppendUint64(append(dst, byte(Float)), v.bits); digits != "" {
+		return appendSized(dst, digits)
+	}
+	return dst
 }
