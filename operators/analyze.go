@@ -47,11 +47,12 @@ func (a *Analyze) Empty() bool { return len(a.calls) == 0 }
 func (a *Analyze) Push(env *expr.Env) {
 	a.In++
 	for _, call := range a.calls {
-		if call.Skips>>env.Side&1 != 0 {
+		switch {
+		case call.Skips>>env.Side&1 != 0:
 			call.Result = value.Value{}
-		} else if !a.compute(call, env) {
+		case !a.compute(call, env):
 			return
-		} else if call.Result.IsNull() {
+		case call.Result.IsNull():
 			call.Result = value.NewNull()
 		}
 	}

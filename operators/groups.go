@@ -144,12 +144,15 @@ func (gs *groups) clear() {
 
 func (gs *groups) persist(c *persist.Codec) {
 	c.Int(&gs.unswept)
-	for i := range c.Count(len(gs.list)) {
+	for i := range c.Items(len(gs.list)) {
 		var key []byte
 		if !c.Restoring() {
 			key = []byte(gs.list[i].key)
 		}
 		if c.Bytes(&key); c.Restoring() {
+			if !c.Require(gs.find(key) == nil) {
+				return
+			}
 			gs.insert(key)
 			gs.shuffled = true
 		}

@@ -175,7 +175,7 @@ func (p *group) persist(c *persist.Codec, g *Grouping) {
 			}
 		}
 	}
-	for i := range c.Count(p.count) {
+	for i := range c.Items(p.count) {
 		if c.Restoring() {
 			p.insert(g, i, 0)
 		}

@@ -27,9 +27,7 @@ func init() {
 			size := b.length(call, 1, "the size", 1)
 			return operators.NewHopping(size, size, b.setting.Zone)
 		}},
-		"hoppingwindow": {"unit, size, hop", 3, 3, func(b *builder, call *sql.Call) operators.Shape {
-			return operators.NewHopping(b.length(call, 1, "the size", 1), b.length(call, 2, "the hop", 1), b.setting.Zone)
-		}},
+		"hoppingwindow": {"unit, size, hop", 3, 3, (*builder).hoppingShape},
 		"sessionwindow": {"unit, longest, timeout", 3, 3, func(b *builder, call *sql.Call) operators.Shape {
 			return operators.NewSession(b.length(call, 1, "the longest time", 1), b.length(call, 2, "the timeout", 1), b.setting.Zone)
 		}},
@@ -55,6 +53,16 @@ func (b *builder) length(call *sql.Call, arg int, what string, least int64) int6
 		return 1
 	}
 	return count * unit
+}
+
+func (b *builder) hoppingShape(call *sql.Call) operators.Shape {
+	// All of a row's windows are sent in one go when time jumps or the rule is updated.
+	const mostOverlaps = 1_000_000
+	size, hop := b.length(call, 1, "the size", 1), b.length(call, 2, "the hop", 1)
+	if size > hop*mostOverlaps {
+		b.Refuse(call.Args[2], "the size can be at most a million hops; use a longer hop, or SLIDINGWINDOW")
+	}
+	return operators.NewHopping(size, hop, b.setting.Zone)
 }
 
 func (b *builder) slidingShape(call *sql.Call) operators.Shape {

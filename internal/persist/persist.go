@@ -7,6 +7,7 @@ package persist
 import (
 	"encoding/binary"
 	"errors"
+	"iter"
 	"math"
 	"slices"
 )
@@ -75,6 +76,18 @@ func (c *Codec) Count(n int) int {
 	return int(count)
 }
 
+// Items passes over the number of items that follow, and yields their indexes.
+// It stops when a restore fails, so that a damaged count builds nothing.
+func (c *Codec) Items(n int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for i := range c.Count(n) {
+			if c.restoring && c.failed || !yield(i) {
+				return
+			}
+		}
+	}
+}
+
 // Bytes passes over bytes.
 func (c *Codec) Bytes(field *[]byte) {
 	if size := c.Count(len(*field)); c.restoring {
@@ -95,10 +108,13 @@ func (c *Codec) Text(field *string) {
 
 // List passes over a slice. In a restore, each gets zero items to fill.
 func List[T any](c *Codec, list *[]T, each func(*T)) {
-	if count := c.Count(len(*list)); c.restoring {
-		*list = make([]T, count)
+	if c.restoring {
+		*list = nil
 	}
-	for i := range *list {
+	for i := range c.Items(len(*list)) {
+		if c.restoring {
+			*list = append(*list, *new(T))
+		}
 		each(&(*list)[i])
 	}
 }
@@ -107,8 +123,9 @@ func List[T any](c *Codec, list *[]T, each func(*T)) {
 func Map[T any](c *Codec, items map[string]*T, each func(key string, item *T) *T) {
 	for count := c.Count(len(items)); c.restoring && count > 0 && !c.failed; count-- {
 		var key string
-		c.Text(&key)
-		items[key] = each(key, nil)
+		if c.Text(&key); c.Require(items[key] == nil) {
+			items[key] = each(key, nil)
+		}
 	}
 	if c.restoring {
 		return
