@@ -294,3 +294,33 @@ func TestACountInDamagedStateReservesNothing(t *testing.T) {
 		}
 	}
 }
+
+// Mutation seldom builds a long statement, where a step that is slow or recursive would show.
+func TestLongStatementsRunOrAreRefused(t *testing.T) {
+	chain := func(form string, links int) (list string) {
+		for i := range links {
+			list += fmt.Sprintf(", "+form+" AS a%[2]d", i, i+1)
+		}
+		return "v AS a0" + list
+	}
+	for name, list := range map[string]string{
+		"sum":              "v" + strings.Repeat("+v", 10_000),
+		"path":             "o" + strings.Repeat(".p", 10_000),
+		"indexes":          "xs" + strings.Repeat("[0]", 10_000),
+		"signs":            strings.Repeat("- ", 30_000) + "v",
+		"negations":        strings.Repeat("NOT ", 15_000) + "v",
+		"conditions":       "v=0" + strings.Repeat(" OR v=1", 9000),
+		"namesakes":        "o.p" + strings.Repeat(",o.p", 10_000),
+		"aliases":          chain("a%[1]d+1", 3000),
+		"doubling aliases": chain("a%[1]d+a%[1]d", 60),
+		"doubling calls":   chain("lag(a%[1]d)+lag(a%[1]d)", 60),
+		"doubling values":  chain("array_create(a%[1]d, a%[1]d)", 60),
+		"doubling text":    chain("concat(a%[1]d, a%[1]d)", 60),
+		"doubling escapes": strings.Repeat("to_json(", 60) + "s" + strings.Repeat(")", 60),
+		"doubling objects": chain("object_construct('p', a%[1]d, 'q', a%[1]d)", 60),
+	} {
+		for _, window := range []string{"", " GROUP BY COUNTWINDOW(2)"} {
+			t.Run(name+window, func(t *testing.T) { tryQuery(t, "SELECT "+list+" FROM demo"+window, 0) })
+		}
+	}
+}

@@ -11,6 +11,8 @@ type outputNames struct {
 	// owners maps each name in use to where the user wrote it, if they did.
 	owners    map[string]*sql.Name
 	anonymous int
+	// repeats has the last number that each name was given.
+	repeats map[string]int
 }
 
 // reserveNames gives aliases, and then bare columns, the first claim to their names.
@@ -34,7 +36,11 @@ func (b *builder) reserveNames() *outputNames {
 			owners[column.Name] = column
 		}
 	}
-	return &outputNames{owners: owners}
+	return newOutputNames(owners)
+}
+
+func newOutputNames(owners map[string]*sql.Name) *outputNames {
+	return &outputNames{owners: owners, repeats: map[string]int{}}
 }
 
 func (o *outputNames) defaultName(node sql.Expr) string {
@@ -55,8 +61,9 @@ func (o *outputNames) defaultName(node sql.Expr) string {
 // unique numbers a name that is taken, so that neither value vanishes.
 func (o *outputNames) unique(name string) string {
 	candidate := name
-	for n := 1; o.owners[candidate] != nil; n++ {
-		candidate = fmt.Sprintf("%s_%d", name, n)
+	for o.owners[candidate] != nil {
+		o.repeats[name]++
+		candidate = fmt.Sprintf("%s_%d", name, o.repeats[name])
 	}
 	o.owners[candidate] = &sql.Name{Name: candidate}
 	return candidate

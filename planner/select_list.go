@@ -109,7 +109,7 @@ func (b *builder) manyColumns(call *sql.Call) expr.Eval {
 	}
 	changed := b.addAnalytic(b.final, call, func() []expr.Eval {
 		var parts []expr.Part
-		output := &outputNames{owners: map[string]*sql.Name{}}
+		output := newOutputNames(map[string]*sql.Name{})
 		for _, arg := range call.Args[2:] {
 			if star, ok := arg.(*sql.Star); ok {
 				parts = append(parts, b.star(star, expr.KeepNulls)...)

@@ -36,7 +36,8 @@ func startCapped(t *testing.T, variables ...string) *capped {
 	if build, _ := debug.ReadBuildInfo(); slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		limit = "unlimited" // the detector maps many times what the program uses
 	}
-	server := testkit.StartServer(t, rest, slices.Concat([]string{"sh", "-c", `echo $$ > "$0"; exec env "$@"`, pidFile}, variables,
+	// The stacks of threads count towards the cap, so their number must not depend on the machine.
+	server := testkit.StartServer(t, rest, slices.Concat([]string{"sh", "-c", `echo $$ > "$0"; exec env "$@"`, pidFile, "GOMAXPROCS=2"}, variables,
 		[]string{testkit.Program(t, "prlimit"), "--data=" + limit, program(t), "serve", "--data", data, "--listen", rest, "--broker", broker})...)
 	pid, err := os.ReadFile(pidFile)
 	require.NoError(t, err)

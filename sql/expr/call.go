@@ -50,6 +50,10 @@ func (c *Compiler) call(node *sql.Call) Eval {
 		default:
 			result, err = declared.Apply(call, &env.Context, args)
 		}
+		// Calls that each just double a value would otherwise use up all memory between them.
+		if err == nil && result.Kind() >= value.Text {
+			err = env.CheckTotal(result)
+		}
 		if err != nil {
 			return at.fail(env, err)
 		}

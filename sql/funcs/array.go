@@ -190,6 +190,9 @@ func position(ctx *Context, args []value.Value, last bool) int {
 }
 
 func concatArrays(ctx *Context, args []value.Value) (value.Value, error) {
+	if err := ctx.CheckTotal(args...); err != nil {
+		return value.Value{}, err
+	}
 	return spliced(ctx, slices.DeleteFunc(copyValues(ctx, args), value.Value.IsNull)), nil
 }
 

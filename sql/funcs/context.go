@@ -33,7 +33,7 @@ type Rule struct {
 	Zone *time.Location
 	// Installation keeps the random numbers of two gateways apart.
 	Installation string
-	// ValueLimit is the most bytes that a function may build from a few.
+	// ValueLimit is the most bytes that a function may give.
 	ValueLimit int64
 }
 
@@ -56,4 +56,16 @@ func (c *Context) CheckSize(count, each int64) error {
 		return fmt.Errorf("the result would be larger than limits.valueSize, %d bytes", c.ValueLimit)
 	}
 	return nil
+}
+
+// CheckTotal refuses values that together are past the limit.
+func (c *Context) CheckTotal(values ...value.Value) error {
+	var size int64
+	for _, v := range values {
+		size += v.Size(c.ValueLimit - size)
+	}
+	if size <= c.ValueLimit {
+		return nil
+	}
+	return c.CheckSize(size, 1)
 }

@@ -175,6 +175,9 @@ func fromKeyValues(ctx *Context, args []value.Value) (value.Value, error) {
 }
 
 func concatObjects(ctx *Context, args []value.Value) (value.Value, error) {
+	if err := ctx.CheckTotal(args...); err != nil {
+		return value.Value{}, err
+	}
 	args, size := slices.DeleteFunc(args, value.Value.IsNull), 0
 	for _, arg := range args {
 		size += len(arg.Members(nil))

@@ -166,6 +166,9 @@ func concat(ctx *Context, args []value.Value) (value.Value, error) {
 	if !slices.ContainsFunc(args, func(v value.Value) bool { return !v.IsNull() && !isArray(v) }) && slices.ContainsFunc(args, isArray) {
 		return concatArrays(ctx, args)
 	}
+	if err := ctx.CheckTotal(args...); err != nil {
+		return value.Value{}, err
+	}
 	joined := ctx.Arena.Buffer()
 	for _, arg := range args {
 		joined = appendAsText(joined, arg)

@@ -175,6 +175,24 @@ func (v Value) Members(arena *Arena) []Member {
 	return unsafe.Slice((*Member)(v.ptr), v.size)
 }
 
+// Size returns about how many bytes v takes when it is written out, or any number above most if it is more.
+// That can be far more than it takes in memory, where parts are shared.
+func (v Value) Size(most int64) (size int64) {
+	switch kind := v.Kind(); {
+	case kind == Text || kind == Bytes || v.tag&encoded != 0:
+		return int64(v.size)
+	case kind == Array:
+		for rest := v.Elements(nil); len(rest) > 0 && size <= most; rest = rest[1:] {
+			size += 1 + rest[0].Size(most-size)
+		}
+	case kind == Object:
+		for rest := v.Members(nil); len(rest) > 0 && size <= most; rest = rest[1:] {
+			size += 1 + int64(len(rest[0].Name)) + rest[0].Value.Size(most-size)
+		}
+	}
+	return size
+}
+
 // Opened returns v in the form that is quickest to look into repeatedly.
 func (v Value) Opened(arena *Arena) Value {
 	if v.Kind() == Object {
