@@ -45,8 +45,12 @@
 #  interval: 10s
 
 #outbox:
-#  # The disk space for each network action's backlog.
-#  maxSize: 256MiB
+#  # The disk space for the backlogs of all network actions together.
+#  maxSize: 2GiB
+#  # When that is spent, the action furthest behind gives up its oldest output (dropOldest), or holds up its rule (block).
+#  whenFull: dropOldest
+#  # The disk space for the messages that each action's target has refused.
+#  deadLetterSize: 16MiB
 
 #log:
 #  # debug, info, warn or error.

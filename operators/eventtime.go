@@ -7,16 +7,13 @@ import (
 	"slices"
 	"time"
 
+	"runnel/internal/clock"
 	"runnel/internal/persist"
 	"runnel/sql/expr"
 	"runnel/sql/value"
 )
 
-const (
-	day = 24 * 60 * 60 * 1000
-	// plausibleClock is the start of 2026. A clock that shows less has not been set.
-	plausibleClock = 1767225600000
-)
+const day = 24 * 60 * 60 * 1000
 
 // Stamp gives each row the time in its timestamp.
 type Stamp struct {
@@ -31,7 +28,7 @@ type Stamp struct {
 func (s *Stamp) Push(env *expr.Env) {
 	at, err := s.Read(s.Timestamp(env))
 	// One such row would make all that follow it late.
-	if now := s.chain.clock; err == nil && at.UnixMilli() > now+day && now >= plausibleClock {
+	if now := s.chain.clock; err == nil && at.UnixMilli() > now+day && clock.IsSet(env.Now) {
 		err = fmt.Errorf("%s is more than a day ahead of the clock", at.Format(time.RFC3339))
 	}
 	if err != nil {

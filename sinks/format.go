@@ -47,7 +47,7 @@ func (f *Format) check() error {
 	case len(slices.Compact(slices.Sorted(slices.Values(f.Fields)))) < len(f.Fields):
 		return errors.New("fields: a name is given twice")
 	case (f.BatchSize > 1 || f.LingerInterval > 0) && !f.SendSingle:
-		return errors.New("batchSize and lingerInterval are not supported, except with sendSingle, where they change no result")
+		return errors.New("batchSize and lingerInterval are for network actions; here they need sendSingle, with which they change no result")
 	}
 	return cmp.Or(
 		props.Choose("format", &f.Format, sql.Formats...),

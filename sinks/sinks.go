@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"time"
 
+	"runnel/internal/disk"
 	"runnel/internal/health"
 	"runnel/internal/props"
 	"runnel/internal/template"
@@ -40,11 +41,18 @@ func NewAction(format *Format, place *template.Template, open func(Env) (Sink, e
 // Env is what an action gets from the daemon.
 type Env struct {
 	Rule string
-	// Dir is for the action's own state. It may not exist yet, and lasts until the action is deleted.
-	Dir string
-	// Replay says that the rule goes on from its last checkpoint, so that items since then come again.
-	Replay bool
-	Log    *slog.Logger
+	Log  *slog.Logger
+	// Dir is for the action's own state, which it changes through Files. It may
+	// not exist yet, and lasts until the action is deleted. It lies beneath Home, which is durable.
+	Dir, Home string
+	Files     disk.FS
+	// After is the batch that the rule goes on from. The output up to it is durable.
+	After uint64
+	// Replay says that this was a checkpoint, so that items since then come again.
+	// PowerLost says that, besides, any write since then may have been lost or torn.
+	Replay, PowerLost bool
+	// Acknowledged reports whether the rule's messages come with a promise that they are kept.
+	Acknowledged func() bool
 }
 
 // Item is one message or record. It borrows everything until Write returns.
@@ -81,12 +89,12 @@ type Sink interface {
 // Status is how a sink is doing.
 type Status struct {
 	health.Link
-	// Backlog counts the items that wait for the target.
-	Backlog int64
-	// Notices counts troubles that the sink has got round, and Notice is the last.
-	Notices    int64
-	Notice     string
-	NoticeTime time.Time
+	// Backlog counts the items that wait for the target, and Unsaved those of them that are only in memory.
+	Backlog, Unsaved int64
+	// Notices counts troubles that the sink has got round.
+	Notices health.Failures
+	// These count items that it took and will never deliver.
+	Refused, GivenUp, Damaged health.Failures
 }
 
 // Immediate is the rest of a Sink whose Write does all the work.

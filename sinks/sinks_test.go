@@ -130,7 +130,7 @@ func TestRefusedFormats(t *testing.T) {
 		`"delimiter":"\""`:                     "a quote or a line break",
 		`"fields":["a"],"excludeFields":["b"]`: "not both",
 		`"fields":["a","b","a"]`:               "given twice",
-		`"lingerInterval":5`:                   "except with sendSingle",
+		`"lingerInterval":5`:                   "here they need sendSingle",
 		`"schemaId":"x"`:                       "schemaId",
 		`"dataTemplate":"{{"`:                  "dataTemplate",
 	} {

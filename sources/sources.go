@@ -36,7 +36,12 @@ type Receiver interface {
 	// Append takes a batch and resets it. Only then may its messages be
 	// acknowledged. After an error the source holds the batch, and tries again.
 	Append(*journal.Batch) error
+	// Tail passes on the last messages that it took, the oldest first, so that a source can know one that comes again.
+	Tail(func(*journal.Message))
 }
+
+// TailLength is how many messages a Tail has at least, unless there have been fewer or they are large.
+const TailLength = 1024
 
 // Source is a running source. After Stop or Suspend it calls its Receiver no more.
 type Source interface {

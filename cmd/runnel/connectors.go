@@ -7,9 +7,11 @@ import (
 
 	"runnel/internal/broker"
 	"runnel/internal/config"
+	"runnel/internal/disk"
 	"runnel/internal/engine"
 	"runnel/internal/fileroot"
 	"runnel/internal/mqttconn"
+	"runnel/internal/outbox"
 	"runnel/internal/props"
 	"runnel/sinks"
 	filesink "runnel/sinks/file"
@@ -27,11 +29,12 @@ func connectors(c *config.Config, pool *mqttconn.Pool, embedded *broker.Broker) 
 		return nil, nil, err
 	}
 	defaults := defaultBroker(c, embedded)
+	budget := &outbox.Budget{MaxSize: int64(c.OutboxSize), WhenFull: c.WhenFull, DeadLetterSize: int64(c.DeadLetterSize)}
 	source := mqttsource.Type(pool, embedded, defaults)
 	return []sources.Type{source}, []sinks.Type{
 		filesink.Type(roots, filesink.Limits{OpenFiles: c.OpenFiles, Paths: c.Paths}),
 		logsink.Type(),
-		mqttsink.Type(pool, defaults, int64(c.OutboxSize)),
+		mqttsink.Type(pool, defaults, budget),
 		nop.Type(),
 	}, source.CheckSettings(defaults)
 }
@@ -64,5 +67,5 @@ func fileRoots(c *config.Config) (*fileroot.Roots, error) {
 			protected = append(protected, file)
 		}
 	}
-	return fileroot.New(roots, protected)
+	return fileroot.New(disk.OS{}, roots, protected)
 }

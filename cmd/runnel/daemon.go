@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -17,6 +19,7 @@ import (
 	"runnel/api"
 	"runnel/internal/broker"
 	"runnel/internal/config"
+	"runnel/internal/disk"
 	"runnel/internal/engine"
 	"runnel/internal/logfile"
 	"runnel/internal/mqttconn"
@@ -41,7 +44,7 @@ type daemon struct {
 }
 
 func startDaemon(c *config.Config, console io.Writer) (*daemon, error) {
-	d := &daemon{config: c, failed: make(chan error, 1)}
+	d := &daemon{config: c, failed: make(chan error, 1), log: slog.New(slog.NewTextHandler(console, nil))}
 	if err := d.start(console); err != nil {
 		return nil, errors.Join(err, d.close())
 	}
@@ -54,13 +57,16 @@ func (d *daemon) start(console io.Writer) error {
 		return err
 	}
 	// The store's lock comes first, so that a second daemon touches nothing.
-	db, err := store.Open(filepath.Join(d.config.Data, storeDir))
+	db, err := store.Open(filepath.Join(d.config.Data, storeDir), func(err error) { d.log.Warn("the store", "error", err) })
 	if err != nil {
 		return err
 	}
 	d.closers = append(d.closers, db.Close)
 	if err := d.openLog(console); err != nil {
 		return err
+	}
+	if db.Damage != "" {
+		d.log.Error(db.Damage)
 	}
 	listener, err := d.listen()
 	if err != nil {
@@ -118,7 +124,7 @@ func (d *daemon) startEngine(db *store.Store) (err error) {
 	}
 	pool := mqttconn.NewPool(db.Installation, int(c.PayloadSize), d.log)
 	options := engine.Options{
-		Dir: c.Data, Store: db, Log: d.log,
+		Dir: c.Data, Store: db, Files: disk.OS{}, Boot: bootID(), Log: d.log,
 		SQL: sql.Limits{Size: int(c.SQLSize), Depth: c.SQLDepth}, JSONDepth: c.JSONDepth,
 		StateSize: int64(c.StateSize), ValueSize: int64(c.ValueSize), Zone: time.Local,
 		JournalSize: int64(c.JournalSize), SyncAlways: c.JournalSync == "always", CheckpointInterval: time.Duration(c.CheckpointInterval),
@@ -137,6 +143,12 @@ func (d *daemon) startEngine(db *store.Store) (err error) {
 		return d.broker.Start()
 	}
 	return nil
+}
+
+// bootID is new each time where the kernel does not say, so that any crash is taken for a power cut.
+func bootID() string {
+	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	return cmp.Or(string(id), rand.Text())
 }
 
 func (d *daemon) serve(listener net.Listener) {

@@ -27,9 +27,10 @@ type Config struct {
 	MQTTServer, MQTTUsername, MQTTPassword string
 	BrokerListen, BrokerPassword           string
 
-	JournalSize, OutboxSize props.Size
-	JournalSync             string
-	CheckpointInterval      props.Duration
+	JournalSize, OutboxSize, DeadLetterSize props.Size
+	WhenFull                                string
+	JournalSync                             string
+	CheckpointInterval                      props.Duration
 
 	LogLevel   string
 	LogSize    props.Size
@@ -47,7 +48,8 @@ const DefaultMQTT = "tcp://127.0.0.1:1883"
 func Default() *Config {
 	return &Config{
 		Data: "data", Listen: "127.0.0.1:9081",
-		JournalSize: 256 << 20, OutboxSize: 256 << 20, JournalSync: "second", CheckpointInterval: props.Duration(10 * time.Second),
+		JournalSize: 256 << 20, JournalSync: "second", CheckpointInterval: props.Duration(10 * time.Second),
+		OutboxSize: 2 << 30, WhenFull: "dropOldest", DeadLetterSize: 16 << 20,
 		LogLevel: "info", LogSize: 8 << 20, LogConsole: true,
 		PayloadSize: 4 << 20, RequestSize: 8 << 20, SQLSize: 64 << 10, JSONDepth: 128, SQLDepth: 150, OpenFiles: 256, Paths: 100_000,
 		StateSize: 256 << 20, ValueSize: 16 << 20,
@@ -74,7 +76,10 @@ func (c *Config) Settings() []Setting {
 		{Key: "journal.sync", Value: choice{&c.JournalSync, []string{"second", "always"}},
 			Help: "When acknowledged messages reach the disk: within a second, or always before the acknowledgement"},
 		{Key: "checkpoint.interval", Value: interval{&c.CheckpointInterval}, Help: "How long after new work a checkpoint is taken"},
-		{Key: "outbox.maxSize", Value: size{&c.OutboxSize, 1 << 20, 1 << 50}, Help: "The disk space for each network action's backlog"},
+		{Key: "outbox.maxSize", Value: size{&c.OutboxSize, 1 << 20, 1 << 50}, Help: "The disk space for the backlogs of all network actions"},
+		{Key: "outbox.whenFull", Value: choice{&c.WhenFull, []string{"dropOldest", "block"}},
+			Help: "What the action furthest behind does when that is spent, unless it says: dropOldest, or block its rule"},
+		{Key: "outbox.deadLetterSize", Value: size{&c.DeadLetterSize, 4 << 10, 1 << 30}, Help: "The disk space for the messages that each action's target has refused"},
 		{Key: "log.level", Value: choice{&c.LogLevel, []string{"debug", "info", "warn", "error"}}, Help: "The least that is logged: debug, info, warn or error"},
 		{Key: "log.maxSize", Value: size{&c.LogSize, 64 << 10, 1 << 40}, Help: "The disk space of the files in <data>/log"},
 		{Key: "log.console", Value: (*boolean)(&c.LogConsole), Help: "Whether the log also goes to standard error"},

@@ -89,9 +89,11 @@ type choice struct {
 func (c choice) String() string { return *c.chosen }
 
 func (c choice) Set(s string) error {
-	if *c.chosen = strings.ToLower(s); !slices.Contains(c.choices, *c.chosen) {
+	i := slices.IndexFunc(c.choices, func(choice string) bool { return strings.EqualFold(choice, s) })
+	if i < 0 {
 		return fmt.Errorf("expected one of %s, not %q", strings.Join(c.choices, ", "), s)
 	}
+	*c.chosen = c.choices[i]
 	return nil
 }
 

@@ -45,7 +45,11 @@ func (a *action) fault(err error) error { return fmt.Errorf("action %s: %w", a.n
 
 func (a *action) flush(now time.Time) (time.Time, error) {
 	if r := a.runner; a.sink == nil {
-		sink, err := a.Open(sinks.Env{Rule: r.id, Dir: a.dir, Replay: r.replay, Log: r.log})
+		e := r.worker.engine
+		sink, err := a.Open(sinks.Env{
+			Rule: r.id, Log: r.log, Dir: a.dir, Home: e.options.Dir, Files: e.options.Files,
+			After: r.committed, Replay: r.replay, PowerLost: r.replay && e.powerLost.Load(), Acknowledged: r.acknowledged,
+		})
 		if err != nil {
 			a.last.Down(err)
 			return time.Time{}, err

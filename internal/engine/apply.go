@@ -206,10 +206,15 @@ func (e *Engine) switchRunner(t *transition, feeds map[string]*feed) {
 		history = t.before.history
 	}
 	if t.old != nil {
+		if t.old.blocked != nil && t.next == nil {
+			t.old.abandon()
+		}
 		history.end(t.old)
 		t.old.worker.remove(t.old)
-		if history.abandoned != "" && t.next == nil {
-			e.options.Log.Warn("a rule stopped with work left", "rule", t.id, "error", history.abandoned)
+		for _, a := range t.old.actions {
+			if backlog := a.last.Backlog - a.last.Unsaved; backlog > 0 && t.after == nil {
+				e.options.Log.Warn("a rule was deleted with its backlog", "rule", t.id, "action", a.name, "messages", backlog)
+			}
 		}
 	}
 	if t.after == nil {

@@ -5,10 +5,8 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"sync/atomic"
 	"time"
 
-	"runnel/internal/bell"
 	"runnel/internal/store"
 )
 
@@ -117,6 +115,16 @@ func (e *Engine) syncMarks(runners []*runner) map[*runner]mark {
 	return marks
 }
 
+// noteCheckpoint spaces out the checkpoints of a large state, which would wear the flash more than a longer replay costs.
+func (r *runner) noteCheckpoint(m mark) {
+	const smallState, bytesPerSecond, longestPause = 256 << 10, 32 << 10, 10 * time.Minute
+	r.worker.mu.Lock()
+	defer r.worker.mu.Unlock()
+	if r.committed, r.saved = m.after, m.seen; m.state != nil {
+		r.savedAt, r.savePause = time.Now(), min(time.Duration((len(m.state)-smallState)/bytesPerSecond)*time.Second, longestPause)
+	}
+}
+
 func (r *runner) markDirty() {
 	r.worker.mu.Lock()
 	defer r.worker.mu.Unlock()
@@ -124,12 +132,22 @@ func (r *runner) markDirty() {
 }
 
 // checkpoint records where all rules stand, and trims the journals. The caller holds change.
-func (e *Engine) checkpoint() error {
+// Unless it is urgent, it can leave out a rule with a large state.
+func (e *Engine) checkpoint(urgent bool) error {
 	var runners []*runner
+	postponed := map[*runner]mark{}
 	for _, w := range e.workers {
-		runners = slices.AppendSeq(runners, maps.Keys(w.runners))
+		for r := range w.runners {
+			if urgent || time.Since(r.savedAt) >= r.savePause {
+				runners = append(runners, r)
+			} else {
+				postponed[r] = r.lastMark()
+				e.checkpoints.request(false)
+			}
+		}
 	}
 	marks, floors := e.syncMarks(runners), map[*inlet]uint64{}
+	maps.Copy(marks, postponed)
 	for r, m := range marks {
 		for _, in := range r.worker.inlets {
 			if floor, known := floors[in]; !known || m.after < floor {
@@ -147,10 +165,14 @@ func (e *Engine) checkpoint() error {
 	for in, floor := range floors {
 		writes = append(writes, store.Write{Bucket: store.Floors, Key: in.name, Value: binary.BigEndian.AppendUint64(nil, floor)})
 	}
+	recovered := e.powerLost.Load() && !slices.ContainsFunc(slices.Collect(maps.Values(marks)), func(m mark) bool { return !m.complete })
+	if recovered {
+		writes = append(writes, e.bootWrite())
+	}
 	err := e.options.Store.Commit(writes)
 	for r, m := range marks {
 		if err == nil {
-			r.committed, r.saved = m.after, m.seen
+			r.noteCheckpoint(m)
 		} else if m.changed {
 			r.markDirty()
 		}
@@ -158,61 +180,12 @@ func (e *Engine) checkpoint() error {
 	if err != nil {
 		return err
 	}
+	if recovered {
+		e.powerLost.Store(false)
+	}
 	for in, floor := range floors {
 		in.floor = floor
-		e.warn("trimming the journal", in.journal.Trim(floor))
+		e.warn("trimming the journal", in.journal.Trim(in.needless()))
 	}
 	return nil
-}
-
-// checkpointer takes a checkpoint some time after there has been work, so that an idle daemon writes nothing.
-type checkpointer struct {
-	requested         atomic.Bool
-	wake, hurry       bell.Bell
-	stopping, stopped chan struct{}
-}
-
-func newCheckpointer(e *Engine) *checkpointer {
-	c := &checkpointer{wake: bell.New(), hurry: bell.New(), stopping: make(chan struct{}), stopped: make(chan struct{})}
-	go c.run(e)
-	return c
-}
-
-// request asks for a checkpoint after the interval or, if urgent, now. It is cheap enough for every batch.
-func (c *checkpointer) request(urgent bool) {
-	if !c.requested.Load() && !c.requested.Swap(true) {
-		c.wake.Ring()
-	}
-	if urgent {
-		c.hurry.Ring()
-	}
-}
-
-func (c *checkpointer) run(e *Engine) {
-	defer close(c.stopped)
-	for {
-		select {
-		case <-c.wake:
-		case <-c.stopping:
-			return
-		}
-		select {
-		case <-time.After(e.options.CheckpointInterval):
-		case <-c.hurry:
-		case <-c.stopping:
-			return
-		}
-		e.change.Lock()
-		c.requested.Store(false)
-		err := e.checkpoint()
-		e.change.Unlock()
-		if e.warn("taking a checkpoint", err); err != nil {
-			c.request(false)
-		}
-	}
-}
-
-func (c *checkpointer) stop() {
-	close(c.stopping)
-	<-c.stopped
 }

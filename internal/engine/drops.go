@@ -24,7 +24,7 @@ func (t *tally) plus(err error, at time.Time) *tally {
 }
 
 // DropReasons are the reasons for which a message or row is not delivered.
-var DropReasons = [...]string{"undecodable", "too_large", "expression", "action", "late", "timestamp", "state_limit"}
+var DropReasons = [...]string{"undecodable", "too_large", "expression", "action", "late", "timestamp", "state_limit", "refused", "outbox_full", "damaged", "abandoned"}
 
 const (
 	dropUndecodable = iota
@@ -34,6 +34,10 @@ const (
 	dropLate
 	dropTimestamp
 	dropStateLimit
+	dropRefused
+	dropOutboxFull
+	dropDamaged
+	dropAbandoned
 )
 
 func dropReason(err error) int {

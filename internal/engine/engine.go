@@ -7,6 +7,8 @@
 package engine
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -18,6 +20,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"runnel/internal/disk"
 	"runnel/internal/store"
 	"runnel/sinks"
 	"runnel/sources"
@@ -32,8 +35,11 @@ const (
 
 // Options configure an engine.
 type Options struct {
-	Dir     string
-	Store   *store.Store
+	Dir   string
+	Store *store.Store
+	Files disk.FS
+	// Boot differs for each start of the machine.
+	Boot    string
 	Sources []sources.Type
 	Sinks   []sinks.Type
 	Log     *slog.Logger
@@ -54,6 +60,8 @@ type Engine struct {
 	// sequence numbers the batches of all journals, which gives a rule on several streams one order.
 	sequence    atomic.Uint64
 	checkpoints *checkpointer
+	// powerLost is set from a start after a power cut until every rule has a new checkpoint.
+	powerLost atomic.Bool
 
 	// change is held throughout a change or a checkpoint, and guards the fields up to mu.
 	change  sync.Mutex
@@ -77,11 +85,14 @@ func Open(options Options) (*Engine, error) {
 	}
 	// An epoch has room for a million batches a second for twelve days on end, or a thousand for 34 years.
 	e.sequence.Store(options.Store.Epoch << 40)
-	e.checkpoints = newCheckpointer(e)
-	if err := e.load(); err != nil {
+	if err := cmp.Or(e.load(), e.noteBoot()); err != nil {
 		return nil, err
 	}
-	e.sweep()
+	e.checkpoints = newCheckpointer(e)
+	// After damage a folder without a definition may be all that is left of it.
+	if options.Store.Damage == "" {
+		e.sweep()
+	}
 	_, err := e.commit(func(d *draft) error {
 		d.retryFailed()
 		d.forgetTemporary()
@@ -91,6 +102,22 @@ func Open(options Options) (*Engine, error) {
 		return nil, errors.Join(err, e.Close())
 	}
 	return e, nil
+}
+
+// bootKey holds the Boot in which the daemon was last at work, unless it then stopped with all of its output durable.
+const bootKey = "boot"
+
+func (e *Engine) bootWrite() store.Write {
+	return store.Write{Bucket: store.Daemon, Key: bootKey, Value: []byte("boot " + e.options.Boot)}
+}
+
+func (e *Engine) noteBoot() error {
+	last, err := e.options.Store.Get(store.Daemon, bootKey)
+	if last != nil || err != nil {
+		e.powerLost.Store(!bytes.Equal(last, e.bootWrite().Value))
+		return err
+	}
+	return e.options.Store.Commit([]store.Write{e.bootWrite()})
 }
 
 // sweep removes the folders that a crash left in the middle of a deletion.
@@ -139,16 +166,19 @@ func (e *Engine) Close() error {
 		runners = slices.AppendSeq(runners, maps.Keys(w.runners))
 	}
 	cut(runners, nil)
-	err := e.checkpoint()
+	err := e.checkpoint(true)
 	concurrently(runners, (*runner).close)
 	for _, w := range e.workers {
 		w.stop()
 	}
 	for _, in := range e.inlets {
-		err = errors.Join(err, in.journal.Close(in.floor))
+		err = errors.Join(err, in.journal.Close(in.needless()))
 	}
 	for _, c := range e.connections {
 		c.live.Close()
+	}
+	if err == nil && !slices.ContainsFunc(runners, func(r *runner) bool { return r.blocked != nil }) {
+		err = e.options.Store.Commit([]store.Write{{Bucket: store.Daemon, Key: bootKey}})
 	}
 	if err != nil {
 		return fmt.Errorf("the last checkpoint: %w", err)

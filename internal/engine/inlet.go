@@ -2,6 +2,8 @@ package engine
 
 import (
 	"encoding/binary"
+	"errors"
+	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -22,6 +24,9 @@ type inlet struct {
 	// floor is the batch up to which no rule needs the journal. The engine's change guards it.
 	floor uint64
 
+	// refusal is why the journal took no batch at the last try, and damage the last thing that it has reported.
+	refusal, damage atomic.Pointer[error]
+
 	// The engine's mu guards these. The source starts once the first change is in effect.
 	feed   *feed
 	source sources.Source
@@ -29,6 +34,48 @@ type inlet struct {
 }
 
 func (in *inlet) readers() []*worker { return *in.workers.Load() }
+
+// Append implements sources.Receiver.
+func (in *inlet) Append(batch *journal.Batch) error {
+	err := in.journal.Append(batch)
+	if err != nil {
+		in.refusal.Store(new(err))
+	} else if in.refusal.Load() != nil {
+		in.refusal.Store(nil)
+	}
+	return err
+}
+
+// Tail implements sources.Receiver.
+func (in *inlet) Tail(visit func(*journal.Message)) { in.journal.Tail(sources.TailLength, visit) }
+
+// needless returns the batch up to which neither a rule nor the source has use for the journal.
+func (in *inlet) needless() uint64 {
+	if in.journal.Promising() {
+		return min(in.floor, in.journal.TailStart(sources.TailLength))
+	}
+	return in.floor
+}
+
+// troubles says what is wrong with the journal. The caller holds the worker's mutex.
+func (in *inlet) troubles(w *worker) (troubles []string) {
+	if damage := in.damage.Load(); damage != nil {
+		troubles = append(troubles, fmt.Sprintf("the journal of stream %s: %v", in.name, *damage))
+	}
+	refusal := in.refusal.Load()
+	switch {
+	case refusal == nil:
+		return troubles
+	case !errors.Is(*refusal, journal.ErrFull):
+		return append(troubles, fmt.Sprintf("stream %s is not being read, since its journal cannot be written: %v", in.name, *refusal))
+	}
+	trouble := "stream " + in.name + " is not being read, since its journal has reached journal.maxSize"
+	// A runner that is held up is due again within a second, and so near the top.
+	if i := slices.IndexFunc(w.agenda, func(r *runner) bool { return r.blocked != nil }); i >= 0 {
+		trouble += " with messages for rule " + w.agenda[i].id
+	}
+	return append(troubles, trouble)
+}
 
 func (e *Engine) storedFloor(stream string) uint64 {
 	stored, err := e.options.Store.Get(store.Floors, stream)
@@ -46,8 +93,12 @@ func (e *Engine) inletFor(name string, f *feed) (*inlet, error) {
 	in.workers.Store(new([]*worker))
 	var err error
 	in.journal, err = journal.Open(e.journalDir(name), journal.Options{
-		MaxSize: e.options.JournalSize, SyncAlways: e.options.SyncAlways, Sequence: &e.sequence,
-		Report: func(err error) { e.warn("journal", err) },
+		Files: e.options.Files, Home: e.options.Dir, MaxSize: e.options.JournalSize, SegmentSize: min(8<<20, e.options.JournalSize/8),
+		SyncAlways: e.options.SyncAlways, Sequence: &e.sequence,
+		Report: func(err error) {
+			e.warn("journal", err)
+			in.damage.Store(&err)
+		},
 		Appended: func() {
 			for _, w := range in.readers() {
 				w.wake.Ring()
@@ -112,7 +163,7 @@ func (e *Engine) adjustInlets(feeds map[string]*feed) (retired []func(), relied 
 		}
 		if running == nil || wanted.signature != in.feed.signature {
 			// The new source starts first, so that it can take over without a gap.
-			if in.source = wanted.start(in.journal, running == nil && in.resume); running != nil {
+			if in.source = wanted.start(in, running == nil && in.resume); running != nil {
 				retired = append(retired, running.Stop)
 			}
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"runnel/internal/health"
 	"runnel/internal/props"
 	"runnel/internal/testkit"
 )
@@ -237,7 +238,7 @@ func TestBadPayloadsAreCountedAndStopNothing(t *testing.T) {
 		drops := r.status("a").Drops
 		assert.EqualValues(t, 2, drops[dropUndecodable].Count)
 		assert.Contains(t, drops[dropUndecodable].Example, `"Online"`)
-		assert.Equal(t, Failures{1, "6 / n: division by zero", time.Now().Add(-time.Second)}, drops[dropExpression])
+		assert.Equal(t, health.Failures{Count: 1, Example: "6 / n: division by zero", Time: time.Now().Add(-time.Second)}, drops[dropExpression])
 		assert.Equal(t, 3, strings.Count(strings.Join(r.lines("told"), ""), `{"error":`))
 	})
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"runnel/internal/disk"
 	"runnel/internal/fileroot"
 	"runnel/internal/health"
 	"runnel/internal/journal"
@@ -31,6 +32,8 @@ type rig struct {
 	t           testing.TB
 	home        string
 	journalSize int64
+	files       disk.FS
+	boot        string
 
 	mu   sync.Mutex
 	taps map[string]*tap
@@ -70,7 +73,7 @@ func inBubble(t *testing.T, test func(*testing.T, *rig)) {
 }
 
 func newRig(t testing.TB) *rig {
-	r := &rig{t: t, home: t.TempDir(), journalSize: 256 << 20, taps: map[string]*tap{}}
+	r := &rig{t: t, home: t.TempDir(), journalSize: 256 << 20, files: disk.OS{}, taps: map[string]*tap{}}
 	r.open()
 	t.Cleanup(func() { r.close() })
 	r.stream(`CREATE STREAM demo () WITH (DATASOURCE="t")`)
@@ -100,12 +103,12 @@ func (r *rig) sourceType() sources.Type {
 }
 
 func (r *rig) open() {
-	db, err := store.Open(filepath.Join(r.home, "store"))
+	db, err := store.Open(filepath.Join(r.home, "store"), func(err error) { r.t.Error(err) })
 	require.NoError(r.t, err)
-	roots, err := fileroot.New([]string{r.path("")}, nil)
+	roots, err := fileroot.New(r.files, []string{r.path("")}, nil)
 	require.NoError(r.t, err)
 	r.Engine, err = Open(Options{
-		Dir: r.home, Store: db, Log: slog.New(slog.DiscardHandler),
+		Dir: r.home, Store: db, Files: r.files, Boot: r.boot, Log: slog.New(slog.DiscardHandler),
 		Sources: []sources.Type{r.sourceType()}, Sinks: []sinks.Type{file.Type(roots, file.Limits{OpenFiles: 256, Paths: 1000}), nop.Type()},
 		SQL: sql.Limits{Size: 64 << 10, Depth: 150}, JSONDepth: 128, StateSize: 1 << 20, ValueSize: 1 << 20, Zone: time.UTC,
 		JournalSize: r.journalSize, CheckpointInterval: 10 * time.Second,

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"runnel/internal/health"
 	"runnel/internal/suggest"
 	"runnel/operators"
 	"runnel/planner"
@@ -42,6 +43,11 @@ type runner struct {
 	// saved is the last batch that its stored state has seen, and stateNote says why it began without that.
 	saved     uint64
 	stateNote string
+	// Its next checkpoint comes no sooner than savePause after savedAt.
+	savedAt   time.Time
+	savePause time.Duration
+	// abandoned counts the messages that it left unread.
+	abandoned health.Failures
 	// due is when it has work without a batch, and slot its place in the agenda, from 1.
 	due  time.Time
 	slot int
@@ -133,6 +139,25 @@ func (r *runner) flush(now time.Time) (due time.Time, err error) {
 	return due, err
 }
 
+// acknowledged implements the function of sinks.Env.
+func (r *runner) acknowledged() bool {
+	return slices.ContainsFunc(r.worker.inlets, func(in *inlet) bool { return in.journal.Promising() })
+}
+
+// abandon counts what a runner that is held up leaves undone, now that none takes its place.
+func (r *runner) abandon() {
+	left := int64(0)
+	for _, in := range r.worker.inlets {
+		unread, _ := in.journal.CountAfter(r.position) // if it cannot be read, that is why it is held up
+		left += unread
+	}
+	for _, a := range r.actions {
+		left += a.last.Unsaved
+	}
+	r.abandoned.Add(left, "it was stopped while held up by "+r.blocked.Error())
+	r.log.Warn("a rule stopped with work left", "rule", r.id, "messages", left, "error", r.blocked)
+}
+
 // close follows a cut, so the actions get no more.
 func (r *runner) close() {
 	for _, a := range r.actions {
@@ -147,7 +172,9 @@ func (r *runner) close() {
 			r.log.Warn("closing an action", "rule", r.id, "error", a.fault(err))
 		}
 		r.worker.mu.Lock()
-		a.last.Backlog = sink.Status().Backlog
+		link := a.last.Link
+		a.last = sink.Status()
+		a.last.Link = link
 		r.worker.mu.Unlock()
 	}
 }

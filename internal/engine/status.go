@@ -35,7 +35,7 @@ type Status struct {
 type Metrics struct {
 	// Nodes are in the order that rows pass them.
 	Nodes []Node
-	Drops [len(DropReasons)]Failures
+	Drops [len(DropReasons)]health.Failures
 	// LastBatch is when the last messages arrived, and Latency how long after that the rule had done with them.
 	LastBatch time.Time
 	Latency   time.Duration
@@ -49,7 +49,7 @@ type Node struct {
 	In, Out, Buffered int64
 	// State is the bytes that an operator remembers.
 	State int64
-	Failures
+	health.Failures
 	// Link is nil for an operator.
 	Link *health.Link
 }
@@ -57,18 +57,11 @@ type Node struct {
 // ID returns the node's name in the topology.
 func (n *Node) ID() string { return n.Kind + "_" + n.Name }
 
-// Failures counts what went wrong, with the last example.
-type Failures struct {
-	Count   int64
-	Example string
-	Time    time.Time
-}
-
-func (t *tally) failures() Failures {
+func (t *tally) failures() health.Failures {
 	if t == nil {
-		return Failures{}
+		return health.Failures{}
 	}
-	return Failures{t.count, t.last.Error(), t.at}
+	return health.Failures{Count: t.count, Example: t.last.Error(), Time: t.at}
 }
 
 // history is what a rule remembers of its runs since the daemon started.
@@ -100,9 +93,8 @@ func (r *runner) metrics() (m Metrics, troubles []string) {
 	if r.blocked != nil {
 		troubles = append(troubles, "held up by "+r.blocked.Error())
 	}
-	if r.stateNote != "" {
-		troubles = append(troubles, r.stateNote)
-	}
+	m.Drops[dropAbandoned] = r.abandoned
+	troubles = append(troubles, r.stateNote, r.worker.engine.options.Store.Damage)
 	if limited := m.Drops[dropStateLimit]; limited.Count > 0 {
 		troubles = append(troubles, fmt.Sprintf("%s, and has lost %d rows or windows", limited.Example, limited.Count))
 	}
@@ -126,9 +118,7 @@ func (r *runner) metrics() (m Metrics, troubles []string) {
 		if link.State == health.Disconnected {
 			troubles = append(troubles, "stream "+in.name+": "+link.Problem)
 		}
-		if in.feed.note != "" {
-			troubles = append(troubles, in.feed.note)
-		}
+		troubles = append(append(troubles, in.feed.note), in.troubles(r.worker)...)
 		source := add(Node{Kind: "source", Name: in.name, In: current.messages[i], Out: current.messages[i], Link: &link})
 		ends = append(ends, add(operator(&input.Step), source))
 	}
@@ -140,15 +130,24 @@ func (r *runner) metrics() (m Metrics, troubles []string) {
 		if status.State == health.Disconnected && r.blocked == nil {
 			troubles = append(troubles, "action "+a.name+": "+status.Problem)
 		}
-		taken := a.items - refused.Count
+		taken, failures := a.items-refused.Count, status.Notices
+		for reason, lost := range map[int]health.Failures{dropRefused: status.Refused, dropOutboxFull: status.GivenUp, dropDamaged: status.Damaged} {
+			lost.Example = "action " + a.name + ": " + lost.Example
+			m.Drops[reason].Merge(lost)
+			failures.Merge(lost)
+		}
+		if status.GivenUp.Count > 0 && status.Backlog > 0 {
+			troubles = append(troubles, m.Drops[dropOutboxFull].Example)
+		}
+		undelivered := status.Backlog + failures.Count - status.Notices.Count
 		transform := add(Node{Kind: "op", Name: a.name + "_0_transform", In: a.results, Out: a.items, Failures: a.unshaped.failures()}, ends...)
 		encode := add(Node{Kind: "op", Name: a.name + "_1_encode", In: a.items, Out: taken, Failures: refused}, transform)
 		add(Node{
-			Kind: "sink", Name: a.name, In: taken, Out: max(0, taken-status.Backlog), Buffered: status.Backlog,
-			Failures: Failures{status.Notices, status.Notice, status.NoticeTime}, Link: &status.Link,
+			Kind: "sink", Name: a.name, In: taken, Out: max(0, taken-undelivered), Buffered: status.Backlog,
+			Failures: failures, Link: &status.Link,
 		}, encode)
 	}
-	return m, troubles
+	return m, slices.DeleteFunc(troubles, func(text string) bool { return text == "" })
 }
 
 // status needs the engine's mu and, if the rule runs, its worker's.

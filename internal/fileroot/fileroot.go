@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"runnel/internal/disk"
 )
 
 // Output is for other programs to read, so its modes leave the choice to the umask.
@@ -18,12 +20,13 @@ const (
 
 // Roots are the folders that rules may use, less the daemon's own files inside them.
 type Roots struct {
+	files            disk.FS
 	roots, protected []string
 }
 
 // New returns roots. A relative path in a rule starts at the first.
-func New(roots, protected []string) (*Roots, error) {
-	r := &Roots{}
+func New(files disk.FS, roots, protected []string) (*Roots, error) {
+	r := &Roots{files: files}
 	for i, path := range append(roots[:len(roots):len(roots)], protected...) {
 		absolute, err := filepath.Abs(path)
 		if err != nil {
@@ -92,58 +95,43 @@ func (r *Roots) split(path string) (root, relative string, err error) {
 	return "", "", fmt.Errorf("%s is outside the file roots (%s); --file-root sets them", path, strings.Join(r.roots, ", "))
 }
 
-// Folders returns those above a resolved path, up to its root. A new file is durable only once they are.
-func (r *Roots) Folders(path string) (folders []string) {
-	root, _, err := r.split(path)
-	for err == nil && path != root {
-		path = filepath.Dir(path)
-		folders = append(folders, path)
-	}
-	return folders
+// Folders returns those above a resolved path, up to the one that holds its root. A new file is durable only once they are.
+func (r *Roots) Folders(path string) []string {
+	root, _, _ := r.split(path)
+	return disk.Folders(filepath.Dir(path), filepath.Dir(root))
 }
 
 // within runs an operation that no link can lead out of the root, even one made since Resolve.
-// The root is opened each time because people delete and recreate such folders.
-func (r *Roots) within(path string, operation func(root *os.Root, relative string) error) error {
-	dir, relative, err := r.split(path)
+func (r *Roots) within(path string, operation func(files disk.FS, root string) error) error {
+	root, _, err := r.split(path)
 	if err != nil {
 		return err
 	}
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return err
-	}
-	err = errors.Join(operation(root, relative), root.Close())
-	if failure, ok := errors.AsType[*fs.PathError](err); ok {
-		return &fs.PathError{Op: failure.Op, Path: path, Err: failure.Err}
-	}
-	return err
+	return operation(r.files.Within(root), root)
 }
 
 // Open opens an existing file, by its resolved path, for reading and writing.
-func (r *Roots) Open(path string) (*os.File, error) { return r.openFile(path, os.O_RDWR) }
-
-// Create makes a file that does not exist yet, and the folders above it.
-func (r *Roots) Create(path string) (*os.File, error) {
-	const exclusive = os.O_RDWR | os.O_CREATE | os.O_EXCL
-	file, err := r.openFile(path, exclusive)
-	if !errors.Is(err, fs.ErrNotExist) {
-		return file, err
-	}
-	dir, _, _ := r.split(path)
-	if err := os.MkdirAll(dir, dirMode); err != nil {
-		return nil, err
-	}
-	err = r.within(path, func(root *os.Root, relative string) error { return root.MkdirAll(filepath.Dir(relative), dirMode) })
-	if err != nil {
-		return nil, err
-	}
-	return r.openFile(path, exclusive)
+func (r *Roots) Open(path string) (file disk.File, err error) {
+	err = r.within(path, func(files disk.FS, _ string) error {
+		file, err = files.OpenFile(path, os.O_RDWR, 0)
+		return err
+	})
+	return file, err
 }
 
-func (r *Roots) openFile(path string, flags int) (file *os.File, err error) {
-	err = r.within(path, func(root *os.Root, relative string) error {
-		file, err = root.OpenFile(relative, flags, fileMode)
+// Create makes a file that does not exist yet, and the folders above it.
+func (r *Roots) Create(path string) (file disk.File, err error) {
+	const exclusive = os.O_RDWR | os.O_CREATE | os.O_EXCL
+	err = r.within(path, func(files disk.FS, root string) error {
+		if file, err = files.OpenFile(path, exclusive, fileMode); !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		if err = r.files.MkdirAll(root, dirMode); err == nil {
+			err = files.MkdirAll(filepath.Dir(path), dirMode)
+		}
+		if err == nil {
+			file, err = files.OpenFile(path, exclusive, fileMode)
+		}
 		return err
 	})
 	return file, err
@@ -151,10 +139,10 @@ func (r *Roots) openFile(path string, flags int) (file *os.File, err error) {
 
 // Rename gives a file another name in its folder.
 func (r *Roots) Rename(path, to string) error {
-	return r.within(path, func(root *os.Root, relative string) error {
-		return root.Rename(relative, filepath.Join(filepath.Dir(relative), filepath.Base(to)))
-	})
+	return r.within(path, func(files disk.FS, _ string) error { return files.Rename(path, to) })
 }
 
 // Remove deletes a file.
-func (r *Roots) Remove(path string) error { return r.within(path, (*os.Root).Remove) }
+func (r *Roots) Remove(path string) error {
+	return r.within(path, func(files disk.FS, _ string) error { return files.Remove(path) })
+}

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"testing"
 
+	"runnel/internal/disk"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -21,7 +23,7 @@ func newRoots(t *testing.T) (r *Roots, home string) {
 	for link, target := range map[string]string{"alias": "second", "second/out": "../outside", "second/in": "own", "second/dangling": "in/new", "second/loop": "loop"} {
 		require.NoError(t, os.Symlink(target, link))
 	}
-	r, err = New([]string{"first", "alias"}, []string{"alias/own"})
+	r, err = New(disk.OS{}, []string{"first", "alias"}, []string{"alias/own"})
 	require.NoError(t, err)
 	return r, home
 }
@@ -58,7 +60,7 @@ func TestALifeOfAFile(t *testing.T) {
 	file, err := r.Create(path)
 	require.NoError(t, err)
 	require.NoError(t, file.Close())
-	assert.Equal(t, []string{home + "/first/x", home + "/first"}, r.Folders(path))
+	assert.Equal(t, []string{home + "/first/x", home + "/first", home}, r.Folders(path))
 	_, err = r.Create(path)
 	assert.ErrorIs(t, err, fs.ErrExist)
 	require.NoError(t, r.Rename(path, renamed))

@@ -36,3 +36,24 @@ func (l *Link) Down(err error) {
 		l.State, l.LastLost = Disconnected, time.Now()
 	}
 }
+
+// Failures counts what went wrong, with the last example.
+type Failures struct {
+	Count   int64
+	Example string
+	Time    time.Time
+}
+
+// Add counts some more, which happened just now.
+func (f *Failures) Add(count int64, example string) {
+	if count > 0 {
+		f.Merge(Failures{count, example, time.Now()})
+	}
+}
+
+// Merge counts others in, and keeps the later example.
+func (f *Failures) Merge(other Failures) {
+	if f.Count += other.Count; other.Count > 0 && !other.Time.Before(f.Time) {
+		f.Example, f.Time = other.Example, other.Time
+	}
+}

@@ -3,6 +3,7 @@ package journal
 import (
 	"encoding/binary"
 	"hash/crc32"
+	"slices"
 	"time"
 )
 
@@ -34,6 +35,8 @@ const (
 	Duplicate Flags = 8
 	// Oversize marks a payload past the limit, of which only the start is kept.
 	Oversize Flags = 16
+	// Unshaped marks a row in an outbox, which is made into a message along with others when it is sent.
+	Unshaped Flags = 32
 
 	qosBits   Flags = 6
 	sameTopic Flags = 128
@@ -84,6 +87,11 @@ func (b *Batch) Add(m *Message) {
 	b.Count++
 }
 
+// Clone returns a copy that borrows nothing.
+func (b *Batch) Clone() *Batch {
+	return &Batch{Seq: b.Seq, Time: b.Time, Count: b.Count, data: slices.Clone(b.data)}
+}
+
 // Note returns the note of a mark.
 func (b *Batch) Note() []byte { return b.data[headerSize:] }
 
@@ -110,6 +118,13 @@ func (b *Batch) seal() {
 }
 
 func storedSize(header []byte) int64 { return int64(binary.LittleEndian.Uint32(header[4:])) }
+
+// isPlausible spares a search through damage the checksum of nearly every false start.
+func isPlausible(header []byte, after uint64, searching bool) bool {
+	const mostAhead = 1 << 56
+	batch, size := parseBatch(header), storedSize(header)
+	return size >= headerSize && (!searching || batch.Seq > after && batch.Seq-after < mostAhead && uint64(batch.Count) <= uint64(size))
+}
 
 func intact(data []byte) bool {
 	return binary.LittleEndian.Uint32(data) == crc32.Checksum(data[4:], castagnoli)

@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"runnel/internal/disk"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -29,7 +31,7 @@ func newFixture(t *testing.T, maxSize int64) *fixture {
 
 func (f *fixture) open(maxSize int64) {
 	var err error
-	f.Journal, err = Open(f.dir, Options{MaxSize: maxSize, Sequence: &f.sequence, Appended: func() {}, Report: func(err error) { f.reports = append(f.reports, err) }})
+	f.Journal, err = Open(f.dir, Options{Files: disk.OS{}, Home: f.dir, MaxSize: maxSize, SegmentSize: maxSize / 8, Sequence: &f.sequence, Appended: func() {}, Report: func(err error) { f.reports = append(f.reports, err) }})
 	require.NoError(f.t, err)
 }
 

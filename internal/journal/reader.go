@@ -3,15 +3,9 @@ package journal
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"os"
 	"slices"
 )
-
-const readAhead = 64 << 10
-
-var errDamaged = errors.New("damaged batch")
 
 // Reader reads batches in order. It is for one goroutine.
 type Reader struct {
@@ -21,15 +15,25 @@ type Reader struct {
 	offset  int64
 	file    segmentFile
 	batch   Batch
+	// passed counts the messages that it has gone by in its segment.
+	passed int64
+	report func(error)
 }
 
 // NewReader returns a reader of the batches after seq.
-func (j *Journal) NewReader(seq uint64) *Reader { return &Reader{journal: j, after: seq} }
+func (j *Journal) NewReader(seq uint64) *Reader {
+	return &Reader{journal: j, after: seq, report: j.Report}
+}
+
+// quietReader is for a second look, at which damage is no news.
+func (j *Journal) quietReader(seq uint64) *Reader {
+	return &Reader{journal: j, after: seq, report: func(error) {}}
+}
 
 // Position returns the sequence number after which the reader goes on.
 func (r *Reader) Position() uint64 { return r.after }
 
-// Close releases the reader's file.
+// Close releases the reader's file. It can still be used.
 func (r *Reader) Close() { r.file.close() }
 
 // Next returns the next batch, which is valid until the next call, or nil if there is none yet.
@@ -42,16 +46,14 @@ func (r *Reader) Next() (*Batch, error) {
 		}
 		if data == nil {
 			var err error
-			if data, err = r.readFromDisk(end); errors.Is(err, errDamaged) || errors.Is(err, fs.ErrNotExist) {
-				r.journal.Report(fmt.Errorf("%s: %d bytes were left out: %w", r.journal.path(r.segment), end-r.offset, err))
-				r.skipSegment(end)
-				continue
-			} else if err != nil {
+			if data, err = r.readFromDisk(end); err != nil {
 				return nil, err
+			} else if data == nil {
+				continue
 			}
 		}
 		r.batch, r.offset = parseBatch(data), r.offset+int64(len(data))
-		if r.batch.Seq > r.after {
+		if r.passed += int64(r.batch.Count); r.batch.Seq > r.after {
 			r.after = r.batch.Seq
 			return &r.batch, nil
 		}
@@ -64,13 +66,16 @@ func (r *Reader) locate() (data []byte, end int64, more bool) {
 	j := r.journal
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if r.segment == nil || r.segment.last <= r.after {
+	for r.segment == nil || r.segment.last <= r.after || r.offset >= r.segment.size {
+		if r.segment != nil && r.offset >= r.segment.size {
+			r.after = max(r.after, r.segment.last)
+		}
 		index := slices.IndexFunc(j.segments, func(s *segment) bool { return s.last > r.after })
 		if index < 0 {
 			r.waitAtEnd()
 			return nil, 0, false
 		}
-		r.enter(j.segments[index], int64(len(segmentMagic)))
+		r.enter(j.segments[index])
 	}
 	if r.segment.last == j.last && r.offset+int64(len(j.newest)) == r.segment.size {
 		data = r.file.hold(j.newest)
@@ -82,94 +87,75 @@ func (r *Reader) locate() (data []byte, end int64, more bool) {
 func (r *Reader) waitAtEnd() {
 	if segments := r.journal.segments; len(segments) > 0 {
 		last := segments[len(segments)-1]
-		r.enter(last, last.size)
-		r.offset = last.size
+		r.enter(last)
+		r.offset, r.passed = last.size, r.journal.count-last.before
 	}
 }
 
-func (r *Reader) enter(s *segment, offset int64) {
+func (r *Reader) enter(s *segment) {
 	if s != r.segment {
 		r.file.close()
-		r.segment, r.offset = s, offset
+		r.segment, r.offset, r.passed = s, firstOffset, 0
 	}
 }
 
-func (r *Reader) readFromDisk(end int64) ([]byte, error) {
+// readFromDisk steps over damage, and returns nil if that reaches the end.
+func (r *Reader) readFromDisk(end int64) (data []byte, err error) {
 	if r.file.handle == nil {
-		if _, err := r.file.open(r.journal.path(r.segment)); err != nil {
-			return nil, err
-		}
+		err = r.file.open(r.segment.path)
 	}
-	return r.file.batchAt(r.offset, end)
-}
-
-// skipSegment gives up on the current segment as far as end.
-func (r *Reader) skipSegment(end int64) {
-	r.journal.mu.Lock()
-	defer r.journal.mu.Unlock()
-	if r.offset = end; end == r.segment.size {
-		r.after = max(r.after, r.segment.last)
+	skipped := end - r.offset
+	if err == nil {
+		data, skipped, err = r.file.nextIntact(r.offset, end, r.segment.first-1)
 	}
-}
-
-// segmentFile reads a segment through a window, since batches can be as small as one message.
-type segmentFile struct {
-	handle *os.File
-	buffer []byte
-	// The window is buffer, which holds the bytes from start on, unless start is negative.
-	start int64
-}
-
-func (f *segmentFile) open(path string) (length int64, err error) {
-	if f.handle, err = os.Open(path); err != nil {
-		return 0, err
-	}
-	f.start = -1
-	return f.handle.Seek(0, io.SeekEnd)
-}
-
-func (f *segmentFile) close() {
-	if f.handle != nil {
-		_ = f.handle.Close() // nothing was written
-		f.handle = nil
-	}
-}
-
-// hold copies data into the buffer.
-func (f *segmentFile) hold(data []byte) []byte {
-	f.buffer, f.start = append(reusable(f.buffer), data...), -1
-	return f.buffer
-}
-
-func (f *segmentFile) read(offset, size, end int64) ([]byte, error) {
-	if offset+size > end {
-		return nil, errDamaged
-	}
-	if f.start < 0 || offset < f.start || offset+size > f.start+int64(len(f.buffer)) {
-		// Reading on into the next header saves a call for each large batch.
-		length := int(min(max(size+headerSize, readAhead), end-offset))
-		f.buffer, f.start = slices.Grow(reusable(f.buffer), length)[:length], -1
-		if _, err := f.handle.ReadAt(f.buffer, offset); errors.Is(err, io.EOF) {
-			return nil, errDamaged
-		} else if err != nil {
-			return nil, err
-		}
-		f.start = offset
-	}
-	return f.buffer[offset-f.start:][:size], nil
-}
-
-func (f *segmentFile) batchAt(offset, end int64) ([]byte, error) {
-	header, err := f.read(offset, headerSize, end)
-	if err != nil {
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	if storedSize(header) < headerSize {
-		return nil, errDamaged
+	if r.offset += skipped; skipped > 0 && (data == nil || parseBatch(data).Seq > r.after) && r.journal.holds(r.segment) {
+		r.report(fmt.Errorf("%s: %d bytes are damaged or gone, and were left out", r.segment.path, skipped))
 	}
-	data, err := f.read(offset, storedSize(header), end)
-	if err == nil && !intact(data) {
-		return nil, errDamaged
+	return data, nil
+}
+
+func (j *Journal) holds(s *segment) bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return slices.Contains(j.segments, s)
+}
+
+// CountAfter returns how many messages follow a batch. It reads at most one segment.
+func (j *Journal) CountAfter(seq uint64) (int64, error) {
+	r := j.quietReader(seq)
+	defer r.Close()
+	next, err := r.Next()
+	if next == nil {
+		return 0, err
 	}
-	return data, err
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.count - r.segment.before - r.passed + int64(next.Count), nil
+}
+
+// TailStart returns a number after which there are at least so many messages, or all that two segments' room holds.
+func (j *Journal) TailStart(messages int64) uint64 {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	start, size := j.last, int64(0)
+	for _, s := range slices.Backward(j.segments) {
+		if start, size = s.first-1, size+s.size; j.count-s.before >= messages || size >= j.SegmentSize {
+			break
+		}
+	}
+	return start
+}
+
+// Tail passes on the messages after TailStart, in order. Each is borrowed for the call.
+func (j *Journal) Tail(messages int64, visit func(*Message)) {
+	r := j.quietReader(j.TailStart(messages))
+	defer r.Close()
+	for batch, _ := r.Next(); batch != nil; batch, _ = r.Next() { // what cannot be read is simply not known
+		for each := batch.Messages(); each.Next(); {
+			visit(&each.Message)
+		}
+	}
 }

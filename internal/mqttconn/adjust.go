@@ -104,6 +104,7 @@ func (s *session) expect(group filterGroup, forgotten bool) bool {
 	}
 	for _, member := range group.members {
 		member.match, member.takesRetained = unshared(member.Filter), member.fresh || forgotten
+		member.forgotten = forgotten && !member.fresh
 	}
 	return true
 }

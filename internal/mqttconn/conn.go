@@ -145,6 +145,9 @@ func (c *conn) take() error {
 		if c.greeted = true; c.buffer[0] != connack {
 			return errMalformed
 		}
+		for _, s := range c.inbox.subscribers {
+			s.past = nil
+		}
 		if c.buffer[2]&1 != 0 {
 			c.sessionPresent.Store(true)
 		} else if c.buffer[3] == 0 && !c.sessionPresent.Load() { // a refusal says nothing of the session
@@ -164,7 +167,7 @@ func (c *conn) take() error {
 		}
 		c.keep(rest)
 	}
-	c.held = c.inbox.commit(c.frames.acks)
+	c.held = c.inbox.commit()
 	c.stalled = c.held > 0
 	return nil
 }

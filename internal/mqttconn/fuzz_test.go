@@ -18,8 +18,6 @@ type wireModel struct {
 	unreleased map[string]bool
 	// sound is the size of the whole, well-formed frames at the start.
 	sound int
-	// pauses are the ends of the QoS 2 messages, whose ids a broker names again only once it has our answer.
-	pauses []int
 }
 
 func (m *wireModel) read(stream []byte) {
@@ -29,19 +27,9 @@ func (m *wireModel) read(stream []byte) {
 		if n <= 0 || total > len(stream) || !m.take(stream[:total], stream[1+n:total]) {
 			return
 		}
-		if m.sound += total; stream[0]&0xF6 == publish|2<<1 {
-			m.pauses = append(m.pauses, m.sound)
-		}
+		m.sound += total
 		stream = stream[total:]
 	}
-}
-
-func (m *wireModel) reads(stream []byte, size int) (chunks [][]byte) {
-	from := 0
-	for _, to := range append(m.pauses, len(stream)) {
-		chunks, from = slices.AppendSeq(chunks, slices.Chunk(stream[from:to], size)), to
-	}
-	return chunks
 }
 
 func (m *wireModel) take(packet, body []byte) (wellFormed bool) {
@@ -100,7 +88,7 @@ func FuzzFrames(f *testing.F) {
 		want.read(stream)
 		receive := func(stream []byte) (messages []string, toPaho, toBroker []byte, err error) {
 			var got recorder
-			toPaho, toBroker, err = play(inboxFor("a/#", want.maxPayload, got.Append), want.reads(stream, int(readSize)+1)...)
+			toPaho, toBroker, err = play(inboxFor("a/#", want.maxPayload, got.Append), slices.Collect(slices.Chunk(stream, int(readSize)+1))...)
 			return got.messages, toPaho, toBroker, err
 		}
 		messages, toPaho, toBroker, err := receive(stream[:want.sound])

@@ -124,10 +124,12 @@ func (in *inbox) takePublish(first byte, body []byte, size int, suspended bool, 
 		out.acks = append(out.acks, [...]byte{1: puback, 2: pubrec}[qos], 2, byte(m.ID>>8), byte(m.ID))
 		if qos == 2 && in.unreleased[m.ID] {
 			return 0, nil
+		} else if qos == 2 {
+			in.unreleased[m.ID] = true
 		}
 	}
 	for _, s := range in.subscribers {
-		if s.wants(&m) {
+		if s.wants(&m) && (m.Flags&(journal.Duplicate|journal.Retained) == 0 || !s.isRepeat(&m)) {
 			s.batch.Add(&m)
 		}
 	}
@@ -149,15 +151,10 @@ func (s *subscriber) wants(m *journal.Message) bool {
 }
 
 // commit hands the batches to their journals, and returns the size of those that were refused. The caller holds routing.
-func (in *inbox) commit(acks []byte) (held int) {
+func (in *inbox) commit() (held int) {
 	for _, s := range in.subscribers {
 		if s.batch.Count > 0 && s.Append(&s.batch) != nil {
 			held += s.batch.Size()
-		}
-	}
-	for ; held == 0 && len(acks) > 0; acks = acks[4:] {
-		if acks[0] == pubrec {
-			in.unreleased[binary.BigEndian.Uint16(acks[2:])] = true
 		}
 	}
 	return held
@@ -170,6 +167,8 @@ func (in *inbox) dropUnacknowledged() {
 		for messages := s.batch.Messages(); messages.Next(); {
 			if messages.Flags.QoS() == 0 {
 				kept.Add(&messages.Message)
+			} else {
+				delete(in.unreleased, messages.ID)
 			}
 		}
 		s.batch = kept

@@ -16,6 +16,8 @@ type Subscription struct {
 	Resume bool
 	// Append takes a batch and resets it, or fails and is tried again.
 	Append func(*journal.Batch) error
+	// Tail passes on the last messages that were appended. It may be nil.
+	Tail func(func(*journal.Message))
 }
 
 // subscriber is a Subscription in a session. The inbox's mutex guards its fields.
@@ -31,8 +33,12 @@ type subscriber struct {
 	batch   journal.Batch
 	// fresh says that it has never had the retained messages, and takesRetained that they are for it now.
 	fresh, takesRetained bool
-	active               bool
-	refusal              error
+	// forgotten says that they come only because the broker has lost the session.
+	forgotten bool
+	active    bool
+	refusal   error
+	// past is read when the connection first brings something that may be a repeat.
+	past *past
 }
 
 // Subscriber is a running subscription.

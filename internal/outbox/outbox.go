@@ -5,10 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
+	"path/filepath"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"runnel/internal/bell"
+	"runnel/internal/disk"
 	"runnel/internal/health"
 	"runnel/internal/journal"
 	"runnel/sinks"
@@ -17,121 +21,187 @@ import (
 // closeTimeout is how long a target that works gets for the backlog when its rule stops. The rest stays on disk.
 const closeTimeout = 2 * time.Second
 
-// Target is where a network action sends.
-type Target interface {
-	// Encode makes the message for an item. It may borrow the item.
-	Encode(*sinks.Item) (journal.Message, error)
-	// Send delivers the first of the messages and returns how many. It may wait for the target to come back.
-	Send(context.Context, []journal.Message) (int, error)
-	Status() health.Link
-	Close()
-}
+var errSpent = errors.New("its backlog has reached outbox.maxSize")
 
 // outbox is a journal of messages. Each batch bears the number of the stream's
 // batch that caused it, so a replay can tell what is here already.
 type outbox struct {
-	target  Target
-	journal *journal.Journal
-	batch   journal.Batch
+	env    sinks.Env
+	target Target
+	budget *Budget
+	blocks bool
+
+	// These belong to the rule's goroutine. With unshaped, items are rows that the sender makes into batches.
+	encoder  *sinks.Encoder
+	unshaped bool
+	batch    journal.Batch
 	// queued is the last batch that has been taken.
 	queued  uint64
-	backlog atomic.Int64
 	failure error
 
-	wake, emptied bell.Bell
-	stop          func()
-	stopped       chan struct{}
-	cursor        *cursor
+	journal *journal.Journal
+	// size is what the budget knows of.
+	size atomic.Int64
+
+	mu     sync.Mutex
+	cursor cursor
+	status sinks.Status
+
+	wake, progressed bell.Bell
+	closing          atomic.Bool
+	stop             func()
+	stopped          chan struct{}
 }
 
-// Open returns the sink of a network action, which closes the target when it is closed or fails to open.
-func Open(env sinks.Env, target Target, maxSize int64) (sinks.Sink, error) {
-	o := &outbox{target: target, wake: bell.New(), emptied: bell.New(), stopped: make(chan struct{})}
-	report := func(err error) { env.Log.Warn("outbox", "rule", env.Rule, "error", err) }
-	var err error
-	if o.journal, err = journal.Open(env.Dir, journal.Options{MaxSize: maxSize, Appended: o.wake.Ring, Report: report}); err == nil {
-		o.cursor, err = readCursor(env.Dir)
+func (o *outbox) cursorPath() string { return filepath.Join(o.env.Dir, cursorName) }
+
+func (o *outbox) open(batches *batching) (err error) {
+	o.wake, o.progressed, o.stopped = bell.New(), bell.New(), make(chan struct{})
+	options := journal.Options{
+		Files: o.env.Files, Home: o.env.Home, MaxSize: math.MaxInt64, SegmentSize: o.budget.segmentSize(),
+		Frugal: true, Appended: o.wake.Ring, Report: o.warn,
 	}
-	if err == nil {
-		err = o.countBacklog()
+	if o.env.PowerLost {
+		options.Until = o.env.After // what follows can have holes, and comes again
 	}
-	if err != nil {
-		target.Close()
-		return nil, err
+	if o.journal, err = journal.Open(o.env.Dir, options); err != nil {
+		return err
+	}
+	if o.cursor, err = readCursor(o.cursorPath()); err != nil {
+		return err
+	}
+	if o.status.Backlog, err = o.journal.CountAfter(o.cursor.done); err != nil {
+		return err
+	}
+	if o.journal.Last() >= o.cursor.partial {
+		o.status.Backlog = max(0, o.status.Backlog-int64(o.cursor.sent))
 	}
 	o.queued = max(o.journal.Last(), o.cursor.done)
+	o.account()
+	o.budget.join(o)
 	ctx, stop := context.WithCancel(context.Background())
 	o.stop = stop
 	go func() {
 		defer close(o.stopped)
-		(&sender{outbox: o, report: report}).run(ctx)
+		(&sender{outbox: o, batches: batches}).run(ctx)
 	}()
-	return o, nil
+	return nil
 }
 
-func (o *outbox) countBacklog() error {
-	reader := o.journal.NewReader(o.cursor.done)
-	defer reader.Close()
-	for {
-		batch, err := reader.Next()
-		if batch == nil {
-			return err
-		}
-		o.backlog.Add(int64(batch.Count - o.cursor.sentOf(batch)))
+func (o *outbox) warn(err error) {
+	if err != nil {
+		o.env.Log.Warn("outbox", "rule", o.env.Rule, "error", err)
 	}
+}
+
+// account tells the budget the journal's size. The caller holds mu.
+func (o *outbox) account() {
+	size := o.journal.Size()
+	o.budget.used.Add(size - o.size.Swap(size))
 }
 
 // Write implements sinks.Sink.
-func (o *outbox) Write(item *sinks.Item) error {
+func (o *outbox) Write(item *sinks.Item) (err error) {
 	if item.Batch <= o.queued {
 		return nil
 	}
-	message, err := o.target.Encode(item)
-	if err != nil {
+	var message journal.Message
+	if message.Topic, err = o.target.Address(item); err != nil {
 		return err
+	}
+	if message.Payload, err = o.encoder.Payload(item); err != nil {
+		return err
+	}
+	if o.unshaped {
+		message.Flags = journal.Unshaped
 	}
 	o.batch.Add(&message)
 	o.batch.Seq = item.Batch
-	o.backlog.Add(1)
 	return nil
 }
 
 // Flush implements sinks.Sink.
 func (o *outbox) Flush(time.Time) (time.Time, error) {
-	if seq := o.batch.Seq; o.batch.Count > 0 {
-		if o.failure = o.journal.Append(&o.batch); errors.Is(o.failure, journal.ErrFull) {
-			o.failure = errors.New("its backlog has reached outbox.maxSize")
-		} else if o.failure != nil {
-			o.failure = fmt.Errorf("its backlog cannot be written: %w", o.failure)
-		} else {
-			o.queued = seq
-		}
+	switch {
+	case o.batch.Count == 0:
+	case o.budget.makeRoom(o):
+		o.failure = o.append()
+	default:
+		o.failure = errSpent
 	}
 	return time.Time{}, o.failure
+}
+
+func (o *outbox) append() error {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	seq, count := o.batch.Seq, o.batch.Count
+	if err := o.journal.Append(&o.batch); err != nil {
+		return fmt.Errorf("its backlog cannot be written: %w", err)
+	}
+	if seq == o.cursor.partial {
+		count -= o.cursor.sent // they went out before a power cut
+	}
+	o.queued, o.status.Backlog = seq, o.status.Backlog+int64(count)
+	o.account()
+	return nil
+}
+
+func (o *outbox) giveUpOldest() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	oldest := o.journal.Oldest()
+	if oldest > o.cursor.done {
+		left, err := o.journal.CountAfter(oldest)
+		o.warn(err)
+		o.status.GivenUp.Add(o.status.Backlog-left, "its oldest output was given up, since the backlogs have reached outbox.maxSize")
+		o.cursor, o.status.Backlog = cursor{done: oldest}, left
+		o.saveCursor()
+	}
+	o.warn(o.journal.Release(oldest))
+	o.account()
+}
+
+// saveCursor is not needed for progress: without it messages would only be sent again after a restart.
+func (o *outbox) saveCursor() {
+	o.warn(disk.WriteAt(o.env.Files, o.cursorPath(), o.cursor.encode(), 0))
 }
 
 // Checkpoint implements sinks.Sink.
 func (o *outbox) Checkpoint(uint64) (func() error, error) {
 	_, err := o.Flush(time.Time{})
 	return func() error {
-		if o.backlog.Load() == 0 {
-			return nil // what has been delivered need not reach the flash
+		o.mu.Lock()
+		backlog := o.status.Backlog
+		o.warn(o.journal.Release(o.cursor.done)) // what has been delivered need not reach the flash
+		o.account()
+		if o.mu.Unlock(); backlog == 0 {
+			return nil
 		}
-		return o.journal.SyncAll()
+		return errors.Join(o.journal.Sync(), disk.Sync(o.env.Files, o.cursorPath()))
 	}, err
 }
 
 // Status implements sinks.Sink.
 func (o *outbox) Status() sinks.Status {
-	return sinks.Status{Link: o.target.Status(), Backlog: o.backlog.Load()}
+	o.mu.Lock()
+	status := o.status
+	o.mu.Unlock()
+	status.Link, status.Backlog, status.Unsaved = o.target.Status(), status.Backlog+int64(o.batch.Count), int64(o.batch.Count)
+	return status
 }
 
 // Close implements sinks.Sink.
 func (o *outbox) Close() error {
+	o.closing.Store(true)
+	o.wake.Ring()
 	deadline := time.After(closeTimeout)
-	for waiting := o.failure == nil; waiting && o.backlog.Load() > 0 && o.target.Status().State != health.Disconnected; {
+	for waiting := true; waiting; {
+		if status := o.Status(); status.Backlog == status.Unsaved || status.State == health.Disconnected {
+			break
+		}
 		select {
-		case <-o.emptied:
+		case <-o.progressed:
 		case <-deadline:
 			waiting = false
 		}
@@ -139,5 +209,6 @@ func (o *outbox) Close() error {
 	o.stop()
 	<-o.stopped
 	o.target.Close()
-	return errors.Join(o.cursor.close(), o.journal.Close(o.cursor.done))
+	o.budget.leave(o)
+	return o.journal.Close(o.cursor.done)
 }

@@ -2,97 +2,233 @@ package outbox
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
 	"time"
 
 	"runnel/internal/journal"
 )
 
 const (
-	retryPause = 250 * time.Millisecond
+	shortestPause, longestPause = 100 * time.Millisecond, 5 * time.Second
 	// Small batches are gathered up to these, so that a long round trip is not paid for each.
 	gatherCount, gatherSize = 256, 256 << 10
+	// largestBatch ends a batch of rows before its count is reached.
+	largestBatch = 4 << 20
 )
+
+// waiting is a message in the sender's hands.
+type waiting struct {
+	journal.Message
+	// It is the numberth of its batch, from 1.
+	seq    uint64
+	number int
+	isLast bool
+	since  time.Time
+}
 
 // sender is the goroutine that moves messages from the journal to the target.
 type sender struct {
 	*outbox
-	report func(error)
-
-	// gathered holds copies of the messages in hand, and origins says which batches they are from.
-	gathered journal.Batch
+	batches *batching
+	reader  *journal.Reader
+	// hand has the next messages, of handSize bytes.
+	hand     []waiting
+	handSize int
 	messages []journal.Message
-	origins  []origin
-}
-
-type origin struct {
-	seq   uint64
-	count int
+	// suspects counts the first rows in hand that were refused together, and go in batches of at most part.
+	suspects, part int
+	pause          time.Duration
 }
 
 func (s *sender) run(ctx context.Context) {
-	reader := s.journal.NewReader(s.cursor.done)
-	defer reader.Close()
+	s.reader = s.journal.NewReader(s.cursor.done)
 	for ctx.Err() == nil {
+		err := s.gather()
+		s.reader.Close()
 		var wake <-chan struct{}
-		var retry <-chan time.Time
-		if err := s.gather(reader); len(s.messages) > 0 {
-			s.send(ctx)
-			continue
-		} else if err != nil {
-			s.report(err)
-			retry = time.After(20 * retryPause)
-		} else {
-			wake = s.wake
-			s.emptied.Ring()
+		var wait time.Duration
+		switch count, lingers := s.next(); {
+		case count > 0:
+			if wait = s.pauseAfter(s.send(ctx, count)); wait == 0 {
+				continue
+			}
+		case err != nil:
+			s.warn(err)
+			wait = longestPause
+		default:
+			wake, wait = s.wake, lingers
+		}
+		s.progressed.Ring()
+		var timeout <-chan time.Time
+		if wait > 0 {
+			timeout = time.After(wait)
 		}
 		select {
 		case <-wake:
-		case <-retry:
+		case <-timeout:
 		case <-ctx.Done():
 		}
 	}
 }
 
-func (s *sender) gather(reader *journal.Reader) (err error) {
-	s.gathered.Reset()
-	s.messages, s.origins = s.messages[:0], s.origins[:0]
-	for size := 0; s.gathered.Count < gatherCount && size < gatherSize; {
-		var batch *journal.Batch
-		if batch, err = reader.Next(); batch == nil {
-			break
+func (s *sender) pauseAfter(err error) time.Duration {
+	pause, asked := errors.AsType[*Pause](err)
+	if _, refused := errors.AsType[*Refusal](err); err == nil || refused {
+		s.pause = 0
+	} else {
+		s.pause = min(max(2*s.pause, shortestPause), longestPause)
+	}
+	if asked {
+		return max(pause.For, s.pause)
+	}
+	// Many actions lose one uplink together, and should not all come back at once.
+	return s.pause - time.Duration(rand.Float64()*float64(s.pause)/4) //nolint:gosec // only spreads them out
+}
+
+// gather fills the hand, and empties it of what the budget has taken away.
+func (s *sender) gather() error {
+	s.mu.Lock()
+	position := s.cursor
+	s.mu.Unlock()
+	for len(s.hand) > 0 && position.covers(&s.hand[0]) {
+		s.drop(1)
+	}
+	if s.reader.Position() < position.done {
+		s.reader = s.journal.NewReader(position.done)
+	}
+	for len(s.hand) < gatherCount && s.handSize < gatherSize || len(s.hand) < s.batches.size && s.handSize < largestBatch {
+		borrowed, err := s.reader.Next()
+		if borrowed == nil {
+			if err == nil && len(s.hand) == 0 {
+				s.noteDamage()
+			}
+			return err
 		}
-		s.origins = append(s.origins, origin{batch.Seq, batch.Count})
-		for messages, skip := batch.Messages(), s.cursor.sentOf(batch); messages.Next(); skip-- {
-			if skip <= 0 {
-				s.gathered.Add(&messages.Message)
-				size += len(messages.Payload)
+		batch := borrowed.Clone()
+		// The time is taken as an age, so that a step of the clock cannot make rows linger for longer.
+		since := time.Now().Add(-max(0, time.Since(batch.Time)))
+		s.hand = slices.Grow(s.hand, batch.Count)
+		for messages, number := batch.Messages(), 1; messages.Next(); number++ {
+			if m := (waiting{messages.Message, batch.Seq, number, number == batch.Count, since}); !position.covers(&m) {
+				s.hand, s.handSize = append(s.hand, m), s.handSize+len(m.Payload)
 			}
 		}
 	}
-	for messages := s.gathered.Messages(); messages.Next(); {
-		s.messages = append(s.messages, messages.Message)
+	return nil
+}
+
+// noteDamage counts what is still thought to wait though all has been read.
+func (s *sender) noteDamage() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if last := s.journal.Last(); last <= s.reader.Position() && s.status.Backlog > 0 {
+		s.status.Damaged.Add(s.status.Backlog, "some of its backlog was damaged on disk; the daemon's log says where")
+		s.cursor, s.status.Backlog = cursor{done: last}, 0
+	}
+}
+
+func (s *sender) drop(count int) {
+	for i := range count {
+		s.handSize -= len(s.hand[i].Payload)
+	}
+	clear(s.hand[:count])
+	s.hand, s.suspects = s.hand[count:], max(0, s.suspects-count)
+}
+
+// next returns how many of the messages in hand go now or, if none do, how much longer they linger.
+func (s *sender) next() (count int, lingers time.Duration) {
+	most, size := gatherCount, 0
+	if len(s.hand) == 0 {
+		return 0, 0
+	}
+	first := &s.hand[0]
+	isRow := first.Flags&journal.Unshaped != 0
+	if isRow && s.suspects > 0 {
+		most = min(s.part, s.suspects)
+	} else if isRow {
+		most = s.batches.size
+	}
+	for ; count < len(s.hand) && count < most && size < largestBatch; count++ {
+		m := &s.hand[count]
+		if size += len(m.Payload); m.Flags != first.Flags || isRow && string(m.Topic) != string(first.Topic) {
+			return count, 0
+		}
+	}
+	if !isRow || count == most || size >= largestBatch || s.closing.Load() {
+		return count, 0
+	}
+	if lingers = s.batches.linger - time.Since(first.since); s.batches.linger > 0 && lingers <= 0 {
+		return count, 0
+	}
+	return 0, max(lingers, 0)
+}
+
+func (s *sender) send(ctx context.Context, count int) (err error) {
+	var sent int
+	if s.hand[0].Flags&journal.Unshaped != 0 {
+		if err = s.sendRows(ctx, s.hand[:count]); err == nil {
+			sent = count
+		}
+	} else {
+		for _, m := range s.hand[:count] {
+			s.messages = append(s.messages, m.Message)
+		}
+		sent, err = s.target.Send(ctx, s.messages)
+		clear(s.messages)
+		s.messages, count = s.messages[:0], 1
+	}
+	s.advance(sent)
+	switch _, refused := errors.AsType[*Refusal](err); {
+	case !refused:
+	case count > 1:
+		s.suspects, s.part = count, (count+1)/2
+		return nil
+	default:
+		if failure := s.keepDeadLetter(&s.hand[0].Message, err); failure != nil {
+			s.warn(failure)
+			return failure
+		}
+		s.mu.Lock()
+		s.status.Refused.Add(1, fmt.Sprintf("%v; it is kept in %s", err, s.deadLetterPath()))
+		s.mu.Unlock()
+		s.advance(1)
 	}
 	return err
 }
 
-func (s *sender) send(ctx context.Context) {
-	for rest, origins := s.messages, s.origins; len(rest) > 0 && ctx.Err() == nil; {
-		sent, err := s.target.Send(ctx, rest)
-		if sent > 0 {
-			rest, origins = rest[sent:], s.cursor.advance(origins, sent)
-			if err := s.cursor.save(); err != nil {
-				s.report(err)
-			}
-			if err := s.journal.Trim(s.cursor.done); err != nil {
-				s.report(err)
-			}
-			s.backlog.Add(-int64(sent))
-		}
-		if err != nil {
-			select {
-			case <-time.After(retryPause):
-			case <-ctx.Done():
+func (s *sender) sendRows(ctx context.Context, rows []waiting) error {
+	payloads, err := s.batches.shape(rows)
+	if err != nil {
+		return &Refusal{err}
+	}
+	for _, payload := range payloads {
+		for sent := 0; sent == 0; {
+			if sent, err = s.target.Send(ctx, []journal.Message{{Topic: rows[0].Topic, Payload: payload}}); err != nil {
+				return err
 			}
 		}
 	}
+	return nil
+}
+
+// advance is done with the first messages in hand.
+func (s *sender) advance(count int) {
+	if count == 0 {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for i := range count {
+		if m := &s.hand[i]; !s.cursor.covers(m) {
+			s.cursor.pass(m)
+			s.status.Backlog--
+		}
+	}
+	s.drop(count)
+	s.saveCursor()
+	s.warn(s.journal.Trim(s.cursor.done))
+	s.account()
 }

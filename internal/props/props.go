@@ -169,8 +169,8 @@ func Choose(name string, chosen *string, choices ...string) error {
 	if *chosen == "" {
 		*chosen = choices[0]
 	}
-	if lower := strings.ToLower(*chosen); slices.Contains(choices, lower) {
-		*chosen = lower
+	if i := slices.IndexFunc(choices, func(choice string) bool { return strings.EqualFold(choice, *chosen) }); i >= 0 {
+		*chosen = choices[i]
 		return nil
 	}
 	named := slices.DeleteFunc(slices.Clone(choices), func(choice string) bool { return choice == "" })

@@ -2,8 +2,11 @@ package store
 
 import (
 	"bytes"
+	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 	"testing/synctest"
 
@@ -12,7 +15,7 @@ import (
 )
 
 func open(t *testing.T, dir string) *Store {
-	s, err := Open(dir)
+	s, err := Open(dir, func(err error) { t.Error(err) })
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, s.Close()) })
 	return s
@@ -41,7 +44,7 @@ func TestASecondDaemonIsRefused(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		dir := t.TempDir()
 		open(t, dir)
-		_, err := Open(dir)
+		_, err := Open(dir, func(err error) { t.Error(err) })
 		assert.ErrorContains(t, err, "in use by another Runnel")
 	})
 }
@@ -51,18 +54,54 @@ func TestALaterFormatIsRefused(t *testing.T) {
 	s := open(t, dir)
 	require.NoError(t, s.Commit([]Write{{meta, "version", []byte("99")}}))
 	require.NoError(t, s.Close())
-	_, err := Open(dir)
+	_, err := Open(dir, func(err error) { t.Error(err) })
 	assert.ErrorContains(t, err, `its format, "99"`)
 }
 
-func TestADamagedValueIsNotTakenForData(t *testing.T) {
-	dir := t.TempDir()
-	s := open(t, dir)
-	require.NoError(t, s.Commit([]Write{{Rules, "a", []byte("temperature>50")}}))
+// Each page in turn is zeroed, filled with noise or cut off, and a value is changed in place.
+func TestADamagedStoreKeepsItsDefinitions(t *testing.T) {
+	dir, random := t.TempDir(), rand.NewChaCha8([32]byte{})
+	s, rules := open(t, dir), map[string][]byte{}
+	var writes []Write
+	for i := range 60 {
+		rules[fmt.Sprint("rule", i)] = fmt.Appendf(nil, "temperature>50 %0200d", i)
+		writes = append(writes, Write{Rules, fmt.Sprint("rule", i), rules[fmt.Sprint("rule", i)]})
+	}
+	require.NoError(t, s.Commit(append(writes, Write{Checkpoints, "rule0", []byte("state")})))
+	require.NoError(t, s.Commit([]Write{{Floors, "demo", []byte("7")}})) // bbolt falls back on the commit before the last
 	require.NoError(t, s.Close())
-	content, err := os.ReadFile(filepath.Join(dir, fileName))
+	whole, err := os.ReadFile(filepath.Join(dir, fileName))
 	require.NoError(t, err)
-	require.NoError(t, os.WriteFile(filepath.Join(dir, fileName), bytes.ReplaceAll(content, []byte(">50"), []byte("<50")), 0o600))
-	_, err = open(t, dir).Get(Rules, "a")
-	assert.ErrorContains(t, err, "rules/a is damaged")
+	definitions, err := os.ReadFile(filepath.Join(dir, copyName))
+	require.NoError(t, err)
+
+	page := os.Getpagesize()
+	variants := [][]byte{bytes.ReplaceAll(whole, []byte(">50"), []byte("<50")), make([]byte, len(whole)), []byte("text")}
+	for at := 0; at < len(whole); at += page {
+		zeroed, noisy := slices.Clone(whole), slices.Clone(whole)
+		clear(zeroed[at : at+page])
+		_, _ = random.Read(noisy[at : at+page])
+		variants = append(variants, zeroed, noisy, whole[:at])
+	}
+	reported := 0
+	for i, damaged := range variants {
+		dir := t.TempDir()
+		require.NoError(t, os.WriteFile(filepath.Join(dir, fileName), damaged, 0o600))
+		require.NoError(t, os.WriteFile(filepath.Join(dir, copyName), definitions, 0o600))
+		mended := open(t, dir)
+		got, err := mended.All(Rules)
+		require.NoError(t, err)
+		require.Equal(t, rules, got, "variant %d: %s", i, mended.Damage)
+		require.Equal(t, s.Installation, mended.Installation)
+		require.Greater(t, mended.Epoch, s.Epoch)
+		require.NoError(t, mended.Commit(writes))
+		if aside, _ := filepath.Glob(filepath.Join(dir, "*.damaged-*")); mended.Damage != "" {
+			require.Contains(t, mended.Damage, aside[0])
+			reported++
+		}
+		if state, _ := mended.Get(Checkpoints, "rule0"); i == 0 {
+			assert.Equal(t, "state", string(state))
+		}
+	}
+	assert.Greater(t, reported, 20)
 }

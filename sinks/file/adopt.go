@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"runnel/internal/compress"
+	"runnel/internal/disk"
 )
 
 // prepare looks at the disk before a series takes its first record, since
@@ -66,7 +67,7 @@ func (k *sink) adopt(s *series, length int64) error {
 }
 
 // adoptArray finds the end of the last element, and leaves the file ending in our own trailer.
-func (k *sink) adoptArray(file *os.File, f *storedFile, content io.Reader) error {
+func (k *sink) adoptArray(file disk.File, f *storedFile, content io.Reader) error {
 	if k.Compression != "" {
 		return errors.New("a compressed array cannot be extended")
 	}
@@ -100,7 +101,7 @@ func (k *sink) adoptArray(file *os.File, f *storedFile, content io.Reader) error
 const byteOrderMark = "\uFEFF"
 
 // adoptLines counts the lines, reads the header, and ends a last line that was left open.
-func (k *sink) adoptLines(file *os.File, f *storedFile, content io.Reader) error {
+func (k *sink) adoptLines(file disk.File, f *storedFile, content io.Reader) error {
 	reader := bufio.NewReaderSize(content, writeSize)
 	start, _ := reader.Peek(writeSize)
 	firstLine, _, _ := bytes.Cut(start, []byte("\n"))

@@ -77,7 +77,7 @@ func (r *rig) live(random *rand.Rand) map[string][]int {
 		case step == 17:
 			r.restart()
 		default:
-			require.Empty(r.t, r.sink.Status().Notice)
+			require.Empty(r.t, r.sink.Status().Notices.Example)
 			r.tear(random)
 			r.kill()
 			r.start(true)

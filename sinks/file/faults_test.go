@@ -29,7 +29,7 @@ func TestAnotherProgramTouchesTheFile(t *testing.T) {
 			require.NoError(t, c.meddle(r))
 			r.write(two)
 			r.expect(c.want...)
-			assert.Contains(t, r.sink.Status().Notice, "a.csv was ")
+			assert.Contains(t, r.sink.Status().Notices.Example, "a.csv was ")
 		})
 	}
 }

@@ -64,7 +64,7 @@ func TestFiles(t *testing.T) {
 		"own newline":     {`"path":"a","dataTemplate":"{{.n}}\n"`, texts(one, two), texts("a: 1\n2\n")},
 		"templated csv":   {asCSV + `,"dataTemplate":"<{{.n}}>"`, texts(one, two), texts("a.csv: n\n<1>\n<2>\n")},
 		"template header": {asCSV + `,"dataTemplate":"{{.n}},{{.a.b}}"`, texts(`{"a":{"b":1},"n":2,"z":3}`), texts("a.csv: n,a.b\n2,1\n")},
-		"array template":  {`"path":"a","dataTemplate":"{{range .}}{{.n}}{{end}}"`, texts(one, two), texts("a: 12\n")},
+		"array template":  {`"path":"a","dataTemplate":"{{range .}}{{.n}}\n{{end}}"`, texts(one, two), texts("a: 1\n2\n")},
 		"templated json":  {asJSON + `,"dataTemplate":"[{{.n}}]"`, texts(one, two), texts("a.json: [\n[1],\n[2]\n]\n")},
 		"large id":        {`"path":"a","fileType":"csv"`, texts(`{"d":{"id":9007199254740993},"id":9007199254740993}`), texts("a: \"{\"\"id\"\":9007199254740993}\",9007199254740993\n")},
 		"own columns":     {`"path":"{{.k}}.csv","fileType":"csv","hasHeader":true`, texts(`{"k":"a","x":1}`, `{"k":"b","y":2}`, `{"k":"a","x":3}`), texts("a.csv: k,x\na,1\na,3\n", "b.csv: k,y\nb,2\n")},
@@ -91,7 +91,7 @@ func TestFiles(t *testing.T) {
 			for _, r := range []*rig{together, apart} {
 				r.expect(c.want...)
 				assert.Empty(t, r.lost)
-				assert.Empty(t, r.sink.Status().Notice)
+				assert.Empty(t, r.sink.Status().Notices.Example)
 			}
 		})
 	}

@@ -3,7 +3,6 @@ package file
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,11 +12,12 @@ import (
 
 	"runnel/internal/disk"
 	"runnel/internal/props"
+	"runnel/sinks"
 )
 
 // The ledger is a file of JSON lines: ledgerHeader, and then one entry a line.
 // A later entry for a key replaces an earlier one. An entry is added before a
-// file is created, first written to or rolled, and at each checkpoint.
+// file is created, first written to or rolled, and at each checkpoint, which then adds a marker.
 const (
 	ledgerName   = "ledger"
 	ledgerHeader = `{"format":"runnel file ledger","version":1}` + "\n"
@@ -44,6 +44,10 @@ type entry struct {
 	File *storedFile `json:"file,omitempty"`
 	// Meddled says that the file at Path was ours until another program changed it, so it is never discarded.
 	Meddled bool `json:"meddled,omitempty"`
+	// Durable says that the series' files were synced before the entry was written.
+	Durable bool `json:"durable,omitempty"`
+	// Checkpoint makes it a marker: all before it is durable once the rule has a checkpoint at this batch or later.
+	Checkpoint *uint64 `json:"checkpoint,omitempty"`
 }
 
 // storedFile describes a file that the action writes or wrote.
@@ -75,39 +79,54 @@ type storedFile struct {
 }
 
 type ledger struct {
-	path string
+	files      disk.FS
+	path, home string
 	// size is the length of the whole lines, and lines their number.
-	size     int64
-	lines    int
-	unsynced bool
+	size  int64
+	lines int
+	// unsettled says that it does not end in a marker of this run, and anchored that its name is known to be durable.
+	unsynced, unsettled, anchored bool
 }
 
-// readLedger passes each entry to visit. A line that a crash tore ends the ledger.
-func readLedger(dir string, visit func(entry)) (*ledger, error) {
-	l := &ledger{path: filepath.Join(dir, ledgerName)}
+// readLedger also returns the entries. A line that a crash tore ends the ledger.
+func readLedger(env sinks.Env) (l *ledger, entries []entry, err error) {
+	l = &ledger{files: env.Files, path: filepath.Join(env.Dir, ledgerName), home: env.Home}
 	file, err := os.Open(l.path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return l, nil
+		return l, nil, nil
 	} else if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer file.Close()
+	l.unsettled = true
 	for reader := bufio.NewReader(file); ; l.lines++ {
 		line, err := reader.ReadBytes('\n')
 		var e entry
 		switch {
 		case err != nil || json.Unmarshal(line, &e) != nil:
 			if _, unreadable := errors.AsType[*fs.PathError](err); unreadable {
-				return nil, err
+				return nil, nil, err
 			}
-			return l, nil
+			return l, entries, nil
 		case l.lines > 0:
-			visit(e)
+			entries = append(entries, e)
 		case string(line) != ledgerHeader:
-			return nil, fmt.Errorf("%s is in a format that this version of Runnel does not know", l.path)
+			return nil, nil, fmt.Errorf("%s is in a format that this version of Runnel does not know", l.path)
 		}
 		l.size += int64(len(line))
 	}
+}
+
+// takeUnsynced returns what must be synced to make the ledger durable.
+func (l *ledger) takeUnsynced() (paths []string) {
+	if !l.unsynced {
+		return nil
+	}
+	if paths = []string{l.path}; !l.anchored {
+		paths = append(paths, disk.Folders(filepath.Dir(l.path), l.home)...)
+	}
+	l.unsynced, l.anchored = false, true
+	return paths
 }
 
 func encodeEntries(withHeader bool, entries []entry) []byte {
@@ -127,32 +146,29 @@ func (l *ledger) add(entries ...entry) error {
 		return nil
 	}
 	if l.size == 0 {
-		if err := os.MkdirAll(filepath.Dir(l.path), disk.PrivateDir); err != nil {
+		if err := l.files.MkdirAll(filepath.Dir(l.path), disk.PrivateDir); err != nil {
 			return err
 		}
 	}
-	file, err := os.OpenFile(l.path, os.O_WRONLY|os.O_CREATE, disk.PrivateFile)
-	if err != nil {
-		return err
-	}
 	text := encodeEntries(l.size == 0, entries)
-	err = file.Truncate(l.size) // what a failed write or a crash left
+	err := disk.Change(l.files, l.path, func(file disk.File) error {
+		if err := file.Truncate(l.size); err != nil { // what a failed write or a crash left
+			return err
+		}
+		_, err := file.WriteAt(text, l.size)
+		return err
+	})
 	if err == nil {
-		_, err = file.WriteAt(text, l.size)
-	}
-	if err = cmp.Or(err, file.Close()); err == nil {
-		l.size, l.lines, l.unsynced = l.size+int64(len(text)), l.lines+len(entries), true
+		l.size, l.lines = l.size+int64(len(text)), l.lines+len(entries)
+		l.unsynced, l.unsettled = true, entries[len(entries)-1].Checkpoint == nil
 	}
 	return err
 }
 
 // rewrite replaces the ledger by the entries that still matter.
 func (l *ledger) rewrite(entries []entry) error {
-	text, temporary := encodeEntries(true, entries), l.path+".new"
-	if err := os.WriteFile(temporary, text, disk.PrivateFile); err != nil {
-		return err
-	}
-	if err := disk.Publish(temporary, l.path); err != nil {
+	text := encodeEntries(true, entries)
+	if err := disk.Replace(l.files, l.path, text); err != nil {
 		return err
 	}
 	l.size, l.lines = int64(len(text)), len(entries)+1

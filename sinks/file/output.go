@@ -3,12 +3,14 @@ package file
 import (
 	"bytes"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"sync"
 	"syscall"
 
 	"runnel/internal/compress"
+	"runnel/internal/disk"
 )
 
 const tailSize = 24
@@ -61,7 +63,7 @@ func (k *sink) writeChunk(s *series, c *chunk) error {
 	f := s.File
 	if !f.Open {
 		f.Open = true
-		if err := k.record(s); err != nil {
+		if err := k.announce(s); err != nil {
 			f.Open = false
 			return err
 		}
@@ -151,7 +153,7 @@ func isAbsent(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
 
-func readTail(file *os.File, end int64, size int) ([]byte, error) {
+func readTail(file io.ReaderAt, end int64, size int) ([]byte, error) {
 	tail := make([]byte, min(int64(size), end))
 	_, err := file.ReadAt(tail, end-int64(len(tail)))
 	return tail, err
@@ -168,7 +170,7 @@ func (k *sink) lose(s *series, how string) {
 	}
 }
 
-func (k *sink) openHandle(s *series, name string, open func(string) (*os.File, error)) error {
+func (k *sink) openHandle(s *series, name string, open func(string) (disk.File, error)) error {
 	if k.closeHandle(s); k.byUse.Len() >= k.limits.OpenFiles {
 		k.closeHandle(k.byUse.Front().Value.(*series))
 	}

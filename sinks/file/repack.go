@@ -6,10 +6,10 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 
 	"runnel/internal/compress"
+	"runnel/internal/disk"
 )
 
 // Each write to a compressed file is a frame of its own, so the file is whole
@@ -49,7 +49,7 @@ func (k *sink) repack(s *series) error {
 	}
 	end, tail, err := k.copyRepacked(packed, s)
 	// With the ledger up to date, a crash after the rename repeats no record.
-	if err = cmp.Or(err, packed.Sync(), packed.Close(), k.record(s)); err == nil {
+	if err = cmp.Or(err, packed.Sync(), packed.Close(), k.recordDurably(s)); err == nil {
 		err = roots.Rename(temporary, f.Name)
 	}
 	if err != nil {
@@ -57,12 +57,11 @@ func (k *sink) repack(s *series) error {
 	}
 	k.closeHandle(s)
 	f.End, f.Length, f.Packed, f.Frames, f.Tail = end, end+int64(len(k.trailer)), end, 0, tail
-	k.unsynced[filepath.Dir(f.Name)] = struct{}{}
-	return k.record(s)
+	return k.recordDurably(s)
 }
 
-func (k *sink) copyRepacked(dst *os.File, s *series) (end int64, tail []byte, err error) {
-	f := s.File
+func (k *sink) copyRepacked(packed disk.File, s *series) (end int64, tail []byte, err error) {
+	f, dst := s.File, io.NewOffsetWriter(packed, 0)
 	if _, err := io.Copy(dst, io.NewSectionReader(s.handle, 0, f.Packed)); err != nil {
 		return 0, nil, err
 	}
@@ -79,6 +78,6 @@ func (k *sink) copyRepacked(dst *os.File, s *series) (end int64, tail []byte, er
 	if _, err := dst.Write(k.trailer); err != nil {
 		return 0, nil, err
 	}
-	tail, err = readTail(dst, end, tailSize)
+	tail, err = readTail(packed, end, tailSize)
 	return end, tail, err
 }

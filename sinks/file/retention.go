@@ -3,6 +3,8 @@ package file
 import (
 	"os"
 	"time"
+
+	"runnel/internal/clock"
 )
 
 // retention lists the rolled files that may have to be deleted, the oldest first.
@@ -29,6 +31,9 @@ func (k *sink) prune(now time.Time) (due time.Time) {
 	r := &k.rolled
 	for len(r.files) > 0 {
 		oldest := r.files[0]
+		if !clock.IsSet(time.UnixMilli(oldest.Rolled)) && clock.IsSet(now) {
+			oldest.Rolled = now.UnixMilli() // its age is not known, and is not decades
+		}
 		if k.MaxAge > 0 {
 			due = time.UnixMilli(oldest.Rolled).Add(time.Duration(k.MaxAge))
 		}

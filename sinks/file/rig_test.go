@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"runnel/internal/compress"
+	"runnel/internal/disk"
 	"runnel/internal/fileroot"
 	"runnel/internal/props"
 	"runnel/sinks"
@@ -55,7 +56,7 @@ func (r *rig) beside(properties string) *rig {
 }
 
 func (r *rig) boot() {
-	roots, err := fileroot.New([]string{r.root}, []string{r.path("private")})
+	roots, err := fileroot.New(disk.OS{}, []string{r.root}, []string{r.path("private")})
 	require.NoError(r.t, err)
 	r.kind = Type(roots, r.limits)
 }
@@ -70,7 +71,7 @@ func (r *rig) start(replay bool) *rig {
 	var err error
 	r.action, err = r.check()
 	require.NoError(r.t, err)
-	opened, err := r.action.Open(sinks.Env{Rule: "r", Dir: r.state, Replay: replay})
+	opened, err := r.action.Open(sinks.Env{Rule: "r", Dir: r.state, Home: r.state, Files: disk.OS{}, After: r.committed, Replay: replay, Acknowledged: func() bool { return false }})
 	require.NoError(r.t, err)
 	r.sink = opened.(*sink)
 	r.flush(0)

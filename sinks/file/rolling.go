@@ -8,6 +8,8 @@ import (
 	"slices"
 	"syscall"
 	"time"
+
+	"runnel/internal/disk"
 )
 
 // freeName returns a timestamped name that no file has, and its timestamp, which is at least the given one.
@@ -58,7 +60,7 @@ func (k *sink) createAtPath(s *series) error {
 	s.File, s.Meddled = &storedFile{Name: name, Created: stamp, Layout: k.layout(), Trailer: k.trailer, Open: !s.refused}, false
 	var err error
 	if !s.refused {
-		err = k.record(s)
+		err = k.announce(s)
 	}
 	if err == nil {
 		err = k.openHandle(s, name, k.paths.roots.Create)
@@ -71,9 +73,7 @@ func (k *sink) createAtPath(s *series) error {
 		return err
 	}
 	s.refused = false
-	for _, folder := range k.paths.roots.Folders(name) {
-		k.unsynced[folder] = struct{}{}
-	}
+	k.needsSync(s.File)
 	return nil
 }
 
@@ -90,7 +90,11 @@ func (k *sink) clear(s *series) error {
 		return k.paths.roots.Remove(s.Path)
 	}
 	aside, _ := k.freeName(s.Path, patternSuffix, k.nextStamp())
-	return k.paths.roots.Rename(s.Path, aside)
+	if err := k.paths.roots.Rename(s.Path, aside); err != nil {
+		return err
+	}
+	// Were a power cut to put it back, it would be taken for the file that we are about to create.
+	return disk.Sync(k.env.Files, filepath.Dir(aside))
 }
 
 // roll finishes the current file. The ledger hears of it first, so a crash leaves a rename to be made up.

@@ -7,12 +7,13 @@ import (
 	"time"
 
 	"runnel/internal/codec"
+	"runnel/internal/disk"
 )
 
 // series is the files of one rendered path, one after the other.
 type series struct {
 	entry
-	handle *os.File
+	handle disk.File
 	// identity tells whether the file's name still leads to the handle.
 	identity os.FileInfo
 	// torn says that the file may hold bytes past End that will be written again.

@@ -5,8 +5,6 @@ import (
 	"container/list"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -69,19 +67,27 @@ func open(c *config, paths *paths, claims *claims, limits Limits, env sinks.Env)
 
 // restore reads the ledger, and queues what a crash or a new configuration left to do.
 func (k *sink) restore() (err error) {
-	k.ledger, err = readLedger(k.env.Dir, func(e entry) {
-		if e.Path != "" {
+	var entries []entry
+	if k.ledger, entries, err = readLedger(k.env); err != nil {
+		return err
+	}
+	for _, e := range entries {
+		k.stamp = max(k.stamp, cmp.Or(e.File, new(storedFile)).Created)
+	}
+	if k.env.Replay {
+		if entries, err = k.rollBack(entries); err != nil {
+			return err
+		}
+	}
+	for _, e := range entries {
+		if e.Durable = false; e.Path != "" {
 			k.byKey[e.Key] = &series{entry: e}
 		} else {
 			delete(k.byKey, e.Key)
 		}
 		if e.File != nil {
-			k.stamp = max(k.stamp, e.File.Created)
 			k.retain(e.File)
 		}
-	})
-	if err != nil {
-		return err
 	}
 	created := func(s *series) int64 { return cmp.Or(s.File, &storedFile{}).Created }
 	oldestFirst := func(a, b *series) int { return cmp.Compare(created(a), created(b)) }
@@ -177,8 +183,7 @@ func (k *sink) newSeries(key string) *series {
 }
 
 func (k *sink) notice(format string, args ...any) {
-	k.status.Notices++
-	k.status.Notice, k.status.NoticeTime = fmt.Sprintf(format, args...), time.Now()
+	k.status.Notices.Add(1, fmt.Sprintf(format, args...))
 }
 
 // writeWaiting writes every queue. One file that fails does not keep the others waiting.
@@ -228,12 +233,8 @@ func (k *sink) Checkpoint(committed uint64) (func() error, error) {
 	if k.failure != nil {
 		return nil, k.report()
 	}
-	paths := slices.Collect(maps.Keys(k.unsynced))
-	if k.ledger.unsynced {
-		paths = append(paths, k.ledger.path, k.env.Dir, filepath.Dir(k.env.Dir))
-	}
-	k.unsynced, k.ledger.unsynced = map[string]struct{}{}, false
-	return func() error { return disk.Sync(os.Open, paths...) }, k.report()
+	paths := append(k.takeUnsynced(), k.ledger.takeUnsynced()...)
+	return func() error { return disk.Sync(k.env.Files, paths...) }, k.report()
 }
 
 // updateLedger records every series that has moved on, and forgets those that are finished for good.
@@ -249,7 +250,12 @@ func (k *sink) updateLedger(committed uint64) error {
 			s.queue = nil // an idle series needs no buffer
 		}
 	}
-	if err := k.ledger.add(changed...); err != nil {
+	if len(changed) == 0 && !k.ledger.unsettled {
+		return nil
+	}
+	// The rule's next checkpoint is at least this, and none before it was.
+	marker := entry{Checkpoint: new(max(k.position.Batch, committed+1))}
+	if err := k.ledger.add(append(changed, marker)...); err != nil {
 		return err
 	}
 	for _, e := range changed {
@@ -272,7 +278,10 @@ func (k *sink) updateLedger(committed uint64) error {
 	for _, s := range k.byKey {
 		entries = append(entries, s.entry)
 	}
-	return k.ledger.rewrite(entries)
+	if err := k.syncFiles(); err != nil {
+		return err
+	}
+	return k.ledger.rewrite(append(entries, entry{Checkpoint: new(uint64(0))}))
 }
 
 // Status implements sinks.Sink.
@@ -285,6 +294,7 @@ func (k *sink) Status() sinks.Status {
 			}
 		}
 	}
+	status.Unsaved = status.Backlog
 	return status
 }
 

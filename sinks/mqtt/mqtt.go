@@ -16,9 +16,11 @@ import (
 	"runnel/sql/value"
 )
 
+type broker = mqttconn.Config
+
 type config struct {
-	sinks.Format
-	mqttconn.Config
+	outbox.Config
+	broker
 	Topic    string `json:"topic"`
 	QoS      uint8  `json:"qos"`
 	Retained bool   `json:"retained"`
@@ -26,8 +28,8 @@ type config struct {
 	_ struct{} `refuse:"properties"`
 }
 
-// Type declares the action. The defaults name the default broker, and backlog bounds each action's outbox.
-func Type(pool *mqttconn.Pool, defaults props.Set, backlog int64) sinks.Type {
+// Type declares the action. The defaults name the default broker.
+func Type(pool *mqttconn.Pool, defaults props.Set, budget *outbox.Budget) sinks.Type {
 	check := func(set props.Set) (*sinks.Action, error) {
 		c := &config{QoS: 1}
 		if err := props.Decode(mqttconn.Inherit(set, defaults), c); err != nil {
@@ -37,9 +39,8 @@ func Type(pool *mqttconn.Pool, defaults props.Set, backlog int64) sinks.Type {
 		if err != nil {
 			return nil, err
 		}
-		return sinks.NewAction(&c.Format, topic, func(env sinks.Env) (sinks.Sink, error) {
-			target := &target{config: c, Publisher: pool.NewPublisher(c.Config), encoder: sinks.NewEncoder(&c.Format), fixedTopic: topic.Fixed}
-			return outbox.Open(env, target, backlog)
+		return budget.NewAction(&c.Config, topic, func(sinks.Env) outbox.Target {
+			return &target{config: c, Publisher: pool.NewPublisher(c.broker), fixedTopic: topic.Fixed}
 		})
 	}
 	return sinks.Type{Name: "mqtt", Declaration: props.Declared[config](), Check: check}
@@ -77,23 +78,34 @@ func (c *config) check() (*template.Template, error) {
 type target struct {
 	*mqttconn.Publisher
 	config     *config
-	encoder    *sinks.Encoder
 	fixedTopic bool
+	// hangUps counts the connections in a row that were lost before the next message was confirmed.
+	hangUps int
 }
 
-func (t *target) Encode(item *sinks.Item) (m journal.Message, err error) {
-	if m.Topic = item.Place; len(m.Topic) == 0 {
-		m.Topic = []byte(sinks.MissingName)
+func (t *target) Address(item *sinks.Item) ([]byte, error) {
+	if len(item.Place) == 0 {
+		return []byte(sinks.MissingName), nil
 	}
-	if !t.fixedTopic {
-		if err := mqttconn.CheckTopic(value.BorrowText(m.Topic).Text()); err != nil {
-			return m, err
-		}
+	if t.fixedTopic {
+		return item.Place, nil
 	}
-	m.Payload, err = t.encoder.Payload(item)
-	return m, err
+	return item.Place, mqttconn.CheckTopic(value.BorrowText(item.Place).Text())
 }
 
+// Send gives up on a message at which the broker always hangs up, since that is MQTT 3's only way to refuse one.
 func (t *target) Send(ctx context.Context, messages []journal.Message) (int, error) {
-	return t.Publish(ctx, messages, t.config.QoS, t.config.Retained)
+	const untilAlone, untilRefused = 2, 8
+	if t.hangUps >= untilAlone {
+		messages = messages[:1]
+	}
+	sent, err := t.Publish(ctx, messages, t.config.QoS, t.config.Retained)
+	if t.hangUps++; sent > 0 || ctx.Err() != nil {
+		t.hangUps = 0
+	}
+	if t.hangUps < untilRefused {
+		return sent, err
+	}
+	t.hangUps = 0
+	return 0, &outbox.Refusal{Err: fmt.Errorf("the broker hung up at it %d times in a row, as one does at a message that is too large or not allowed", untilRefused)}
 }

@@ -1,0 +1,38 @@
+package outbox
+
+import (
+	"context"
+	"time"
+
+	"runnel/internal/health"
+	"runnel/internal/journal"
+	"runnel/sinks"
+)
+
+// Target is where a network action sends. A message's Topic is its address.
+type Target interface {
+	// Address says where an item goes, such as a topic or a URL. It may borrow the item.
+	// It is called on the rule's goroutine, and the rest on another.
+	Address(*sinks.Item) ([]byte, error)
+	// Send delivers the first of the messages and returns how many. It may wait for the target to come back.
+	// After an error the next one is tried again, unless that is a Refusal.
+	Send(context.Context, []journal.Message) (int, error)
+	// Status is safe beside the other calls.
+	Status() health.Link
+	Close()
+}
+
+// Refusal says that the target will never take a message.
+type Refusal struct{ Err error }
+
+func (r *Refusal) Error() string { return r.Err.Error() }
+func (r *Refusal) Unwrap() error { return r.Err }
+
+// Pause is an error after which the target is left alone for a time. It may wrap a Refusal.
+type Pause struct {
+	Err error
+	For time.Duration
+}
+
+func (p *Pause) Error() string { return p.Err.Error() }
+func (p *Pause) Unwrap() error { return p.Err }
