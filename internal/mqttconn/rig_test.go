@@ -6,6 +6,7 @@ import (
 	"net"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -105,6 +106,8 @@ type relay struct {
 	mu      sync.Mutex
 	down    bool
 	sockets []net.Conn
+	// mute drops what clients send, such as their acknowledgements.
+	mute atomic.Bool
 }
 
 func newRelay(t *testing.T, target string) *relay {
@@ -129,16 +132,29 @@ func (r *relay) forward(near net.Conn, target string) {
 	if !r.down {
 		if far, err := net.Dial("tcp", target); err == nil { //nolint:noctx // sessions say goodbye after the test's context has ended
 			r.sockets = append(r.sockets, near, far)
-			go pipe(near, far)
-			go pipe(far, near)
+			go pipe(near, far, new(atomic.Bool))
+			go pipe(far, near, &r.mute)
 			return
 		}
 	}
 	_ = near.Close()
 }
 
-func pipe(to, from net.Conn) {
-	_, _ = io.Copy(to, from)
+// mutable is a writer that can be muted.
+type mutable struct {
+	io.Writer
+	mute *atomic.Bool
+}
+
+func (m mutable) Write(data []byte) (int, error) {
+	if m.mute.Load() {
+		return len(data), nil
+	}
+	return m.Writer.Write(data)
+}
+
+func pipe(to, from net.Conn, mute *atomic.Bool) {
+	_, _ = io.Copy(mutable{to, mute}, from)
 	_ = to.(*net.TCPConn).CloseWrite()
 }
 
