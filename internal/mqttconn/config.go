@@ -6,19 +6,16 @@ package mqttconn
 
 import (
 	"cmp"
-	"crypto/tls"
-	"crypto/x509"
-	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
 	"net/url"
-	"os"
 	"strconv"
 	"strings"
 
 	"runnel/internal/props"
+	"runnel/internal/tlsconf"
 )
 
 // Config says how to reach a broker.
@@ -28,19 +25,9 @@ type Config struct {
 	Username        string `json:"username"`
 	Password        string `json:"password"`
 	ProtocolVersion string `json:"protocolVersion"`
+	tlsconf.Settings
 
-	RootCAPath           string `json:"rootCaPath"`
-	RootCARaw            string `json:"rootCARaw"`
-	CertificationPath    string `json:"certificationPath"`
-	CertificationRaw     string `json:"certificationRaw"`
-	PrivateKeyPath       string `json:"privateKeyPath"`
-	PrivateKeyRaw        string `json:"privateKeyRaw"`
-	InsecureSkipVerify   bool   `json:"insecureSkipVerify"`
-	TLSMinVersion        string `json:"tlsMinVersion"`
-	RenegotiationSupport string `json:"renegotiationSupport"`
-
-	_ struct{} `ignore:"connectionSelector enableClientSession clientStatePath sessionExpiryIntervalSeconds tls"`
-	_ struct{} `refuse:"decrypt"`
+	_ struct{} `ignore:"connectionSelector enableClientSession clientStatePath sessionExpiryIntervalSeconds"`
 }
 
 type transport struct {
@@ -57,8 +44,7 @@ var transports = map[string]transport{
 
 // Check validates the configuration and brings it to one spelling, so that equal ones share a session.
 func (c *Config) Check() error {
-	err := c.checkServer()
-	if err != nil {
+	if err := c.checkServer(); err != nil {
 		return err
 	}
 	if c.Password != "" && c.Username == "" {
@@ -71,15 +57,7 @@ func (c *Config) Check() error {
 	if max(len(c.ClientID), len(c.Username), len(c.Password)) > longestString {
 		return errors.New("clientid, username and password are limited to 65,535 bytes")
 	}
-	err = cmp.Or(
-		props.Choose("protocolVersion", &c.ProtocolVersion, "3.1.1", "3.1", "4", "5"),
-		props.Choose("tlsMinVersion", &c.TLSMinVersion, "tls1.2", "tls1.3", "tls1.1", "tls1.0"),
-		props.Choose("renegotiationSupport", &c.RenegotiationSupport, "never", "once", "freely"),
-	)
-	if err == nil {
-		_, err = c.tls()
-	}
-	return err
+	return cmp.Or(props.Choose("protocolVersion", &c.ProtocolVersion, "3.1.1", "3.1", "4", "5"), c.Settings.Check())
 }
 
 func (c *Config) checkServer() error {
@@ -111,58 +89,6 @@ func isBroker(server *url.URL) bool {
 	port, err := strconv.ParseUint(cmp.Or(server.Port(), kind.port), 10, 16)
 	// An @ after the host means that a /, ? or # in the password has been taken for its end.
 	return known && err == nil && port > 0 && server.Hostname() != "" && !strings.Contains(server.EscapedPath()+server.RawQuery+server.Fragment, "@")
-}
-
-// tls reads the certificates anew for each connection, so that renewed ones are picked up.
-func (c *Config) tls() (*tls.Config, error) {
-	config := &tls.Config{
-		InsecureSkipVerify: c.InsecureSkipVerify, //nolint:gosec // the user's explicit choice
-		MinVersion: map[string]uint16{
-			"tls1.0": tls.VersionTLS10, "tls1.1": tls.VersionTLS11, "tls1.2": tls.VersionTLS12, "tls1.3": tls.VersionTLS13,
-		}[c.TLSMinVersion],
-		Renegotiation: map[string]tls.RenegotiationSupport{"once": tls.RenegotiateOnceAsClient, "freely": tls.RenegotiateFreelyAsClient}[c.RenegotiationSupport],
-	}
-	authority, errAuthority := readPEM("rootCaPath", c.RootCAPath, c.RootCARaw)
-	certificate, errCertificate := readPEM("certificationPath", c.CertificationPath, c.CertificationRaw)
-	key, errKey := readPEM("privateKeyPath", c.PrivateKeyPath, c.PrivateKeyRaw)
-	if err := cmp.Or(errAuthority, errCertificate, errKey); err != nil {
-		return nil, err
-	}
-	if authority != nil {
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(authority) {
-			return nil, errors.New("the root CA holds no certificate in PEM form")
-		}
-	}
-	if certificate != nil || key != nil {
-		pair, err := tls.X509KeyPair(certificate, key)
-		if err != nil {
-			return nil, fmt.Errorf("the client's certificate and private key: %w", err)
-		}
-		config.Certificates = []tls.Certificate{pair}
-	}
-	return config, nil
-}
-
-// readPEM returns the text given in place, in base64 or not, or else the file, or else nil.
-func readPEM(name, path, raw string) ([]byte, error) {
-	const largest = 1 << 20
-	if raw != "" {
-		if decoded, err := base64.StdEncoding.DecodeString(raw); err == nil {
-			return decoded, nil
-		}
-		return []byte(raw), nil
-	}
-	if path == "" {
-		return nil, nil
-	}
-	if info, err := os.Stat(path); err == nil && (!info.Mode().IsRegular() || info.Size() > largest) {
-		return nil, fmt.Errorf("%s: %s is not a PEM file", name, path)
-	}
-	content, err := os.ReadFile(path)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	return content, nil
 }
 
 // Inherit completes properties that name no server with the default broker's.

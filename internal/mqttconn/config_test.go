@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"runnel/internal/props"
+	"runnel/internal/tlsconf"
 )
 
 func TestServerHasOneSpelling(t *testing.T) {
@@ -38,12 +39,12 @@ func TestBadConfig(t *testing.T) {
 		`"******@host" is not a URL`:      {Server: "tcp://ann:12/secret@host"},
 		"a password needs a username":     {Server: "host", Password: "secret"},
 		"protocolVersion":                 {Server: "host", ProtocolVersion: "6"},
-		"tlsMinVersion":                   {Server: "host", TLSMinVersion: "ssl3"},
-		"holds no certificate":            {Server: "ssl://host", RootCARaw: "secret"},
-		"certificate and private key":     {Server: "host", PrivateKeyRaw: "secret"},
-		"is not a PEM file":               {Server: "ssl://host", RootCAPath: os.TempDir()},
-		"tcp:// is not encrypted":         {Server: "host", RootCAPath: "ca.pem"},
-		"privateKeyPath: open":            {Server: "host", PrivateKeyPath: "absent.pem"},
+		"tlsMinVersion":                   {Server: "host", Settings: tlsconf.Settings{TLSMinVersion: "ssl3"}},
+		"holds no certificate":            {Server: "ssl://host", Settings: tlsconf.Settings{RootCARaw: "secret"}},
+		"certificate and private key":     {Server: "host", Settings: tlsconf.Settings{PrivateKeyRaw: "secret"}},
+		"is not a PEM file":               {Server: "ssl://host", Settings: tlsconf.Settings{RootCAPath: os.TempDir()}},
+		"tcp:// is not encrypted":         {Server: "host", Settings: tlsconf.Settings{RootCAPath: "ca.pem"}},
+		"privateKeyPath: open":            {Server: "host", Settings: tlsconf.Settings{PrivateKeyPath: "absent.pem"}},
 	} {
 		err := config.Check()
 		require.ErrorContains(t, err, want)

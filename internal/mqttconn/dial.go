@@ -15,7 +15,7 @@ func dial(ctx context.Context, config Config) (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	secure, err := config.tls()
+	secure, err := config.Load()
 	if err != nil {
 		return nil, err
 	}
