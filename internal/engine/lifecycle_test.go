@@ -181,7 +181,10 @@ func TestStoppingABlockedRuleSaysWhatWasGivenUp(t *testing.T) {
 		r.rule("a", "SELECT * FROM demo")
 		defer obstruct(r, "a")()
 		r.send(`{}`)
+		pass(time.Second)
+		r.send(`{}`, `{}`)
 		require.NoError(t, r.Command("a", Stop))
+		assert.EqualValues(t, 3, r.status("a").Drops[dropAbandoned].Count)
 		assert.Contains(t, r.status("a").Message, "gave up the messages that were held up by action file_0")
 	})
 }
@@ -196,6 +199,7 @@ func TestAFullJournalRefusesUntilItsRuleGoesOn(t *testing.T) {
 			pass(time.Second)
 			require.Less(t, sent, 10_000)
 		}
+		assert.Contains(t, r.status("a").Message, "its journal has reached journal.maxSize with messages for rule a")
 		clear()
 		pass(2 * time.Second)
 		for range 200 { // several journals' worth, well within one checkpoint interval

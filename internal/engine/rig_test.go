@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"log/slog"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -17,6 +18,7 @@ import (
 	"runnel/internal/fileroot"
 	"runnel/internal/health"
 	"runnel/internal/journal"
+	"runnel/internal/outbox"
 	"runnel/internal/props"
 	"runnel/internal/store"
 	"runnel/sinks"
@@ -34,6 +36,11 @@ type rig struct {
 	journalSize int64
 	files       disk.FS
 	boot        string
+	// flags are those of the messages sent.
+	flags  journal.Flags
+	budget *outbox.Budget
+
+	uplink uplink
 
 	mu   sync.Mutex
 	taps map[string]*tap
@@ -68,12 +75,16 @@ func (t *tap) Stop() {
 }
 
 // inBubble runs a test on a virtual clock, with the stream demo.
-func inBubble(t *testing.T, test func(*testing.T, *rig)) {
-	synctest.Test(t, func(t *testing.T) { test(t, newRig(t)) })
+func inBubble(t *testing.T, test func(*testing.T, *rig), adjust ...func(*rig)) {
+	synctest.Test(t, func(t *testing.T) { test(t, newRig(t, adjust...)) })
 }
 
-func newRig(t testing.TB) *rig {
+func newRig(t testing.TB, adjust ...func(*rig)) *rig {
 	r := &rig{t: t, home: t.TempDir(), journalSize: 256 << 20, files: disk.OS{}, taps: map[string]*tap{}}
+	r.budget = &outbox.Budget{MaxSize: 64 << 20, WhenFull: outbox.DropOldest, DeadLetterSize: 4 << 10}
+	for _, change := range adjust {
+		change(r)
+	}
 	r.open()
 	t.Cleanup(func() { r.close() })
 	r.stream(`CREATE STREAM demo () WITH (DATASOURCE="t")`)
@@ -109,7 +120,7 @@ func (r *rig) open() {
 	require.NoError(r.t, err)
 	r.Engine, err = Open(Options{
 		Dir: r.home, Store: db, Files: r.files, Boot: r.boot, Log: slog.New(slog.DiscardHandler),
-		Sources: []sources.Type{r.sourceType()}, Sinks: []sinks.Type{file.Type(roots, file.Limits{OpenFiles: 256, Paths: 1000}), nop.Type()},
+		Sources: []sources.Type{r.sourceType()}, Sinks: []sinks.Type{file.Type(roots, file.Limits{OpenFiles: 256, Paths: 1000}), nop.Type(), r.uplinkType()},
 		SQL: sql.Limits{Size: 64 << 10, Depth: 150}, JSONDepth: 128, StateSize: 1 << 20, ValueSize: 1 << 20, Zone: time.UTC,
 		JournalSize: r.journalSize, CheckpointInterval: 10 * time.Second,
 	})
@@ -126,12 +137,19 @@ func (r *rig) restart() {
 }
 
 // kill starts again from the files as they are now, which is what kill -9 leaves.
-func (r *rig) kill() {
+func (r *rig) kill() { r.killWith(func() {}) }
+
+func (r *rig) killWith(meanwhile func()) {
 	synctest.Wait()
 	snapshot := r.t.TempDir()
 	require.NoError(r.t, os.CopyFS(snapshot, os.DirFS(r.home)))
+	r.uplink.mu.Lock()
+	received := maps.Clone(r.uplink.got)
+	r.uplink.mu.Unlock()
 	r.close()
+	r.uplink.got = received
 	require.NoError(r.t, errors.Join(os.RemoveAll(r.home), os.CopyFS(r.home, os.DirFS(snapshot))))
+	meanwhile()
 	r.open()
 }
 
@@ -167,7 +185,7 @@ func (r *rig) offer(stream string, payloads ...string) error {
 	}
 	t.batch.Reset()
 	for _, payload := range payloads {
-		t.batch.Add(&journal.Message{Topic: []byte("t"), Payload: []byte(payload)})
+		t.batch.Add(&journal.Message{Topic: []byte("t"), Payload: []byte(payload), Flags: r.flags})
 	}
 	return t.to.Append(&t.batch)
 }
