@@ -1,0 +1,60 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"strings"
+)
+
+type daemon struct{ process }
+
+var errRefused = errors.New("the daemon refused")
+
+// client leaves no connection open, which would count among the daemon's descriptors.
+var client = http.Client{Timeout: patience, Transport: &http.Transport{DisableKeepAlives: true}}
+
+func (d *daemon) put(ctx context.Context, path, body string) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPut, "http://"+d.address+path, strings.NewReader(body))
+	if err != nil {
+		return err
+	}
+	reply, err := client.Do(request)
+	if err != nil {
+		return err
+	}
+	defer reply.Body.Close()
+	text, err := io.ReadAll(reply.Body)
+	if reply.StatusCode >= http.StatusMultipleChoices {
+		return fmt.Errorf("%w PUT %s: %s", errRefused, path, text)
+	}
+	return err
+}
+
+// usage is what the daemon holds. Its memory is RssAnon, which leaves out the pages of files.
+type usage struct{ kibibytes, descriptors int }
+
+func (u usage) String() string {
+	return fmt.Sprintf("RssAnon %.1f MiB, %d descriptors", float64(u.kibibytes)/1024, u.descriptors)
+}
+
+func (d *daemon) usage() (u usage, err error) {
+	if err := d.alive(); err != nil {
+		return u, fmt.Errorf("%w: %w", errBroken, err)
+	}
+	dir := fmt.Sprint("/proc/", d.cmd.Process.Pid)
+	status, err := os.ReadFile(dir + "/status")
+	if err != nil {
+		return u, err
+	}
+	_, rest, _ := strings.Cut(string(status), "RssAnon:")
+	if _, err := fmt.Sscan(rest, &u.kibibytes); err != nil {
+		return u, fmt.Errorf("reading RssAnon: %w", err)
+	}
+	open, err := os.ReadDir(dir + "/fd")
+	u.descriptors = len(open)
+	return u, err
+}
