@@ -3,6 +3,7 @@ package sinks
 import (
 	"errors"
 	"fmt"
+	"net/url"
 
 	"runnel/internal/codec"
 	"runnel/internal/compress"
@@ -42,6 +43,8 @@ func (e *Encoder) Append(dst []byte, item *Item) ([]byte, error) {
 		return item.Data.AppendJSON(dst), nil
 	case e.format.Format == sql.FormatBinary:
 		return appendBinary(dst, item.Data, item.Arena)
+	case e.format.Format == FormatForm:
+		return appendForm(dst, item.Data, item.Arena)
 	}
 	return e.appendDelimited(dst, item)
 }
@@ -103,4 +106,26 @@ func appendBinary(dst []byte, data value.Value, arena *value.Arena) ([]byte, err
 		return dst, fmt.Errorf("the binary format needs bytes or text, as the only column or as self, not %v", data)
 	}
 	return append(dst, content.Bytes()...), nil
+}
+
+// appendForm repeats a name for each element of an array.
+func appendForm(dst []byte, row value.Value, arena *value.Arena) ([]byte, error) {
+	if row.Kind() != value.Object {
+		return dst, fmt.Errorf("the urlencoded format needs an object, not %v", row)
+	}
+	form := url.Values{}
+	for _, member := range row.Members(arena) {
+		values := []value.Value{member.Value}
+		if member.Value.Kind() == value.Array {
+			values = member.Value.Elements(arena)
+		}
+		for _, v := range values {
+			var text []byte
+			if !v.IsNull() {
+				text = v.AppendText(nil)
+			}
+			form.Add(member.Name, string(text))
+		}
+	}
+	return append(dst, form.Encode()...), nil
 }

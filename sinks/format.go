@@ -12,6 +12,9 @@ import (
 	"runnel/sql"
 )
 
+// FormatForm is a row as a web form. Only actions have it.
+const FormatForm = "urlencoded"
+
 // Format holds the properties that every action has.
 type Format struct {
 	SendSingle    bool     `json:"sendSingle"`
@@ -50,7 +53,7 @@ func (f *Format) check() error {
 		return errors.New("batchSize and lingerInterval are for network actions; here they need sendSingle, with which they change no result")
 	}
 	return cmp.Or(
-		props.Choose("format", &f.Format, sql.Formats...),
+		props.Choose("format", &f.Format, slices.Concat(sql.Formats, []string{FormatForm})...),
 		props.Choose("compression", &f.Compression, append([]string{""}, compress.Methods...)...),
 	)
 }

@@ -12,6 +12,15 @@ const MissingName = "_missing"
 
 const hexDigits = "0123456789ABCDEF"
 
+// AppendPlace never fails: a row is delivered even if its place cannot be worked out.
+func AppendPlace(dst []byte, place *template.Template, data value.Value, arena *value.Arena) []byte {
+	rendered, err := place.Append(dst, data, arena)
+	if err != nil {
+		return append(append(dst, place.Prefix...), MissingName...)
+	}
+	return rendered
+}
+
 // PlacePrinter returns the printer for the values in a path or topic, which whoever publishes can choose.
 // It percent-encodes bytes that are not UTF-8, and each character for which unsafe
 // holds; first says that the character starts the value or follows a slash.

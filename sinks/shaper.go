@@ -40,7 +40,7 @@ func newShaper(format *Format, place *template.Template) (*Shaper, error) {
 		}
 	}
 	if format.DataTemplate == "" {
-		s.single = format.SendSingle || format.DataField != "" || format.Format == sql.FormatBinary
+		s.single = format.SendSingle || format.DataField != "" || format.Format == sql.FormatBinary || format.Format == FormatForm
 	} else {
 		var err error
 		if s.data, err = template.Parse("dataTemplate", format.DataTemplate, template.PrintData); err != nil {
@@ -96,7 +96,7 @@ func (s *Shaper) shapeByPlace(rows []value.Value, to Receiver) {
 		s.renderPlace(rows[0])
 		run := 1
 		for ; run < len(rows); run++ {
-			if s.text = s.appendPlace(s.text[:0], rows[run]); !slices.Equal(s.text, s.item.Place) {
+			if s.text = AppendPlace(s.text[:0], s.place, rows[run], s.item.Arena); !slices.Equal(s.text, s.item.Place) {
 				break
 			}
 		}
@@ -107,17 +107,8 @@ func (s *Shaper) shapeByPlace(rows []value.Value, to Receiver) {
 
 func (s *Shaper) renderPlace(data value.Value) {
 	if s.place != nil {
-		s.item.Place = s.appendPlace(s.item.Place[:0], data)
+		s.item.Place = AppendPlace(s.item.Place[:0], s.place, data, s.item.Arena)
 	}
-}
-
-// appendPlace never fails: a row is delivered even if its place cannot be worked out.
-func (s *Shaper) appendPlace(dst []byte, data value.Value) []byte {
-	place, err := s.place.Append(dst, data, s.item.Arena)
-	if err != nil {
-		return append(append(dst, s.place.Prefix...), MissingName...)
-	}
-	return place
 }
 
 func (s *Shaper) shape(data, firstRow value.Value, to Receiver) {

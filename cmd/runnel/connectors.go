@@ -18,6 +18,7 @@ import (
 	logsink "runnel/sinks/log"
 	mqttsink "runnel/sinks/mqtt"
 	"runnel/sinks/nop"
+	restsink "runnel/sinks/rest"
 	"runnel/sources"
 	mqttsource "runnel/sources/mqtt"
 )
@@ -36,6 +37,7 @@ func connectors(c *config.Config, pool *mqttconn.Pool, embedded *broker.Broker) 
 		logsink.Type(),
 		mqttsink.Type(pool, defaults, budget),
 		nop.Type(),
+		restsink.Type(budget),
 	}, source.CheckSettings(defaults)
 }
 

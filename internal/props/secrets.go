@@ -12,45 +12,50 @@ import (
 // Mask stands in for a secret in replies.
 const Mask = "******"
 
+// secretField matches the names under which HTTP services take credentials.
+var secretField = regexp.MustCompile(`(?i)auth|cookie|key|token|secret|passw|signature|credential|session|^(p|pwd|pass|sig|code)$`)
+
+// IsSecretField reports whether a header, a query parameter or a form's field is taken to hold a secret.
+func IsSecretField(name string) bool { return secretField.MatchString(name) }
+
+// secrecy says which names in an object hold secrets.
+type secrecy func(name string) bool
+
+func oneOf(names ...string) secrecy {
+	return func(name string) bool { return slices.Contains(names, strings.ToLower(name)) }
+}
+
 var (
-	secretNames = []string{"password", "privatekeyraw", "token"}
-	// urlParts ends the credentials at the last @, since people do not escape one in a name or a password.
-	urlParts = regexp.MustCompile(`(?s)^([^:]*://)?(.*)(@[^@]*)$`)
+	isSecret = oneOf("password", "privatekeyraw", "token")
+	isURL    = oneOf("server", "url")
+	// nested has the properties that are objects with secrets in them.
+	nested = map[string]secrecy{
+		"headers": IsSecretField, "formdata": IsSecretField,
+		"oauth": isSecret, "access": oneOf("body"), "refresh": oneOf("body"),
+	}
 )
 
-// cutPassword returns the password in a URL, or "", and the text around it.
-func cutPassword(url string) (before, password, after string) {
-	parts := urlParts.FindStringSubmatch(url)
-	if parts == nil {
-		return url, "", ""
+// inner returns a property if it is an object that can hold secrets, or else nil.
+func (s Set) inner(name string) (inner Set, secret secrecy) {
+	if secret = nested[strings.ToLower(name)]; secret == nil || json.Unmarshal(s[name], &inner) != nil {
+		return nil, nil
 	}
-	username, password, _ := strings.Cut(parts[2], ":")
-	return parts[1] + username + ":", password, parts[3]
+	return inner, secret
 }
-
-// MaskURL hides the password in a URL.
-func MaskURL(url string) string {
-	if before, password, after := cutPassword(url); password != "" {
-		return before + Mask + after
-	}
-	return url
-}
-
-func isURL(name string) bool {
-	return strings.EqualFold(name, "server") || strings.EqualFold(name, "url")
-}
-
-func isSecret(name string) bool { return slices.Contains(secretNames, strings.ToLower(name)) }
 
 // Masked returns the properties with their secrets hidden.
-func (s Set) Masked() Set {
+func (s Set) Masked() Set { return s.masked(isSecret) }
+
+func (s Set) masked(secret secrecy) Set {
 	masked := maps.Clone(s)
 	for name, given := range s {
-		switch {
-		case isSecret(name) && string(given) != `""` && string(given) != "null":
+		switch inner, innerSecret := s.inner(name); {
+		case secret(name) && string(given) != `""` && string(given) != "null":
 			masked[name] = JSON(Mask)
 		case isURL(name) && s.Text(name) != "":
 			masked[name] = JSON(MaskURL(s.Text(name)))
+		case inner != nil:
+			masked[name] = JSON(inner.masked(innerSecret))
 		}
 	}
 	return masked
@@ -67,17 +72,25 @@ func (s Set) spelling(name string) string {
 }
 
 // Unmask puts back the secrets of old where s has a mask.
-func (s Set) Unmask(old Set) error {
+func (s Set) Unmask(old Set) error { return s.unmask(old, isSecret) }
+
+func (s Set) unmask(old Set, secret secrecy) error {
 	for name := range s {
 		var restored json.RawMessage
 		oldName := old.spelling(name)
-		switch before, password, after := cutPassword(s.Text(name)); {
-		case isSecret(name) && s.Text(name) == Mask:
+		switch inner, innerSecret := s.inner(name); {
+		case secret(name) && s.Text(name) == Mask:
 			restored = old[oldName]
-		case isURL(name) && password == Mask:
-			if _, kept, _ := cutPassword(old.Text(oldName)); kept != "" {
-				restored = JSON(before + kept + after)
+		case isURL(name) && strings.Contains(s.Text(name), Mask):
+			if url, whole := unmaskURL(s.Text(name), old.Text(oldName)); whole {
+				restored = JSON(url)
 			}
+		case inner != nil:
+			oldInner, _ := old.inner(oldName)
+			if err := inner.unmask(oldInner, innerSecret); err != nil {
+				return fmt.Errorf("%s.%w", name, err)
+			}
+			restored = JSON(inner)
 		default:
 			continue
 		}

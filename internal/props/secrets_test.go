@@ -1,6 +1,7 @@
 package props
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -40,5 +41,25 @@ func TestUnmask(t *testing.T) {
 
 	for _, given := range []string{`{"password":"******"}`, `{"server":"tcp://me:******@host"}`} {
 		assert.ErrorContains(t, parse(t, given).Unmask(parse(t, `{"server":"tcp://host"}`)), "no earlier value")
+	}
+}
+
+func TestSecretsOfHTTPAreMaskedAndRestored(t *testing.T) {
+	for _, text := range []string{
+		`{"url":"https://me:SECRET@host:8/a@b?api_key=SECRET&n=1&p=SECRET&key={{.k}}"}`,
+		`{"url":"https://SECRET@host"}`,
+		`{"url":"https://me:SECRET/SECRET@host"}`,
+		`{"url":"http://host:8080/users/a@b"}`,
+		`{"headers":{"Accept":"a","Cookie":"SECRET","X-API-Key":"SECRET","authorization":"SECRET"},"formData":{"a":"b","token":"SECRET"}}`,
+		`{"oAuth":{"access":{"body":"SECRET","expire":"9","url":"http://a:SECRET@b"},"refresh":{"body":"SECRET","headers":{"RefreshToken":"SECRET"}}}}`,
+	} {
+		old := parse(t, text)
+		masked := old.Masked()
+		assert.JSONEq(t, strings.NewReplacer("SECRET/SECRET", Mask, "SECRET", Mask).Replace(text), string(JSON(masked)))
+		if strings.Contains(text, "SECRET") {
+			assert.ErrorContains(t, old.Masked().Unmask(nil), "no earlier value", text)
+		}
+		require.NoError(t, masked.Unmask(old))
+		assert.JSONEq(t, text, string(JSON(masked)))
 	}
 }

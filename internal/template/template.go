@@ -4,6 +4,7 @@ package template
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"text/template"
@@ -46,6 +47,8 @@ type Template struct {
 	// steps is set if the template only has text and fields, which spares text/template and its maps.
 	steps   []step
 	general *template.Template
+	// combined is set if it is made of others.
+	combined Renderer
 }
 
 // step is literal text or, with a path, a field.
@@ -84,6 +87,24 @@ func Parse(name, text string, print Printer) (*Template, error) {
 	}
 	return t, nil
 }
+
+// Renderer appends text for some data.
+type Renderer func(dst []byte, data value.Value, arena *value.Arena) []byte
+
+// Combine returns one template for a renderer that runs several over the same data.
+func Combine(parts []*Template, render Renderer) *Template {
+	t := &Template{combined: render}
+	for _, part := range parts {
+		t.ReadsRow, t.ReadsArray = t.ReadsRow || part.ReadsRow, t.ReadsArray || part.ReadsArray
+	}
+	return t
+}
+
+// anyAction includes the space around it, which {{- and -}} may trim.
+var anyAction = regexp.MustCompile(`(?s)\s*\{\{.*?\}\}\s*`)
+
+// Sample returns a template's text with an x for each action, so that the rest can be checked.
+func Sample(text string) string { return anyAction.ReplaceAllString(text, "x") }
 
 // leadingText joins the pieces of text before the first action. A comment makes more than one.
 func leadingText(root *parse.ListNode) (text string, isAll bool) {
@@ -198,6 +219,9 @@ func (t *Template) printText(native any) string { return string(t.print(nil, pri
 
 // Append appends the template's output for some data.
 func (t *Template) Append(dst []byte, data value.Value, arena *value.Arena) ([]byte, error) {
+	if t.combined != nil {
+		return t.combined(dst, data, arena), nil
+	}
 	if t.general != nil {
 		output := boundedBuffer{dst}
 		err := t.general.Execute(&output, toNative(data, arena))

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 
 	"runnel/internal/journal"
 	"runnel/internal/mqttconn"
@@ -51,9 +50,6 @@ func unsafeInTopic(r rune, first bool) bool {
 	return r == '+' || r == '#' || r == '$' && first || mqttconn.Forbidden(r)
 }
 
-// templateAction includes the space around it, which {{- and -}} may trim.
-var templateAction = regexp.MustCompile(`(?s)\s*\{\{.*?\}\}\s*`)
-
 func (c *config) check() (*template.Template, error) {
 	switch {
 	case c.Topic == "":
@@ -67,7 +63,7 @@ func (c *config) check() (*template.Template, error) {
 	}
 	sample := topic.Prefix
 	if !topic.Fixed {
-		sample = templateAction.ReplaceAllString(c.Topic, "x")
+		sample = template.Sample(c.Topic)
 	}
 	if err := mqttconn.CheckTopic(sample); err != nil {
 		return nil, fmt.Errorf("topic: %w", err)

@@ -1,0 +1,102 @@
+// Package rest is the action that sends each result in an HTTP request.
+package rest
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"runnel/internal/outbox"
+	"runnel/internal/props"
+	"runnel/internal/tlsconf"
+	"runnel/sinks"
+	"runnel/sql"
+)
+
+// untimed stands in for a timeout of 0, since a request that never ends would keep its connection from others.
+const untimed = props.Duration(5 * time.Minute)
+
+type config struct {
+	outbox.Config
+	tlsconf.Settings
+	URL           string            `json:"url"`
+	Method        string            `json:"method"`
+	BodyType      string            `json:"bodyType"`
+	Headers       map[string]string `json:"headers"`
+	FormData      map[string]string `json:"formData"`
+	FileFieldName string            `json:"fileFieldName"`
+	Timeout       props.Duration    `json:"timeout"`
+	DebugResp     bool              `json:"debugResp"`
+	ResponseType  string            `json:"responseType"`
+	OAuth         props.Set         `json:"oAuth"`
+
+	_ struct{} `ignore:"body incremental"`
+
+	endpoint *endpoint
+	layout   *layout
+	oauth    *oauth
+	// packing is the compression. It is done when sending, so that a backlog always fits its Content-Encoding.
+	packing string
+}
+
+// Type declares the action. All actions of the type share connections.
+func Type(budget *outbox.Budget) sinks.Type {
+	shared := new(pool)
+	check := func(set props.Set) (*sinks.Action, error) {
+		c := &config{Timeout: props.Duration(5 * time.Second)}
+		if err := props.Decode(set, c); err != nil {
+			return nil, err
+		}
+		if err := c.check(); err != nil {
+			return nil, err
+		}
+		action, err := budget.NewAction(&c.Config, c.layout.template(), func(env sinks.Env) outbox.Target { return newTarget(c, shared, env) })
+		c.packing, c.Compression = c.Compression, ""
+		return action, err
+	}
+	return sinks.Type{Name: "rest", Declaration: props.Declared[config](), Check: check}
+}
+
+func (c *config) check() (err error) {
+	if c.URL == "" {
+		return errors.New("url is required")
+	}
+	c.Timeout = cmp.Or(c.Timeout, untimed)
+	if err = cmp.Or(c.checkBody(), props.Choose("responseType", &c.ResponseType, "code"), c.Check()); err != nil {
+		return err
+	}
+	if c.endpoint, err = parseEndpoint(c.URL); err != nil {
+		return err
+	}
+	if c.oauth, err = parseOAuth(c.OAuth, c.Headers); err != nil {
+		return err
+	}
+	if c.oauth != nil {
+		c.Headers = nil // their templates read the token
+	}
+	c.layout, err = newLayout(c.endpoint.rest, c.Headers, c.FormData)
+	return err
+}
+
+func (c *config) checkBody() error {
+	if err := props.Choose("method", &c.Method, "GET", "POST", "PUT", "PATCH", "DELETE", "HEAD"); err != nil {
+		return err
+	}
+	if c.Method == http.MethodGet || c.Method == http.MethodHead {
+		c.BodyType = cmp.Or(c.BodyType, bodyNone)
+	}
+	if err := props.Choose("bodyType", &c.BodyType, "json", "text", "html", "xml", "javascript", "form", bodyMultipart, "binary", bodyNone); err != nil {
+		return err
+	}
+	if c.BodyType != bodyMultipart {
+		c.FormData = nil
+	}
+	needed := map[string]string{"json": sql.FormatJSON, "form": sinks.FormatForm}[c.BodyType]
+	if c.Format.Format = cmp.Or(c.Format.Format, needed); needed != "" && !strings.EqualFold(c.Format.Format, needed) {
+		return fmt.Errorf("format must be %s if bodyType is %s", needed, c.BodyType)
+	}
+	return nil
+}

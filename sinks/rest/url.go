@@ -1,0 +1,127 @@
+package rest
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"runnel/internal/props"
+	"runnel/internal/template"
+	"runnel/sinks"
+	"runnel/sql/value"
+)
+
+const longestURL = 8 << 10
+
+// endpoint is a URL, cut where a template may begin.
+type endpoint struct {
+	// origin is the scheme, host and port, and rest all that follows.
+	origin, rest string
+	// header has the URL's credentials, if any.
+	header http.Header
+}
+
+var originAndRest = regexp.MustCompile(`(?is)^(https?://[^/?#]*)(.*)$`)
+
+func parseEndpoint(text string) (*endpoint, error) {
+	if len(text) > longestURL {
+		return nil, errors.New("url: it can be at most 8 KiB")
+	}
+	parts := originAndRest.FindStringSubmatch(text)
+	if head, _, templated := strings.Cut(text, "{{"); templated && (parts == nil || len(head) <= len(parts[1])) {
+		return nil, errors.New("url: a row cannot choose the scheme, host or port; a template may follow them, as in http://host/{{.path}}")
+	}
+	invalid := fmt.Errorf("url: %q is not a URL such as https://host:8443/path", value.Excerpt(props.MaskURL(text), 200))
+	if parts == nil {
+		return nil, invalid
+	}
+	// The sample also keeps a value from completing a % that is left open.
+	parsed, err := url.Parse(template.Sample(text))
+	if err != nil || parsed.Hostname() == "" {
+		return nil, invalid
+	}
+	if port, err := strconv.ParseUint(cmp.Or(parsed.Port(), "80"), 10, 16); err != nil || port == 0 {
+		return nil, invalid
+	}
+	e := &endpoint{origin: parsed.Scheme + "://" + strings.ReplaceAll(strings.ToLower(parsed.Host), "%", "%25"), rest: parts[2], header: http.Header{}}
+	if password, _ := parsed.User.Password(); parsed.User != nil {
+		e.header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(parsed.User.Username()+":"+password)))
+	}
+	return e, nil
+}
+
+// ownEscaping finds calls of urlquery, after which a value would be escaped twice.
+var ownEscaping = regexp.MustCompile(`(\{\{(?:[^{}]*[\s|(])?)urlquery\b`)
+
+// splitURL returns the templates of the path and of each parameter.
+func splitURL(rest string) (path string, parameters []string) {
+	rest, _, _ = cutTemplate(ownEscaping.ReplaceAllString(rest, "${1}print"), '#')
+	path, rest, more := cutTemplate(rest, '?')
+	for more {
+		var parameter string
+		parameter, rest, more = cutTemplate(rest, '&')
+		parameters = append(parameters, parameter)
+	}
+	return path, parameters
+}
+
+// cutTemplate cuts at the first separator that leaves a template on each side, and so not inside an action or a block.
+func cutTemplate(text string, separator byte) (before, after string, found bool) {
+	parses := func(text string) bool {
+		_, err := template.Parse("url", text, template.PrintData)
+		return err == nil
+	}
+	for i := range len(text) {
+		if text[i] == separator && parses(text[:i]) && parses(text[i+1:]) {
+			return text[:i], text[i+1:], true
+		}
+	}
+	return text, "", false
+}
+
+func isReserved(r rune) bool {
+	return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && !strings.ContainsRune("-._~", r)
+}
+
+var (
+	printInQuery = sinks.PlacePrinter(func(r rune, _ bool) bool { return isReserved(r) })
+	printURL     = sinks.PlacePrinter(func(r rune, _ bool) bool { return isReserved(r) && !strings.ContainsRune("!$&'()*+,;=:@[]/?%", r) })
+)
+
+// escapeURL escapes what a URL's own text should have. Otherwise net/url would encode the path anew, and turn %2F into /.
+func escapeURL(rest string) string { return string(printURL(nil, value.NewText(rest))) }
+
+// emptyMark is printed for an empty value, until mendPath sees whether that is all of a segment.
+const emptyMark = "\x00"
+
+func printInPath(dst []byte, v value.Value) []byte {
+	if printed := printInQuery(dst, v); len(printed) > len(dst) {
+		return printed
+	}
+	return append(dst, emptyMark...)
+}
+
+var (
+	emptySegment = regexp.MustCompile(`/\x00+($|/)`)
+	// Escaping does not tame dots, since many servers decode a path before they resolve it.
+	dotSegment = regexp.MustCompile(`(/|%2F|%5C)(\.\.?(?:$|[/?]|%2F|%5C|%3B))`)
+)
+
+// mendPath keeps values from naming the parent of the resource that the template means.
+func mendPath(path []byte) []byte {
+	for emptySegment.Match(path) {
+		path = emptySegment.ReplaceAll(path, []byte("/"+sinks.MissingName+"${1}"))
+	}
+	path = bytes.ReplaceAll(path, []byte(emptyMark), nil)
+	for dotSegment.Match(path) {
+		path = dotSegment.ReplaceAll(path, []byte("${1}_${2}"))
+	}
+	return path
+}
