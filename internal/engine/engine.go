@@ -62,6 +62,9 @@ type Engine struct {
 	checkpoints *checkpointer
 	// powerLost is set from a start after a power cut until every rule has a new checkpoint.
 	powerLost atomic.Bool
+	// probe is closed when the Probe under way has passed.
+	probing sync.Mutex
+	probe   chan struct{}
 
 	// change is held throughout a change or a checkpoint, and guards the fields up to mu.
 	change  sync.Mutex

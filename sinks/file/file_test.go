@@ -5,6 +5,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -281,4 +282,15 @@ func TestARowAllocatesNothing(t *testing.T) {
 			r.action.Shaper.Shape(r.batch, rows, &r.arena, r)
 		}), properties)
 	}
+}
+
+func TestAClockThatIsSetAgesNoFile(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) { // its clock starts in 2000
+		r := started(t, asText+`,"rollingCount":1,"maxAge":"1h"`)
+		r.write(one)
+		r.flush(30 * 365 * 24 * time.Hour)
+		assert.Len(t, r.names(), 1)
+		r.flush(30*365*24*time.Hour + time.Hour)
+		assert.Empty(t, r.names())
+	})
 }
