@@ -1,8 +1,12 @@
 package main
 
 import (
+	"context"
 	"errors"
+	"io"
 	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -38,15 +42,34 @@ func serveCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		d, err := startDaemon(settings, cmd.ErrOrStderr())
-		if err != nil {
-			return err
-		}
-		select {
-		case <-cmd.Context().Done():
-		case err = <-d.failed:
-		}
-		return errors.Join(err, d.close())
+		return serve(cmd.Context(), settings, cmd.ErrOrStderr())
 	}
 	return cmd
+}
+
+func serve(ctx context.Context, settings *config.Config, console io.Writer) error {
+	// Before the start, which may be long, so that an early SIGHUP waits instead of ending the process.
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
+	// Losing the reader of standard error, such as journald, is no reason to stop.
+	signal.Ignore(syscall.SIGPIPE)
+
+	d, err := startDaemon(settings, console)
+	if err != nil {
+		return err
+	}
+	systemd := &supervisor{log: d.log, status: "Running; REST is at " + d.url}
+	systemd.ready()
+	stopWatching := systemd.watch(d.engine.Probe)
+	for err == nil && ctx.Err() == nil {
+		select {
+		case <-hangups:
+			systemd.reload(func() error { return nil })
+		case <-ctx.Done():
+		case err = <-d.failed:
+		}
+	}
+	systemd.stopping()
+	stopWatching()
+	return errors.Join(err, d.close())
 }
