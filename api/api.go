@@ -6,11 +6,13 @@ import (
 	"log/slog"
 	"net/http"
 	"runtime/debug"
+	"sync/atomic"
 	"time"
 
 	"github.com/gin-gonic/gin"
 
 	"runnel/internal/engine"
+	"runnel/internal/ruleset"
 )
 
 // Options configure the API.
@@ -19,13 +21,18 @@ type Options struct {
 	// Token, if set, must come with every request. Without one, only this machine's own pages and programs may call.
 	Token       string
 	RequestSize int64
-	Log         *slog.Logger
+	// ReadFile reads a file that an import names, if that is allowed.
+	ReadFile func(path string, limit int64) ([]byte, error)
+	Log      *slog.Logger
 }
 
 type server struct {
 	Options
 	engine  *engine.Engine
 	started time.Time
+	// importFaults are those of the last import.
+	importFaults atomic.Pointer[ruleset.Faults]
+	trials       trials
 }
 
 // New returns the API of an engine.
@@ -57,6 +64,9 @@ func (s *server) routes() []route {
 		{get, "/", s.describeDaemon, usual},
 		{post, "/", s.describeDaemon, usual},
 		{get, "/ping", func(*gin.Context) error { return nil }, usual},
+		{get, "/health", s.showHealth, usual},
+		{get, "/overview", s.showOverview, usual},
+		{get, "/metrics", s.showMetrics, usual},
 
 		{post, "/streams", s.createStream, streamErrors},
 		{get, "/streams", s.listStreams, streamErrors},
@@ -80,6 +90,27 @@ func (s *server) routes() []route {
 		{get, "/v2/rules/:id/status", s.showStatus, usual},
 		{get, "/rules/:id/topo", s.showTopology, usual},
 		{get, "/rules/:id/explain", s.explain, usual},
+		{get, "/rules/:id/schema", s.showRuleSchema, usual},
+		{get, "/rules/:id/tap", s.tap, usual},
+
+		{put, "/rules/:id/tags", s.retag(replaceTags), usual},
+		{http.MethodPatch, "/rules/:id/tags", s.retag(addTags), usual},
+		{del, "/rules/:id/tags", s.retag(removeTags), usual},
+		{get, "/rules/tags/match", s.matchTags, usual},
+		{post, "/rules/bulkstart", s.commandTagged(engine.Start), usual},
+		{post, "/rules/bulkstop", s.commandTagged(engine.Stop), usual},
+
+		{post, "/ruleset/export", s.exportRuleset, usual},
+		{post, "/ruleset/import", s.importRuleset, always400},
+		{get, "/data/export", s.exportData, usual},
+		{post, "/data/export", s.exportData, usual},
+		{post, "/data/import", s.importData, always400},
+		{get, "/data/import/status", s.showImportStatus, usual},
+
+		{post, "/ruletest", s.createTrial, always400},
+		{post, "/ruletest/:id/start", s.startTrial, always400},
+		{del, "/ruletest/:id", s.deleteTrial, always400},
+		{get, "/test/:id", s.showTrial, usual},
 
 		{get, "/metadata/sources/yaml/:type", s.listConfKeys, confKeyErrors},
 		{put, "/metadata/sources/:type/confKeys/:key", s.putConfKey, confKeyErrors},

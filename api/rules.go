@@ -3,6 +3,7 @@ package api
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/gin-gonic/gin"
@@ -79,11 +80,7 @@ type listedRule struct {
 func (s *server) listRules(c *gin.Context) error {
 	list := []listedRule{}
 	for _, rule := range s.engine.Rules() {
-		listed := listedRule{ID: rule.ID, Name: rule.Name, Status: rule.State, Tags: rule.Tags, Version: rule.Version}
-		if rule.State != engine.Stopped {
-			listed.Message = rule.Message
-		}
-		list = append(list, listed)
+		list = append(list, listedRule{ID: rule.ID, Name: rule.Name, Status: rule.State, Message: overviewOf(&rule.Status).Message, Tags: rule.Tags, Version: rule.Version})
 	}
 	return replyJSON(c, list)
 }
@@ -94,10 +91,35 @@ type explainedStep struct {
 }
 
 func (s *server) explain(c *gin.Context) error {
-	steps, inputs, err := s.engine.Explain(c.Param("id"))
-	var text strings.Builder
-	for i, step := range append(steps, inputs...) {
-		fmt.Fprintf(&text, "%s%s\n", strings.Repeat("\t", min(i, len(steps))), props.JSON(explainedStep{fmt.Sprint(step.Op, "_", i), step.Info}))
+	plan, err := s.engine.Plan(c.Param("id"))
+	if err != nil {
+		return err
 	}
-	return replyText(c, err, http.StatusOK, text.String())
+	steps := plan.Steps
+	slices.Reverse(steps)
+	for _, input := range plan.Inputs {
+		steps = append(steps, input.Describe())
+	}
+	var text strings.Builder
+	for i, step := range steps {
+		fmt.Fprintf(&text, "%s%s\n", strings.Repeat("\t", min(i, len(plan.Steps))), props.JSON(explainedStep{fmt.Sprint(step.Op, "_", i), step.Info}))
+	}
+	return replyText(c, nil, http.StatusOK, text.String())
+}
+
+type outputColumn struct {
+	HasIndex bool `json:"hasIndex"`
+	Index    int  `json:"index"`
+}
+
+func (s *server) showRuleSchema(c *gin.Context) error {
+	plan, err := s.engine.Plan(c.Param("id"))
+	if err != nil {
+		return err
+	}
+	columns := map[string]outputColumn{}
+	for i, name := range plan.Columns {
+		columns[name] = outputColumn{true, i}
+	}
+	return replyJSON(c, columns)
 }

@@ -32,6 +32,9 @@ func (s *server) showStatus(c *gin.Context) error {
 			flat[node.ID()+"_0_"+metric] = figure
 		}
 	}
+	if status.Nodes != nil {
+		flat["lag"] = props.JSON(status.Lag)
+	}
 	for i, reason := range engine.DropReasons {
 		if dropped := status.Drops[i]; status.Nodes != nil {
 			flat["dropped_"+reason+"_total"], flat["dropped_"+reason+"_example"] = props.JSON(dropped.Count), props.JSON(dropped.Example)

@@ -9,6 +9,9 @@
 # None means <data>/files and the system's temporary folder.
 #fileRoots: []
 
+# A folder of streams and rules as files, read at the start and on SIGHUP. See docs/rule-files.md.
+#rulesDir: ""
+
 # The address of the REST API. Beyond loopback it needs a token.
 #listen: 127.0.0.1:9081
 

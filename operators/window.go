@@ -128,8 +128,11 @@ func (w *Window) keep(p *partition, env *expr.Env, pane int64) {
 		w.births++
 		p.born, p.first = w.births, env.Time
 	}
-	if w.Where == nil || w.Where.passes(env) {
-		p.content.add(env, pane)
+	if w.Where != nil && !w.Where.passes(env) {
+		return
+	}
+	if p.content.add(env, pane); w.Where != nil && w.Where.Next != nil {
+		w.Where.Next.Push(env) // a tap
 	}
 }
 

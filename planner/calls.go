@@ -80,7 +80,7 @@ func (b *builder) resolveCall(call *sql.Call) expr.Binding {
 		return b.analytic(call)
 	case declared.Volatile:
 		if !b.has(b.results[callAt{call: call}]) {
-			b.results[callAt{call: call}] = b.here(b.meaning(call), expr.Once(b.Compute(call)))
+			b.results[callAt{call: call}] = b.here(b.meaning(call), b.Text.Excerpt(call), expr.Once(b.Compute(call)))
 		}
 		return b.reach(b.results[callAt{call: call}])
 	case declared.Name == funcs.RowNumber && b.has(b.results[callAt{call: call}]):
@@ -187,7 +187,8 @@ func (b *builder) aggregate(call *sql.Call) expr.Binding {
 		grouped.grouping.Aggregates = append(grouped.grouping.Aggregates, computed)
 		b.onSingleRows("inside another aggregate", func() { describe(grouped.saved, b.meaning(call)) })
 		home := place{stage: grouped}
-		b.results[key] = &item{home: home, Binding: expr.Binding{Eval: func(*expr.Env) value.Value { return computed.Result }}}
+		grouped.show(computed.Text, func(*expr.Env) value.Value { return computed.Result })
+		b.results[key] = &item{label: computed.Text, home: home, Binding: expr.Binding{Eval: func(*expr.Env) value.Value { return computed.Result }}}
 		b.results[failureKey] = &item{home: home, Binding: expr.Binding{Eval: func(*expr.Env) value.Value { return computed.Failure }}}
 	}
 	result, failure := b.reach(b.results[key]).Eval, b.reach(b.results[failureKey]).Eval
@@ -258,7 +259,7 @@ func (b *builder) addAnalytic(at *spot, call *sql.Call, args func() []expr.Eval)
 		if computed.Args, computed.Keys = args(), b.Values(over.PartitionBy); over.When != nil {
 			computed.When = b.Test(over.When)
 		}
-		result = b.here(b.meaning(call), func(*expr.Env) value.Value { return computed.Result })
+		result = b.here(b.meaning(call), computed.Text, func(*expr.Env) value.Value { return computed.Result })
 	})
 	if at == b.early {
 		computed.Skips = b.otherSides(call)

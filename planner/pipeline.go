@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"slices"
+	"strings"
 
 	"runnel/operators"
 	"runnel/sql/expr"
@@ -27,6 +28,8 @@ type node struct {
 	Step
 	// operator is nil for a step that another one runs, and Op is empty for one that is not shown.
 	operator operators.Operator
+	// stage is that of the rows that leave it.
+	stage *stage
 }
 
 type place struct {
@@ -45,12 +48,15 @@ type stage struct {
 	grouping *operators.Grouping
 	// groupedAt is where the arguments of those aggregates are evaluated.
 	groupedAt place
+	// shown is what a tap shows of its rows.
+	shown []expr.Part
 }
 
 // item is a value that a row has from some place on.
 type item struct {
-	name string
-	home place
+	// name goes into the keys of state, and label is for people. An item without a label is not shown.
+	name, label string
+	home        place
 	expr.Binding
 }
 
@@ -59,7 +65,7 @@ func newPipeline(chain *operators.Chain) pipeline {
 }
 
 func (p *pipeline) add(operator operators.Operator, step *operators.Step, op, info string) {
-	p.nodes = append(p.nodes, node{Step{step, op, info}, operator})
+	p.nodes = append(p.nodes, node{Step{Step: step, Op: op, Info: info, Outlet: step}, operator, p.at.stage})
 	p.at.position = len(p.nodes)
 }
 
@@ -82,8 +88,8 @@ func digest(text string) int64 {
 }
 
 // here returns an item that the rows have from the present place on.
-func (p *pipeline) here(name string, eval expr.Eval) *item {
-	return &item{name: name, home: p.at, Binding: expr.Binding{Eval: eval}}
+func (p *pipeline) here(name, label string, eval expr.Eval) *item {
+	return &item{name: name, label: label, home: p.at, Binding: expr.Binding{Eval: eval}}
 }
 
 // within compiles something at an earlier place.
@@ -107,8 +113,15 @@ func (p *pipeline) carryTo(s *stage, it *item) expr.Binding {
 	if s.carried[it] == nil {
 		s.carried[it] = s.carry.Add(p.carryTo(s.parent, it).Eval)
 		describe(s.saved, it.name)
+		s.show(it.label, expr.Read(s.carried[it]))
 	}
 	return expr.Binding{Column: s.carried[it], Eval: expr.Read(s.carried[it])}
+}
+
+func (s *stage) show(label string, eval expr.Eval) {
+	if label != "" {
+		s.shown = append(s.shown, expr.Part{Name: label, Eval: eval, Spread: strings.HasSuffix(label, "*")})
+	}
 }
 
 // link connects the operators, and returns the first and the steps to show.
@@ -119,6 +132,9 @@ func (p *pipeline) link() (first operators.Operator, steps []Step) {
 		}
 		if n.operator != nil {
 			n.Next, first = first, n.operator
+		}
+		if n.stage.parent != nil || n.stage.shown != nil {
+			n.shown = append([]expr.Part{{Spread: true, Eval: expr.Constant(null)}}, n.stage.shown...)
 		}
 		if n.Op != "" {
 			steps = append(steps, n.Step)

@@ -9,6 +9,7 @@ import (
 	"runnel/internal/props"
 	"runnel/operators"
 	"runnel/sql"
+	"runnel/sql/expr"
 	"runnel/sql/funcs"
 	"runnel/sql/value"
 )
@@ -47,6 +48,8 @@ type Plan struct {
 	Chain *operators.Chain
 	// Steps lists the operators after the inputs, in the order that rows pass them.
 	Steps []Step
+	// Columns names those of its results that are known before there is a row.
+	Columns []string
 }
 
 // Input is a stream that a rule reads.
@@ -62,6 +65,18 @@ type Step struct {
 	*operators.Step
 	// Op and Info are its line in explain.
 	Op, Info string
+	// Outlet is the step at which to tap its rows, which may be another that runs it. It is nil where they are the results.
+	Outlet *operators.Step
+	// shown is what its rows have, unless they are whole payloads.
+	shown []expr.Part
+}
+
+// Row returns a tapped row as an object. Past an operator that keeps rows, that has only what the rule reads of it.
+func (s *Step) Row(env *expr.Env) value.Value {
+	if s.shown == nil {
+		return env.Slots[0]
+	}
+	return expr.Object(s.shown)(env)
 }
 
 // Describe returns the input's line in explain.
@@ -75,5 +90,5 @@ func (in *Input) Describe() Step {
 			paths[len(paths)-1] = "*"
 		}
 	}
-	return Step{&in.Step, "DataSourcePlan", fmt.Sprintf("StreamName: %s, StreamFields:[ %s ]", in.Stream.Name, strings.Join(paths, ", "))}
+	return Step{Step: &in.Step, Op: "DataSourcePlan", Info: fmt.Sprintf("StreamName: %s, StreamFields:[ %s ]", in.Stream.Name, strings.Join(paths, ", "))}
 }

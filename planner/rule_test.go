@@ -9,9 +9,7 @@ import (
 
 	"runnel/internal/props"
 	"runnel/internal/trial"
-	"runnel/operators"
 	"runnel/planner"
-	"runnel/sinks"
 	"runnel/sql"
 	"runnel/sql/funcs"
 	"runnel/sql/value"
@@ -30,27 +28,17 @@ type rule struct {
 	streams              []string
 	setting              planner.Setting
 
-	plan    *planner.Plan
-	shaper  *sinks.Shaper
-	encoder *sinks.Encoder
-	arena   value.Arena
-	got     []string
+	plan  *planner.Plan
+	arena value.Arena
+	got   []string
 }
 
 func newRule(t testing.TB) *rule {
 	r := &rule{t: t, setting: planner.Setting{StateLimit: 256 << 20, Rule: funcs.Rule{
 		ID: "rule1", Started: morning.Truncate(time.Hour), Zone: time.UTC, ValueLimit: 16 << 20,
 	}}}
-	r.Run = trial.Run{Now: morning, JSONDepth: 128, Output: r}
+	r.Run = trial.Run{Now: morning, JSONDepth: 128}
 	return r
-}
-
-func decode[T any](text string, into *T) error {
-	set, err := props.Parse([]byte(cmp.Or(text, "{}")))
-	if err != nil {
-		return err
-	}
-	return props.Decode(set, into)
 }
 
 func (r *rule) newPlan() (*planner.Plan, error) {
@@ -62,16 +50,18 @@ func (r *rule) newPlan() (*planner.Plan, error) {
 		}
 		streams[stream.Name] = stream
 	}
-	options, format := planner.DefaultOptions, new(sinks.Format)
-	if err := cmp.Or(decode(r.options, &options), decode(r.sink, format)); err != nil {
+	options := planner.DefaultOptions
+	given, _ := props.Parse([]byte(cmp.Or(r.options, "{}")))
+	sink, _ := props.Parse([]byte(cmp.Or(r.sink, "{}")))
+	require.True(r.t, given != nil && sink != nil, "the options are not JSON")
+	results, err := trial.NewResults(sink)
+	if err = cmp.Or(err, props.Decode(given, &options)); err != nil {
 		return nil, err
 	}
-	action, err := sinks.NewAction(format, nil, nil)
-	if err != nil {
-		return nil, err
-	}
-	if r.shaper == nil {
-		r.shaper, r.encoder = action.Shaper, sinks.NewEncoder(format)
+	if r.Output == nil {
+		results.Message = func(payload []byte) { r.got = append(r.got, "> "+string(payload)) }
+		results.Loss = func(err error) { r.got = append(r.got, "! "+err.Error()) }
+		r.Output = results
 	}
 	statement, err := sql.ParseSelect(r.query, limits)
 	if err != nil {
@@ -121,23 +111,4 @@ func (r *rule) take() []string {
 	got := r.got
 	r.got = nil
 	return got
-}
-
-func (r *rule) Emit(rows []value.Value) {
-	r.shaper.Shape(0, rows, &r.arena, receiver{r})
-	r.arena.Reset()
-}
-
-func (r *rule) Lost(_ *operators.Step, err error) { receiver{r}.Lost(err) }
-
-type receiver struct{ *rule }
-
-func (r receiver) Lost(err error) { r.got = append(r.got, "! "+err.Error()) }
-
-func (r receiver) Write(item *sinks.Item) {
-	if payload, err := r.encoder.Payload(item); err != nil {
-		r.Lost(err)
-	} else {
-		r.got = append(r.got, "> "+string(payload))
-	}
 }

@@ -19,9 +19,10 @@ type builder struct {
 	options   Options
 	setting   *Setting
 
-	inputs []*Input
-	sides  []*side
-	sorter *operators.Sorter
+	inputs  []*Input
+	sides   []*side
+	sorter  *operators.Sorter
+	outputs []string
 	names
 	calls
 }
@@ -41,7 +42,7 @@ func New(statement *sql.Select, options Options, setting *Setting) (*Plan, error
 	if b.connectSources(first); b.Err != nil {
 		return nil, b.Err
 	}
-	return &Plan{Inputs: b.inputs, Chain: b.chain, Steps: steps}, nil
+	return &Plan{Inputs: b.inputs, Chain: b.chain, Steps: steps, Columns: b.outputs}, nil
 }
 
 // outline is what a statement needs, seen before any of it is compiled.
@@ -182,7 +183,7 @@ func (b *builder) planRowNumbers(o *outline) {
 			number.Keys = b.Values(over.PartitionBy)
 		}
 		b.add(number, &number.Step, "WindowFuncPlan", b.describeList("Fields", call))
-		b.results[callAt{call: call}] = b.here(call.Name, func(*expr.Env) value.Value { return value.NewBigint(number.Count) })
+		b.results[callAt{call: call}] = b.here(call.Name, call.Name, func(*expr.Env) value.Value { return value.NewBigint(number.Count) })
 	}
 }
 
@@ -211,9 +212,11 @@ func (b *builder) planOutput(o *outline) {
 	b.final = b.newSpot()
 	project := &operators.Project{Step: b.chain.Step("project"), Row: expr.Object(b.selectList()), Windowed: o.window != nil, Grouped: o.grouped}
 	b.add(project, &project.Step, "ProjectPlan", b.describeFields())
+	b.nodes[len(b.nodes)-1].Outlet = nil
 	if project.Results = b.resultHits; b.uses(named(funcs.Delay), append(o.outputs, s.Where)...) {
 		project.Delay = &operators.Delay{Step: b.chain.Step("delay")}
 		b.add(nil, &project.Delay.Step, "DelayPlan", "")
+		b.nodes[len(b.nodes)-1].Outlet = nil
 		b.keepsState("delay", project.Delay.Persist).Timed = true
 		b.chain.Timers = append(b.chain.Timers, project.Delay)
 	}

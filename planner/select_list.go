@@ -2,7 +2,9 @@ package planner
 
 import (
 	"cmp"
+	"slices"
 
+	"runnel/internal/codec"
 	"runnel/internal/suggest"
 	"runnel/operators"
 	"runnel/sql"
@@ -42,10 +44,19 @@ func (b *builder) selectList() []expr.Part {
 		parts = append(parts, expr.Part{Name: output.unique("__meta"), Eval: b.column(b.sides, nil, true).Eval})
 	}
 	for _, part := range parts {
-		if part.Except != nil {
-			for name := range output.owners {
-				part.Except[name] = true
-			}
+		if !part.Spread {
+			b.outputs = append(b.outputs, part.Name)
+		}
+		if part.Except == nil {
+			continue
+		}
+		for name := range output.owners {
+			part.Except[name] = true
+		}
+		for _, s := range b.sides {
+			b.outputs = append(b.outputs, slices.DeleteFunc(codec.ColumnNames(s.input.Stream), func(name string) bool {
+				return part.Except[name] || s.Alias != part.Name || slices.Contains(b.outputs, name)
+			})...)
 		}
 	}
 	return parts
@@ -84,7 +95,7 @@ func (b *builder) star(star *sql.Star, nulls expr.Nulls) (parts []expr.Part) {
 		except[name.Name] = true
 	}
 	for i := range sides {
-		parts = append(parts, expr.Part{Eval: b.column(sides[i:i+1], nil, false).Eval, Spread: true, Except: except})
+		parts = append(parts, expr.Part{Name: sides[i].Alias, Eval: b.column(sides[i:i+1], nil, false).Eval, Spread: true, Except: except})
 	}
 	for _, field := range star.Replace {
 		except[field.Alias.Name] = true

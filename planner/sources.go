@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -94,7 +95,16 @@ func (b *builder) column(sides []*side, path []string, meta bool) expr.Binding {
 				column = s.carry.Add(expr.Constant(value.Value{}))
 			}
 		}
-		b.columns[name] = &item{name: name, home: b.entry, Binding: expr.Binding{Column: column, Eval: expr.Read(column)}}
+		label := cmp.Or(strings.Join(path, "."), "*")
+		if meta {
+			label = "meta(" + label + ")"
+		} else if len(sides) < len(b.sides) && len(sides) > 0 {
+			label = sides[0].Alias + "." + label
+		}
+		if len(b.sides) > 1 {
+			b.entry.show(label, expr.Read(column))
+		}
+		b.columns[name] = &item{name: name, label: label, home: b.entry, Binding: expr.Binding{Column: column, Eval: expr.Read(column)}}
 	}
 	return b.reach(b.columns[name])
 }

@@ -137,6 +137,10 @@ func (b *builder) newWindow(call *sql.Call) *operators.Window {
 func (b *builder) planWindow(o *outline) (aggregates bool) {
 	window := b.newWindow(o.window)
 	b.add(window, &window.Step, "WindowPlan", b.Text.Of(o.window))
+	own := len(b.nodes) - 1
+	defer func() { // its rows are those of the stage that it begins, and so are those of a grouping that it does
+		b.nodes[own].stage, b.nodes[len(b.nodes)-1].Outlet = b.at.stage, &window.Step
+	}()
 	section := b.keepsState(fmt.Sprint(b.windowMeaning(o.window), b.sorter != nil), window.Persist)
 	if _, section.Timed = window.Shape.(operators.TimeShape); section.Timed && b.sorter != nil {
 		b.sorter.Timers = append(b.sorter.Timers, window)

@@ -31,6 +31,9 @@ type Format struct {
 	BatchSize      uint32         `json:"batchSize"`
 	LingerInterval props.Duration `json:"lingerInterval"`
 
+	// splits is SendSingle for the data, while a path or topic still reads an array.
+	splits bool
+
 	_ struct{} `ignore:"concurrency bufferLength runAsync enableCache memoryCacheThreshold maxDiskCache bufferPageSize"`
 	_ struct{} `ignore:"resendInterval cleanCacheAtStop resendAlterQueue resendPriority compressionProps"`
 	_ struct{} `refuse:"schemaId encryption encProps resendIndicatorField resendDestination resourceId"`
@@ -57,6 +60,9 @@ func (f *Format) check() error {
 		props.Choose("compression", &f.Compression, append([]string{""}, compress.Methods...)...),
 	)
 }
+
+// Rows returns the format that makes plain JSON of each row of a result, to be shaped by this one later.
+func (f *Format) Rows() *Format { return &Format{OmitIfEmpty: f.OmitIfEmpty, splits: true} }
 
 // Selects reports whether only some part of the data is sent.
 func (f *Format) Selects() bool {

@@ -40,7 +40,7 @@ func newShaper(format *Format, place *template.Template) (*Shaper, error) {
 		}
 	}
 	if format.DataTemplate == "" {
-		s.single = format.SendSingle || format.DataField != "" || format.Format == sql.FormatBinary || format.Format == FormatForm
+		s.single = format.SendSingle || format.splits || format.DataField != "" || format.Format == sql.FormatBinary || format.Format == FormatForm
 	} else {
 		var err error
 		if s.data, err = template.Parse("dataTemplate", format.DataTemplate, template.PrintData); err != nil {

@@ -16,6 +16,9 @@ type Limits struct {
 // MaxDepth is the most that Limits.Depth can be: sqlparser stops at 200 levels.
 const MaxDepth = 190
 
+// NoLimits are for a statement that is checked against the real ones at another time.
+var NoLimits = Limits{Size: 1 << 30, Depth: MaxDepth}
+
 // Span is a range of bytes in the statement's text.
 type Span struct{ Start, End int }
 

@@ -24,11 +24,7 @@ import (
 )
 
 // connectors is the one list of sources and actions. The embedded broker may be nil.
-func connectors(c *config.Config, pool *mqttconn.Pool, embedded *broker.Broker) ([]sources.Type, []sinks.Type, error) {
-	roots, err := fileRoots(c)
-	if err != nil {
-		return nil, nil, err
-	}
+func connectors(c *config.Config, roots *fileroot.Roots, pool *mqttconn.Pool, embedded *broker.Broker) ([]sources.Type, []sinks.Type, error) {
 	defaults := defaultBroker(c, embedded)
 	budget := &outbox.Budget{MaxSize: int64(c.OutboxSize), WhenFull: c.WhenFull, DeadLetterSize: int64(c.DeadLetterSize)}
 	source := mqttsource.Type(pool, embedded, defaults)
@@ -64,7 +60,7 @@ func fileRoots(c *config.Config) (*fileroot.Roots, error) {
 	for _, dir := range []string{storeDir, logDir, engine.JournalDir, engine.ActionsDir} {
 		protected = append(protected, filepath.Join(c.Data, dir))
 	}
-	for _, file := range []string{c.File, c.TLSCert, c.TLSKey} {
+	for _, file := range []string{c.File, c.TLSCert, c.TLSKey, c.RulesDir} {
 		if file != "" {
 			protected = append(protected, file)
 		}

@@ -14,6 +14,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"runnel/api"
@@ -21,6 +22,7 @@ import (
 	"runnel/internal/config"
 	"runnel/internal/disk"
 	"runnel/internal/engine"
+	"runnel/internal/fileroot"
 	"runnel/internal/logfile"
 	"runnel/internal/mqttconn"
 	"runnel/internal/store"
@@ -35,6 +37,7 @@ type daemon struct {
 	config *config.Config
 	log    *slog.Logger
 	engine *engine.Engine
+	roots  *fileroot.Roots
 	// broker is nil unless the embedded one runs.
 	broker *broker.Broker
 	url    string
@@ -75,9 +78,26 @@ func (d *daemon) start(console io.Writer) error {
 	if err := d.startEngine(db); err != nil {
 		return errors.Join(err, listener.Close())
 	}
+	_ = d.reload() // it has been logged, and the rules that were stored run
 	d.serve(listener)
 	d.log.Info("Runnel has started", "version", currentVersion(), "rest", d.url, "data", d.config.Data)
 	return nil
+}
+
+// reload reads the folder of rule files, if there is one.
+func (d *daemon) reload() error {
+	if d.config.RulesDir == "" {
+		return nil
+	}
+	err := d.engine.LoadFolder(d.config.RulesDir)
+	if err == nil {
+		d.log.Info("the rule files are loaded", "folder", d.config.RulesDir)
+		return nil
+	}
+	for fault := range strings.Lines(err.Error()) {
+		d.log.Error("not loaded, so the version before stays", "error", strings.TrimSpace(fault))
+	}
+	return err
 }
 
 func (d *daemon) openLog(console io.Writer) error {
@@ -129,7 +149,10 @@ func (d *daemon) startEngine(db *store.Store) (err error) {
 		StateSize: int64(c.StateSize), ValueSize: int64(c.ValueSize), Zone: time.Local,
 		JournalSize: int64(c.JournalSize), SyncAlways: c.JournalSync == "always", CheckpointInterval: time.Duration(c.CheckpointInterval),
 	}
-	if options.Sources, options.Sinks, err = connectors(c, pool, d.broker); err != nil {
+	if d.roots, err = fileRoots(c); err != nil {
+		return err
+	}
+	if options.Sources, options.Sinks, err = connectors(c, d.roots, pool, d.broker); err != nil {
 		return err
 	}
 	if d.engine, err = engine.Open(options); err != nil {
@@ -153,7 +176,8 @@ func bootID() string {
 
 func (d *daemon) serve(listener net.Listener) {
 	server := &http.Server{
-		Handler:           api.New(d.engine, api.Options{Version: currentVersion(), Token: d.config.Token, RequestSize: int64(d.config.RequestSize), Log: d.log}),
+		Handler: api.New(d.engine, api.Options{Version: currentVersion(), Token: d.config.Token, RequestSize: int64(d.config.RequestSize),
+			ReadFile: d.roots.ReadFile, Log: d.log}),
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 		ErrorLog: slog.NewLogLogger(d.log.Handler(), slog.LevelDebug),
 	}

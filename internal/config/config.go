@@ -20,6 +20,7 @@ type Config struct {
 
 	Data      string
 	FileRoots []string
+	RulesDir  string
 
 	Listen, Token   string
 	TLSCert, TLSKey string
@@ -62,6 +63,7 @@ func (c *Config) Settings() []Setting {
 		{Key: "data", Flag: "data", Value: (*text)(&c.Data), Help: "The `folder` for rules, journals and logs"},
 		{Key: "fileRoots", Flag: "file-root", Value: &list{items: &c.FileRoots},
 			Help: "A `folder` that rules may read and write beneath; can be repeated (default <data>/files and the temporary folder)"},
+		{Key: "rulesDir", Flag: "rules-dir", Value: (*text)(&c.RulesDir), Help: "A `folder` of streams and rules as files, read at the start and on SIGHUP"},
 		{Key: "listen", Flag: "listen", Value: (*text)(&c.Listen), Help: "The `address` of the REST API; beyond loopback it needs a token"},
 		{Key: "token", Value: (*text)(&c.Token), Help: "The bearer token that REST calls must carry"},
 		{Key: "tls.cert", Value: (*text)(&c.TLSCert), Help: "The REST API's certificate, as a PEM file"},

@@ -5,13 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/parser"
 
 	"runnel/internal/suggest"
 	"runnel/internal/textfile"
@@ -47,23 +44,17 @@ func Load(file string, getenv func(string) string, flags map[string][]string) (*
 	return c, c.Check()
 }
 
-// blankLine matches a line of white space, in which the parser would refuse a tab.
-var blankLine = regexp.MustCompile(`(?m)^[ \t]+$`)
-
 func loadFile(path string, settings []Setting) error {
 	content, err := os.ReadFile(path)
 	if err != nil {
 		return err
 	}
-	parsed, err := parser.ParseBytes(blankLine.ReplaceAll(textfile.Decode(content), nil), 0)
-	if syntax, ok := errors.AsType[yaml.Error](err); ok {
-		// The library's own message quotes the lines around it, which may hold secrets.
-		return fmt.Errorf("%s:%d: %s", path, syntax.GetToken().Position.Line, syntax.GetMessage())
-	} else if err != nil {
-		return fmt.Errorf("%s: %w", path, err)
+	documents, line, err := textfile.ParseYAML(content)
+	if err != nil {
+		return fmt.Errorf("%s:%d: %w", path, line, err)
 	}
-	for _, document := range parsed.Docs {
-		if at, err := loadNode(document.Body, document.Body, "", settings); err != nil {
+	for _, document := range documents {
+		if at, err := loadNode(document, document, "", settings); err != nil {
 			return fmt.Errorf("%s:%d: %w", path, at.GetToken().Position.Line, err)
 		}
 	}
@@ -82,7 +73,7 @@ func loadNode(name, node ast.Node, key string, settings []Setting) (ast.Node, er
 			keys = append(keys, s.Key)
 		}
 		return name, fmt.Errorf("unknown setting %q%s", key, suggest.Hint(key, keys))
-	case node == nil || node.Type() == ast.NullType || node.Type() == ast.DirectiveType:
+	case node == nil || node.Type() == ast.NullType:
 		return nil, nil
 	case index >= 0:
 		items, err := scalars(node)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"runnel/internal/ruleset"
 	"runnel/internal/store"
 	"runnel/sources"
 )
@@ -51,7 +52,7 @@ func (e *Engine) commit(edit func(*draft) error) ([]sources.Source, error) {
 		return nil, err
 	}
 	transitions, err := d.prepare()
-	if err != nil {
+	if err != nil || d.dryRun {
 		return nil, err
 	}
 	if err := e.store(d, transitions); err != nil {
@@ -61,13 +62,19 @@ func (e *Engine) commit(edit func(*draft) error) ([]sources.Source, error) {
 }
 
 // prepare plans the rules that are to run anew, and checks the feeds of their streams. It changes nothing.
+// Its error has every fault, and those noted in the draft before.
 func (d *draft) prepare() ([]*transition, error) {
 	affected := map[string]bool{}
 	if d.touchesSources() {
 		d.retryFailed()
 		for name := range d.engine.inlets {
-			if err := d.checkFeed(name); err != nil {
-				return nil, err
+			d.note(ruleset.Stream, name, d.checkFeed(name))
+		}
+	}
+	for name := range d.connections.changes {
+		for id, r := range d.rules.base {
+			if r.runner != nil && slices.ContainsFunc(r.runner.actions, func(a *action) bool { return a.connection == name }) {
+				affected[id] = true
 			}
 		}
 	}
@@ -97,12 +104,15 @@ func (d *draft) prepare() ([]*transition, error) {
 		switch {
 		case t.failure == nil:
 		case d.rules.changes[id] != nil:
-			return nil, t.failure
+			d.note(ruleset.Rule, id, t.failure)
 		case !d.retried[id]:
-			return nil, fmt.Errorf("rule %s would stop working: %w", id, t.failure)
+			d.note(ruleset.Rule, id, fmt.Errorf("rule %s would stop working: %w", id, t.failure))
 		default:
 			t.next = nil
 		}
+	}
+	if len(d.faults) > 0 {
+		return nil, d.faults
 	}
 	return transitions, nil
 }

@@ -19,13 +19,10 @@ type catalog struct {
 	connections map[string]*connection
 }
 
-// storedLimits are for statements that were accepted once, perhaps under higher limits than today's.
-var storedLimits = sql.Limits{Size: 1 << 30, Depth: sql.MaxDepth}
-
 func (e *Engine) load() error {
 	var errStreams, errRules, errConfKeys, errConnections error
 	e.streams, errStreams = loadBucket(e, store.Streams, func(text []byte) (*sql.Stream, error) {
-		return sql.ParseStream(string(text), storedLimits)
+		return sql.ParseStream(string(text), sql.NoLimits) // it was accepted, perhaps under higher ones than today's
 	})
 	e.rules, errRules = loadBucket(e, store.Rules, fromJSON[rule])
 	e.confKeys, errConfKeys = loadBucket(e, store.ConfKeys, fromJSON[props.Set])

@@ -155,6 +155,11 @@ func (e *Engine) checkpoint(urgent bool) error {
 			}
 		}
 	}
+	for _, in := range e.inlets {
+		if len(in.readers()) == 0 {
+			floors[in] = in.journal.Last() // it is only followed
+		}
+	}
 	var writes []store.Write
 	for r, m := range marks {
 		if m.state != nil || m.changed && slices.ContainsFunc(r.worker.inlets, func(in *inlet) bool { return m.after > floors[in] }) {

@@ -9,6 +9,7 @@ import (
 
 	"runnel/internal/props"
 	"runnel/planner"
+	"runnel/sql/value"
 )
 
 // definition is a rule as its user wrote it.
@@ -57,6 +58,19 @@ func parseDefinition(text []byte) (*definition, error) {
 	case len(def.actions()) == 0:
 		return nil, errors.New(`a rule needs actions, such as [{"log": {}}]`)
 	}
+	return def, nil
+}
+
+// parseDefinitionOf parses a rule whose id is known, and may be left out.
+func parseDefinitionOf(id string, text []byte) (*definition, error) {
+	def, err := parseDefinition(text)
+	if err != nil {
+		return nil, err
+	}
+	if def.ID != "" && def.ID != id {
+		return nil, fmt.Errorf("the body has the id %s, not %s", value.Excerpt(def.ID, longestName), value.Excerpt(id, longestName))
+	}
+	def.ID = id
 	return def, nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"runnel/internal/props"
+	"runnel/internal/ruleset"
 	"runnel/internal/store"
 	"runnel/sql"
 )
@@ -56,13 +57,25 @@ type draft struct {
 	retried map[string]bool
 	// feeds has the sources that have been checked for the change.
 	feeds map[string]*feed
+	// faults keep the change from being made, and so does dryRun.
+	faults ruleset.Faults
+	dryRun bool
+	// extra is stored along with it.
+	extra []store.Write
 }
 
 // newDraft needs change or mu to be held for as long as the draft is used.
 func (e *Engine) newDraft() *draft {
 	return &draft{
 		engine: e, streams: over(e.streams), rules: over(e.rules), confKeys: over(e.confKeys), connections: over(e.connections),
-		retried: map[string]bool{}, feeds: map[string]*feed{},
+		retried: map[string]bool{}, feeds: map[string]*feed{}, faults: ruleset.Faults{},
+	}
+}
+
+// note keeps an item's first fault.
+func (d *draft) note(kind ruleset.Kind, name string, err error) {
+	if key := (ruleset.Key{Kind: kind, Name: name}); err != nil && d.faults[key] == nil {
+		d.faults[key] = err
 	}
 }
 
@@ -103,6 +116,7 @@ func (d *draft) readers(stream string) []string {
 
 func (d *draft) writes() []store.Write {
 	return slices.Concat(
+		d.extra,
 		d.streams.writes(store.Streams, func(s *sql.Stream) []byte { return []byte(s.Text) }),
 		d.rules.writes(store.Rules, toJSON),
 		d.confKeys.writes(store.ConfKeys, toJSON),

@@ -61,7 +61,8 @@ type Engine struct {
 	sequence    atomic.Uint64
 	checkpoints *checkpointer
 	// powerLost is set from a start after a power cut until every rule has a new checkpoint.
-	powerLost atomic.Bool
+	powerLost   atomic.Bool
+	folderFault atomic.Pointer[error]
 	// probe is closed when the Probe under way has passed.
 	probing sync.Mutex
 	probe   chan struct{}

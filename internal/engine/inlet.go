@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"runnel/internal/bell"
 	"runnel/internal/journal"
 	"runnel/internal/store"
 	"runnel/sources"
@@ -21,6 +22,8 @@ type inlet struct {
 	journal *journal.Journal
 	// workers is replaced and never changed, since the source's goroutine reads it for each batch.
 	workers atomic.Pointer[[]*worker]
+	// followers are rung for each batch too, and replaced in the same way.
+	followers atomic.Pointer[[]bell.Bell]
 	// floor is the batch up to which no rule needs the journal. The engine's change guards it.
 	floor uint64
 
@@ -91,6 +94,7 @@ func (e *Engine) inletFor(name string, f *feed) (*inlet, error) {
 	}
 	in := &inlet{name: name, feed: f, floor: e.storedFloor(name)}
 	in.workers.Store(new([]*worker))
+	in.followers.Store(new([]bell.Bell))
 	var err error
 	in.journal, err = journal.Open(e.journalDir(name), journal.Options{
 		Files: e.options.Files, Home: e.options.Dir, MaxSize: e.options.JournalSize, SegmentSize: min(8<<20, e.options.JournalSize/8),
@@ -102,6 +106,9 @@ func (e *Engine) inletFor(name string, f *feed) (*inlet, error) {
 		Appended: func() {
 			for _, w := range in.readers() {
 				w.wake.Ring()
+			}
+			for _, follower := range *in.followers.Load() {
+				follower.Ring()
 			}
 		},
 	})
@@ -148,7 +155,7 @@ func (e *Engine) adjustInlets(feeds map[string]*feed) (retired []func(), relied 
 	})
 	for name, in := range e.inlets {
 		running, wanted := in.source, feeds[name]
-		if len(in.readers()) == 0 {
+		if len(in.readers()) == 0 && (len(*in.followers.Load()) == 0 || e.streams[name] == nil) {
 			delete(e.inlets, name)
 			retired = append(retired, func() {
 				if running != nil {

@@ -18,6 +18,8 @@ type progress struct {
 	position uint64
 	// messages counts for each input. A runner in a lane keeps only its difference from the lane's count.
 	messages []int64
+	// taken counts the messages of all inputs up to position, from the start of their journals.
+	taken int64
 	// arrived is when the last batch was received, and latency how long after that it was done.
 	arrived time.Time
 	latency time.Duration
@@ -49,6 +51,8 @@ func newLane(inlets []*inlet, position uint64) *lane {
 	l := &lane{progress: progress{position: position, messages: make([]int64, len(inlets))}}
 	for _, in := range inlets {
 		l.inputs = append(l.inputs, laneInput{reader: in.journal.NewReader(position)})
+		taken, _ := in.journal.CountUpTo(position) // the lane's own reader meets any error too
+		l.taken += taken
 	}
 	return l
 }
@@ -101,7 +105,7 @@ func (l *lane) due(now time.Time) (due time.Time) {
 func (r *runner) current() progress {
 	current := r.progress
 	if l := r.lane; l != nil {
-		current.position, current.messages = l.position, slices.Clone(r.messages)
+		current.position, current.taken, current.messages = l.position, l.taken, slices.Clone(r.messages)
 		for i, count := range l.messages {
 			current.messages[i] += count
 		}
@@ -128,7 +132,7 @@ func (l *lane) advance(horizon uint64, jsonDepth int) (size int, err error) {
 		}
 	}
 	if first < 0 {
-		l.position = max(l.position, horizon)
+		l.position, l.taken = max(l.position, horizon), max(l.taken, l.readersCount())
 		return 0, nil
 	}
 	input := &l.inputs[first]
@@ -136,7 +140,7 @@ func (l *lane) advance(horizon uint64, jsonDepth int) (size int, err error) {
 	if input.next = nil; input.decoder == nil {
 		input.decoder = l.newDecoder(first, jsonDepth)
 	}
-	l.position, l.arrived = batch.Seq, batch.Time
+	l.position, l.arrived, l.taken = batch.Seq, batch.Time, l.taken+int64(batch.Count)
 	l.batch = operators.Batch{Seq: batch.Seq, Time: batch.Time, Scratch: &l.scratch}
 	for _, r := range l.timed {
 		r.plan.Chain.Begin(&l.batch)
@@ -148,6 +152,16 @@ func (l *lane) advance(horizon uint64, jsonDepth int) (size int, err error) {
 	}
 	l.scratch.Shrink()
 	return batch.Size(), nil
+}
+
+// readersCount includes the messages that damage made the readers skip.
+func (l *lane) readersCount() (count int64) {
+	for _, input := range l.inputs {
+		if count += input.reader.Count(); input.next != nil {
+			count -= int64(input.next.Count)
+		}
+	}
+	return count
 }
 
 // finish closes the windows of the rules whose ids a mark lists.

@@ -4,12 +4,10 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"time"
 
 	"runnel/internal/props"
 	"runnel/planner"
-	"runnel/sql/value"
 )
 
 // mostActions keeps the work on one request small.
@@ -56,21 +54,20 @@ func (e *Engine) CreateRule(text []byte) (string, error) {
 
 // PutRule creates or replaces a rule. Each message goes to the old version or the new, and none to both.
 func (e *Engine) PutRule(id string, text []byte) error {
-	def, err := parseDefinition(text)
+	def, err := parseDefinitionOf(id, text)
 	if err != nil {
 		return err
 	}
-	if def.ID != "" && def.ID != id {
-		return fmt.Errorf("the body has the id %s, not %s", value.Excerpt(def.ID, longestName), value.Excerpt(id, longestName))
-	}
-	def.ID = id
 	return e.apply(func(d *draft) error { return d.putRule(def) })
 }
 
 // putRule adds a rule to the draft. One that is to run is checked when the draft is prepared.
 func (d *draft) putRule(def *definition) error {
 	r, err := d.newRule(def)
-	if d.rules.changes[def.ID] = r; err == nil && !r.Running {
+	if err != nil {
+		return err
+	}
+	if d.rules.changes[def.ID] = r; !r.Running {
 		_, err = d.newRunner(def.ID, r)
 	}
 	return err
@@ -186,20 +183,24 @@ func (e *Engine) Rule(id string) (json.RawMessage, error) {
 	return def.masked(), nil
 }
 
-// Explain returns a rule's steps, from its output back to its streams.
-func (e *Engine) Explain(id string) (steps, inputs []planner.Step, err error) {
+// Plan returns a new plan of a rule, which does not run.
+func (e *Engine) Plan(id string) (*planner.Plan, error) {
 	e.mu.RLock()
 	defer e.mu.RUnlock()
 	if e.rules[id] == nil {
-		return nil, nil, notFound("rule", id)
+		return nil, notFound("rule", id)
 	}
 	runner, err := e.newDraft().newRunner(id, e.rules[id])
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	for _, input := range runner.plan.Inputs {
-		inputs = append(inputs, input.Describe())
-	}
-	slices.Reverse(runner.plan.Steps)
-	return runner.plan.Steps, inputs, nil
+	return runner.plan, nil
+}
+
+// PlanQuery returns a plan of a statement on the engine's streams, and the limit on the depth of their payloads.
+func (e *Engine) PlanQuery(id, query string, options planner.Options) (plan *planner.Plan, jsonDepth int, err error) {
+	e.mu.RLock()
+	defer e.mu.RUnlock()
+	plan, err = e.newDraft().plan(id, query, options, time.Now())
+	return plan, e.options.JSONDepth, err
 }

@@ -52,6 +52,12 @@ type runner struct {
 	due  time.Time
 	slot int
 
+	// watchers get the results.
+	watchers []*Watcher
+	// ended tells them that it is closed.
+	closed bool
+	ended  chan struct{}
+
 	faults map[*operators.Step]*tally
 	drops  [len(DropReasons)]*tally
 }
@@ -62,16 +68,8 @@ func (d *draft) newRunner(id string, stored *rule) (*runner, error) {
 	if err != nil {
 		return nil, err
 	}
-	statement, err := sql.ParseSelect(def.SQL, d.engine.options.SQL)
-	if err != nil {
-		return nil, err
-	}
 	r := &runner{id: id, log: d.engine.options.Log}
-	options := &d.engine.options
-	r.plan, err = planner.New(statement, def.options.Options, &planner.Setting{Catalog: d, StateLimit: options.StateSize, Rule: funcs.Rule{
-		ID: id, Started: time.UnixMilli(stored.Started), Zone: options.Zone, Installation: options.Store.Installation, ValueLimit: options.ValueSize,
-	}})
-	if err != nil {
+	if r.plan, err = d.plan(id, def.SQL, def.options.Options, time.UnixMilli(stored.Started)); err != nil {
 		return nil, err
 	}
 	r.plan.Chain.Output = r
@@ -90,6 +88,17 @@ func (d *draft) newRunner(id string, stored *rule) (*runner, error) {
 		r.actions = append(r.actions, a)
 	}
 	return r, nil
+}
+
+func (d *draft) plan(id, query string, own planner.Options, started time.Time) (*planner.Plan, error) {
+	options := &d.engine.options
+	statement, err := sql.ParseSelect(query, options.SQL)
+	if err != nil {
+		return nil, err
+	}
+	return planner.New(statement, own, &planner.Setting{Catalog: d, StateLimit: options.StateSize, Rule: funcs.Rule{
+		ID: id, Started: started, Zone: options.Zone, Installation: options.Store.Installation, ValueLimit: options.ValueSize,
+	}})
 }
 
 func (d *draft) checkAction(given actionDef) (checked *sinks.Action, connection string, err error) {
@@ -112,6 +121,9 @@ func (r *runner) Emit(rows []value.Value) {
 	l := r.lane
 	if !r.touched {
 		r.touched, l.touched = true, append(l.touched, r)
+	}
+	for _, w := range r.watchers {
+		w.offer(func() value.Value { return value.NewArray(rows) })
 	}
 	for _, a := range r.actions {
 		a.results++
@@ -160,6 +172,11 @@ func (r *runner) abandon() {
 
 // close follows a cut, so the actions get no more.
 func (r *runner) close() {
+	r.worker.mu.Lock()
+	if r.closed = true; r.ended != nil {
+		close(r.ended)
+	}
+	r.worker.mu.Unlock()
 	for _, a := range r.actions {
 		if a.sink == nil {
 			continue

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"runnel/internal/health"
-	"runnel/operators"
+	"runnel/planner"
 )
 
 // The states of a rule.
@@ -39,6 +39,10 @@ type Metrics struct {
 	// LastBatch is when the last messages arrived, and Latency how long after that the rule had done with them.
 	LastBatch time.Time
 	Latency   time.Duration
+	// Latencies are those of all batches on the rule's streams.
+	Latencies Histogram
+	// Lag counts the messages that wait for it in the journals.
+	Lag int64
 }
 
 // Node is a source, an operator or an action.
@@ -52,6 +56,8 @@ type Node struct {
 	health.Failures
 	// Link is nil for an operator.
 	Link *health.Link
+	// step is set for the nodes before the results.
+	step *planner.Step
 }
 
 // ID returns the node's name in the topology.
@@ -78,6 +84,7 @@ func (h *history) end(r *runner) {
 	r.worker.mu.Lock()
 	defer r.worker.mu.Unlock()
 	metrics, _ := r.metrics()
+	metrics.Lag = 0
 	if h.stopped, h.last = time.Now(), &metrics; r.blocked != nil {
 		h.abandoned = r.blocked.Error()
 	}
@@ -86,7 +93,10 @@ func (h *history) end(r *runner) {
 // metrics also returns the runner's present troubles. The caller holds the engine's mu and the worker's.
 func (r *runner) metrics() (m Metrics, troubles []string) {
 	current := r.current()
-	m.LastBatch, m.Latency = current.arrived, current.latency
+	m.LastBatch, m.Latency, m.Latencies, m.Lag = current.arrived, current.latency, r.worker.latencies, -current.taken
+	for _, in := range r.worker.inlets {
+		m.Lag += in.journal.Count()
+	}
 	for reason, dropped := range r.drops {
 		m.Drops[reason] = dropped.failures()
 	}
@@ -106,9 +116,9 @@ func (r *runner) metrics() (m Metrics, troubles []string) {
 		m.Nodes = append(m.Nodes, node)
 		return len(m.Nodes) - 1
 	}
-	operator := func(step *operators.Step) Node {
+	operator := func(step planner.Step) Node {
 		name := fmt.Sprint(len(m.Nodes)+1, "_", step.Kind)
-		return Node{Kind: "op", Name: name, In: step.In, Out: step.Out, State: step.Held, Failures: r.faults[step].failures()}
+		return Node{Kind: "op", Name: name, In: step.In, Out: step.Out, State: step.Held, Failures: r.faults[step.Step].failures(), step: &step}
 	}
 	var ends []int
 	for _, input := range r.plan.Inputs {
@@ -119,11 +129,12 @@ func (r *runner) metrics() (m Metrics, troubles []string) {
 			troubles = append(troubles, "stream "+in.name+": "+link.Problem)
 		}
 		troubles = append(append(troubles, in.feed.note), in.troubles(r.worker)...)
-		source := add(Node{Kind: "source", Name: in.name, In: current.messages[i], Out: current.messages[i], Link: &link})
-		ends = append(ends, add(operator(&input.Step), source))
+		decoder := planner.Step{Step: &input.Step, Outlet: &input.Step}
+		source := add(Node{Kind: "source", Name: in.name, In: current.messages[i], Out: current.messages[i], Link: &link, step: &decoder})
+		ends = append(ends, add(operator(decoder), source))
 	}
 	for _, step := range r.plan.Steps {
-		ends = []int{add(operator(step.Step), ends...)}
+		ends = []int{add(operator(step), ends...)}
 	}
 	for _, a := range r.actions {
 		status, refused := a.status(), a.unwritten.failures()

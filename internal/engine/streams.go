@@ -43,14 +43,7 @@ func (e *Engine) CreateStream(statement string) (string, error) {
 
 // PutStream creates or replaces a stream. Its running rules go on with the new one, unless that would break one.
 func (e *Engine) PutStream(name, statement string) error {
-	stream, err := sql.ParseStream(statement, e.options.SQL)
-	if err != nil {
-		return err
-	}
-	if stream.Name != name {
-		return fmt.Errorf("the statement creates %s, not %s", stream.Name, value.Excerpt(name, longestName))
-	}
-	return e.apply(func(d *draft) error { return d.putStream(stream) })
+	return e.apply(func(d *draft) error { return d.putStatement(name, statement) })
 }
 
 func (d *draft) putStream(stream *sql.Stream) error {

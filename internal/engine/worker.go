@@ -35,7 +35,8 @@ type worker struct {
 	limit    uint64
 	stopping bool
 	// unsaved counts the bytes read since it last asked for an urgent checkpoint.
-	unsaved int64
+	unsaved   int64
+	latencies Histogram
 }
 
 func startWorker(e *Engine, inlets []*inlet) *worker {
@@ -134,6 +135,7 @@ func (w *worker) advance(l *lane, horizon uint64) bool {
 	}
 	clear(l.touched)
 	l.touched, l.latency = l.touched[:0], now.Sub(l.arrived)
+	w.latencies.add(l.latency)
 	// A checkpoint is what makes room in the journal.
 	w.unsaved += int64(size)
 	urgent := w.unsaved >= w.engine.options.JournalSize/4
@@ -199,7 +201,9 @@ func (w *worker) attach(r *runner) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	r.worker, w.runners[r] = w, struct{}{}
-	w.flush(r, time.Now())
+	if w.flush(r, time.Now()); r.lane == nil {
+		r.taken = newLane(w.inlets, r.position).taken
+	}
 	w.wake.Ring()
 }
 

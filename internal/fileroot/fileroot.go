@@ -4,10 +4,12 @@ package fileroot
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"runnel/internal/disk"
 )
@@ -145,4 +147,24 @@ func (r *Roots) Rename(path, to string) error {
 // Remove deletes a file.
 func (r *Roots) Remove(path string) error {
 	return r.within(path, func(files disk.FS, _ string) error { return files.Remove(path) })
+}
+
+// ReadFile returns a regular file that a request names, unless it is larger than a limit.
+func (r *Roots) ReadFile(path string, limit int64) (content []byte, err error) {
+	if path, err = r.Resolve(path); err != nil {
+		return nil, err
+	}
+	err = r.within(path, func(files disk.FS, _ string) error {
+		file, err := files.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // a pipe would wait for a writer
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() || info.Size() > limit {
+			return fmt.Errorf("%s is not a regular file of up to %d bytes", path, limit)
+		}
+		content, err = io.ReadAll(io.NewSectionReader(file, 0, limit))
+		return err
+	})
+	return content, err
 }

@@ -123,17 +123,36 @@ func (j *Journal) holds(s *segment) bool {
 	return slices.Contains(j.segments, s)
 }
 
-// CountAfter returns how many messages follow a batch. It reads at most one segment.
-func (j *Journal) CountAfter(seq uint64) (int64, error) {
-	r := j.quietReader(seq)
+// Count returns how many messages it has ever taken.
+func (j *Journal) Count() int64 {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.count
+}
+
+// CountUpTo returns how many of those were in the batches up to one. It reads at most one segment.
+func (j *Journal) CountUpTo(seq uint64) (int64, error) {
+	all, r := j.Count(), j.quietReader(seq)
 	defer r.Close()
 	next, err := r.Next()
 	if next == nil {
-		return 0, err
+		return all, err
 	}
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	return j.count - r.segment.before - r.passed + int64(next.Count), nil
+	return r.Count() - int64(next.Count), nil
+}
+
+// CountAfter returns how many follow a batch.
+func (j *Journal) CountAfter(seq uint64) (int64, error) {
+	upTo, err := j.CountUpTo(seq)
+	return j.Count() - upTo, err
+}
+
+// Count returns how many messages lie before the reader, once it has read.
+func (r *Reader) Count() int64 {
+	if r.segment == nil {
+		return 0
+	}
+	return r.segment.before + r.passed
 }
 
 // TailStart returns a number after which there are at least so many messages, or all that two segments' room holds.

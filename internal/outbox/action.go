@@ -46,7 +46,7 @@ func (b *Budget) NewAction(c *Config, address *template.Template, connect func(s
 	format, unshaped := &c.Format, (batches.size > 1 || batches.size == 0 && batches.linger > 0) && !whole.Shaper.Single()
 	if !unshaped {
 		batches.size, batches.linger = 1, 0
-	} else if format = (&sinks.Format{SendSingle: true, OmitIfEmpty: c.OmitIfEmpty}); batches.size == 0 {
+	} else if format = c.Rows(); batches.size == 0 {
 		batches.size = mostBatched
 	}
 	return sinks.NewAction(format, address, func(env sinks.Env) (sinks.Sink, error) {

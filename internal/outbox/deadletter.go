@@ -11,6 +11,7 @@ import (
 	"runnel/internal/disk"
 	"runnel/internal/journal"
 	"runnel/internal/props"
+	"runnel/sql/value"
 )
 
 // Dead letters are JSON lines for people, which Runnel never reads. At half of
@@ -32,7 +33,7 @@ func (o *outbox) deadLetterPath() string { return filepath.Join(o.env.Dir, deadL
 
 func (o *outbox) keepDeadLetter(m *journal.Message, reason error) error {
 	path, room := o.deadLetterPath(), o.budget.DeadLetterSize/2
-	letter, payload := deadLetter{Time: time.Now(), Reason: reason.Error(), Address: string(m.Topic)}, m.Payload
+	letter, payload := deadLetter{Time: time.Now(), Reason: reason.Error(), Address: value.Excerpt(string(m.Topic), int(room/4))}, m.Payload
 	if letter.Cut = int64(len(payload)) > room/2; letter.Cut {
 		payload = payload[:room/2]
 	}

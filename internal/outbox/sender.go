@@ -185,7 +185,6 @@ func (s *sender) send(ctx context.Context, count int) (err error) {
 	case !refused:
 	case count > 1:
 		s.suspects, s.part = count, (count+1)/2
-		return nil
 	default:
 		if failure := s.keepDeadLetter(&s.hand[0].Message, err); failure != nil {
 			s.warn(failure)

@@ -57,8 +57,13 @@ func (r *Run) Send(stream string, messages ...journal.Message) {
 	for i := range messages {
 		r.messages.Add(&messages[i])
 	}
+	r.SendBatch(stream, &r.messages)
+}
+
+// SendBatch is Send for messages that are in a batch already.
+func (r *Run) SendBatch(stream string, batch *journal.Batch) {
 	if r.plan.Chain.Begin(r.nextBatch()); r.decoders[stream] != nil {
-		r.decoders[stream].Decode(&r.messages)
+		r.decoders[stream].Decode(batch)
 	}
 }
 

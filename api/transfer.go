@@ -1,0 +1,113 @@
+package api
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/gin-gonic/gin"
+
+	"runnel/internal/engine"
+	"runnel/internal/props"
+	"runnel/internal/ruleset"
+)
+
+const rulesetSections = 3
+
+func (s *server) exportRuleset(c *gin.Context) error { return s.export(c, nil, rulesetSections) }
+
+func (s *server) exportData(c *gin.Context) error {
+	body, err := readBody(c)
+	var ids []string
+	if err != nil {
+		return err
+	} else if len(bytes.TrimSpace(body)) > 0 && json.Unmarshal(body, &ids) != nil {
+		return errors.New(`the body must be a list of rules, such as ["rule1"]`)
+	}
+	return s.export(c, ids, len(ruleset.Sections))
+}
+
+func (s *server) export(c *gin.Context, ids []string, sections int) error {
+	set, err := s.engine.Export(ids, isSet(c, "secrets"))
+	if err == nil {
+		c.Header("Content-Disposition", "Attachment")
+		c.Data(http.StatusOK, "application/octet-stream", props.JSON(set.Export(sections)))
+	}
+	return err
+}
+
+func (s *server) readImport(c *gin.Context) (ruleset.Set, error) {
+	var body struct {
+		Content string `json:"content"`
+		File    string `json:"file"`
+	}
+	if err := readInto(c, &body); err != nil {
+		return nil, err
+	}
+	content := []byte(body.Content)
+	switch file, err := url.Parse(body.File); {
+	case body.Content == "" == (body.File == ""):
+		return nil, errors.New(`the body needs either "content" or "file"`)
+	case body.File == "":
+	case err != nil || file.Scheme != "file" || file.Host != "":
+		return nil, errors.New("file: expected file:///path, beneath the file roots; for any other send its content")
+	default:
+		if content, err = s.ReadFile(file.Path, s.RequestSize); err != nil {
+			return nil, fmt.Errorf("file: %w", err)
+		}
+	}
+	return ruleset.ParseExport(content)
+}
+
+// take makes an import. As eKuiper's does, the message of its error is JSON that has each item's fault.
+func (s *server) take(c *gin.Context, replace bool) (set ruleset.Set, notes []string, err error) {
+	if set, err = s.readImport(c); err != nil {
+		return nil, nil, err
+	}
+	dryRun := isSet(c, "dryRun")
+	notes, err = s.engine.Import(set, engine.ImportMode{Replace: replace, DryRun: dryRun})
+	faults, _ := errors.AsType[ruleset.Faults](err)
+	if !dryRun {
+		s.importFaults.Store(&faults)
+	}
+	if faults != nil {
+		err = errors.New(string(props.JSON(faults.Report())))
+	}
+	return set, notes, err
+}
+
+func (s *server) importRuleset(c *gin.Context) error {
+	set, notes, err := s.take(c, false)
+	verb := "imported"
+	if isSet(c, "dryRun") {
+		verb = "would import"
+	}
+	summary := fmt.Sprintf("%s %d streams, %d tables and %d rules", verb, len(set.Keys(ruleset.Stream)), len(set.Keys(ruleset.Table)), len(set.Keys(ruleset.Rule)))
+	return replyText(c, err, http.StatusOK, strings.Join(append([]string{summary}, notes...), "\n"))
+}
+
+type importReply struct {
+	ErrorMsg       string
+	ConfigResponse ruleset.Export
+	Notes          []string `json:"notes,omitempty"`
+}
+
+func (s *server) importData(c *gin.Context) error {
+	_, notes, err := s.take(c, !isSet(c, "partial"))
+	if err != nil {
+		return err
+	}
+	return replyJSON(c, importReply{ConfigResponse: ruleset.Faults{}.Report(), Notes: notes})
+}
+
+func (s *server) showImportStatus(c *gin.Context) error {
+	var faults ruleset.Faults
+	if last := s.importFaults.Load(); last != nil {
+		faults = *last
+	}
+	return replyJSON(c, faults.Report())
+}

@@ -1,0 +1,59 @@
+package engine
+
+import (
+	"context"
+	"slices"
+
+	"runnel/internal/bell"
+	"runnel/internal/journal"
+)
+
+// Follow passes on copies of a stream's batches, from now until the context ends. It subscribes if no rule has.
+// No journal waits for it, so one that falls behind misses some.
+func (e *Engine) Follow(ctx context.Context, stream string, take func(*journal.Batch)) error {
+	wake := bell.New()
+	var in *inlet
+	err := e.apply(func(d *draft) (err error) {
+		if d.Stream(stream) == nil {
+			return notFound("stream", stream)
+		}
+		if err = d.checkFeed(stream); err != nil {
+			return err
+		}
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		if in, err = e.inletFor(stream, d.feeds[stream]); err == nil {
+			in.followers.Store(new(append(slices.Clone(*in.followers.Load()), wake)))
+		}
+		return err
+	})
+	if in == nil {
+		return err
+	}
+	defer e.unfollow(in, wake)
+	reader := in.journal.NewReader(in.journal.Last())
+	defer reader.Close()
+	for err == nil && ctx.Err() == nil {
+		var batch *journal.Batch
+		if batch, err = reader.Next(); batch != nil {
+			take(batch.Clone())
+			// Without a rule there is no checkpoint to trim the journal.
+			if len(in.readers()) == 0 {
+				e.checkpoints.request(in.journal.Size() > e.options.JournalSize/4)
+			}
+			continue
+		}
+		select {
+		case <-wake:
+		case <-ctx.Done():
+		}
+	}
+	return err
+}
+
+func (e *Engine) unfollow(in *inlet, wake bell.Bell) {
+	_, _ = e.commit(func(*draft) error { // it fails only if the engine has closed
+		in.followers.Store(new(slices.DeleteFunc(slices.Clone(*in.followers.Load()), func(other bell.Bell) bool { return other == wake })))
+		return nil
+	})
+}

@@ -1,0 +1,211 @@
+package engine
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"runnel/internal/props"
+	"runnel/internal/ruleset"
+	"runnel/sql"
+	"runnel/sql/value"
+)
+
+// ImportMode says how an import goes.
+type ImportMode struct {
+	// Replace deletes all that the import does not have, and DryRun only checks.
+	Replace, DryRun bool
+}
+
+// Import takes all of a set, or none. Its error is ruleset.Faults if items are at fault. The notes are for the user to read.
+func (e *Engine) Import(set ruleset.Set, mode ImportMode) (notes []string, err error) {
+	err = e.apply(func(d *draft) error {
+		for key := range d.everything() {
+			if _, kept := set[key]; mode.Replace && !kept {
+				d.remove(key)
+				notes = append(notes, fmt.Sprint(key, " is deleted"))
+			}
+		}
+		d.dryRun = mode.DryRun
+		d.putAll(set)
+		for _, key := range set.Keys(ruleset.Stream) {
+			if f := d.feeds[key.Name]; f != nil && f.note != "" {
+				notes = append(notes, f.note)
+			}
+		}
+		return nil
+	})
+	slices.Sort(notes)
+	return notes, err
+}
+
+// everything returns the keys of what is defined, apart from the draft's changes.
+func (d *draft) everything() map[ruleset.Key]bool {
+	keys := map[ruleset.Key]bool{}
+	for name := range d.streams.base {
+		keys[ruleset.Key{Kind: ruleset.Stream, Name: name}] = true
+	}
+	for id := range d.rules.base {
+		keys[ruleset.Key{Kind: ruleset.Rule, Name: id}] = true
+	}
+	for name := range d.confKeys.base {
+		keys[ruleset.Key{Kind: ruleset.ConfKey, Name: name}] = true
+	}
+	for id, c := range d.connections.base {
+		keys[ruleset.Key{Kind: ruleset.Connection, Name: c.Type + "/" + id}] = true
+	}
+	return keys
+}
+
+func (d *draft) remove(key ruleset.Key) {
+	switch _, id, _ := strings.Cut(key.Name, "/"); key.Kind {
+	case ruleset.Stream:
+		d.streams.changes[key.Name] = nil
+	case ruleset.Rule:
+		d.rules.changes[key.Name] = nil
+	case ruleset.ConfKey:
+		d.confKeys.changes[key.Name] = nil
+	case ruleset.Connection:
+		d.connections.changes[id] = nil
+	}
+}
+
+// putAll goes in the order in which items refer to each other, and notes each one's fault.
+func (d *draft) putAll(set ruleset.Set) {
+	confKeys := set.Keys(ruleset.ConfKey)
+	inherited := slices.DeleteFunc(slices.Clone(confKeys), func(key ruleset.Key) bool { return !strings.HasSuffix(key.Name, "/"+defaultConfKey) })
+	keys := slices.Concat(set.Keys(ruleset.Connection), inherited, confKeys)
+	for _, kind := range ruleset.Sections {
+		if kind != ruleset.Connection && kind != ruleset.ConfKey {
+			keys = append(keys, set.Keys(kind)...)
+		}
+	}
+	for _, key := range keys {
+		d.note(key.Kind, key.Name, d.put(key, set[key]))
+	}
+}
+
+// put leaves alone an item that is just as it was, so that its rules go on undisturbed.
+func (d *draft) put(key ruleset.Key, text string) error {
+	switch key.Kind {
+	case ruleset.Stream:
+		return d.putStatement(key.Name, text)
+	case ruleset.Rule:
+		return d.putRuleText(key.Name, text)
+	case ruleset.Table:
+		return errors.New("tables are not supported")
+	case ruleset.ConfKey, ruleset.Connection:
+		typeName, name, _ := strings.Cut(key.Name, "/")
+		settings, err := props.Parse([]byte(text))
+		if err != nil {
+			return err
+		} else if key.Kind == ruleset.ConfKey {
+			return d.putConfKey(typeName, name, settings)
+		} else if old := d.connections.get(name); old != nil && old.Type == typeName && bytes.Equal(props.JSON(old.Props), props.JSON(settings)) {
+			return nil
+		}
+		return d.putConnection(Connection{name, typeName, settings})
+	case "sinkConfig":
+		return errors.New("shared settings for actions are not supported; give each action its own, or a connectionSelector")
+	}
+	return errors.New("Runnel has no plugins, services, schemas, uploads or scripts") //nolint:staticcheck // a name
+}
+
+func (d *draft) putStatement(name, statement string) error {
+	stream, err := sql.ParseStream(statement, d.engine.options.SQL)
+	switch old := d.Stream(name); {
+	case err != nil:
+		return err
+	case stream.Name != name:
+		return fmt.Errorf("the statement creates %s, not %s", stream.Name, value.Excerpt(name, longestName))
+	case old != nil && old.Text == stream.Text:
+		return d.checkFeed(name)
+	}
+	return d.putStream(stream)
+}
+
+func (d *draft) putRuleText(id, text string) error {
+	def, err := parseDefinitionOf(id, []byte(text))
+	if err != nil {
+		return err
+	}
+	old := d.rules.get(id)
+	if err = d.putRule(def); err == nil && old != nil && old.failure == nil && bytes.Equal(old.Definition, d.rules.get(id).Definition) {
+		delete(d.rules.changes, id)
+	}
+	return err
+}
+
+// Export returns some rules with what they need or, given no ids, everything. Secrets are masked unless asked for.
+func (e *Engine) Export(ids []string, withSecrets bool) (ruleset.Set, error) {
+	e.mu.RLock()
+	defer e.mu.RUnlock()
+	d, set := e.newDraft(), ruleset.Set{}
+	keys := d.everything()
+	if len(ids) > 0 {
+		var err error
+		if keys, err = d.neededBy(ids); err != nil {
+			return nil, err
+		}
+	}
+	show := props.Set.Masked
+	if withSecrets {
+		show = func(settings props.Set) props.Set { return settings }
+	}
+	for key := range keys {
+		switch _, id, _ := strings.Cut(key.Name, "/"); key.Kind {
+		case ruleset.Stream:
+			set[key] = string(e.streams[key.Name].Text)
+		case ruleset.ConfKey:
+			set[key] = string(props.JSON(show(*e.confKeys[key.Name])))
+		case ruleset.Connection:
+			set[key] = string(props.JSON(show(e.connections[id].Props)))
+		default:
+			text := e.rules[key.Name].Definition
+			if def, err := parseDefinition(text); err != nil {
+				return nil, fmt.Errorf("%v: %w", key, err)
+			} else if !withSecrets {
+				text = def.masked()
+			}
+			set[key] = string(text)
+		}
+	}
+	return set, nil
+}
+
+// neededBy returns the keys of some rules, and of the streams, confKeys and connections that they use.
+func (d *draft) neededBy(ids []string) (map[ruleset.Key]bool, error) {
+	wanted := map[ruleset.Key]bool{}
+	wantConnection := func(id string) {
+		if c := d.connections.get(id); c != nil {
+			wanted[ruleset.Key{Kind: ruleset.Connection, Name: c.Type + "/" + id}] = true
+		}
+	}
+	for _, id := range ids {
+		if d.rules.get(id) == nil {
+			return nil, notFound("rule", id)
+		}
+		r, err := d.newRunner(id, d.rules.get(id))
+		if err != nil {
+			return nil, fmt.Errorf("rule %s: %w", id, err)
+		}
+		wanted[ruleset.Key{Kind: ruleset.Rule, Name: id}] = true
+		for _, a := range r.actions {
+			wantConnection(a.connection)
+		}
+		for _, input := range r.inputs {
+			stream := input.Stream
+			wanted[ruleset.Key{Kind: ruleset.Stream, Name: stream.Name}] = true
+			wantConnection(d.feeds[stream.Name].connection)
+			for _, name := range []string{defaultConfKey, stream.Options.ConfKey} {
+				wanted[ruleset.Key{Kind: ruleset.ConfKey, Name: confKeyName(stream.SourceType(), name)}] = true
+			}
+		}
+	}
+	defined := d.everything()
+	maps.DeleteFunc(wanted, func(key ruleset.Key, _ bool) bool { return !defined[key] })
+	return wanted, nil
+}

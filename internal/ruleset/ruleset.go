@@ -1,0 +1,161 @@
+// Package ruleset is definitions outside a daemon: eKuiper's exports, and files of rules.
+package ruleset
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"runnel/internal/props"
+)
+
+// Kind is a kind of item, named as its section of an export is.
+type Kind string
+
+// The kinds that Runnel has.
+const (
+	Stream     Kind = "streams"
+	Table      Kind = "tables"
+	Rule       Kind = "rules"
+	ConfKey    Kind = "sourceConfig"
+	Connection Kind = "connectionConfig"
+)
+
+// Sections are those of a data export. A ruleset has the first three.
+var Sections = []Kind{Stream, Table, Rule, "nativePlugins", "portablePlugins", ConfKey, "sinkConfig", Connection, "Service", "Schema", "uploads", "scripts"}
+
+// Noun returns what one such item is called.
+func (k Kind) Noun() string {
+	if noun := map[Kind]string{Stream: "stream", Table: "table", Rule: "rule", ConfKey: "confKey", Connection: "connection"}[k]; noun != "" {
+		return noun
+	}
+	return string(k)
+}
+
+// Key names an item. The name of a confKey or a connection is its type, a slash, and its own.
+type Key struct {
+	Kind Kind
+	Name string
+}
+
+func (k Key) String() string { return k.Kind.Noun() + " " + k.Name }
+
+// Set has the text of each item: the statement of a stream or table, or else a JSON object.
+type Set map[Key]string
+
+// Keys returns the keys of one kind, by name.
+func (s Set) Keys(kind Kind) []Key {
+	keys := slices.DeleteFunc(slices.Collect(maps.Keys(s)), func(key Key) bool { return key.Kind != kind })
+	slices.SortFunc(keys, func(a, b Key) int { return strings.Compare(a.Name, b.Name) })
+	return keys
+}
+
+// Export is the JSON form: sections of names and texts. Under a type's name, the text is an object of all its confKeys or connections.
+type Export map[Kind]map[string]string
+
+// NewExport returns one with the first so many sections, all empty.
+func NewExport(sections int) Export {
+	export := Export{}
+	for _, kind := range Sections[:sections] {
+		export[kind] = map[string]string{}
+	}
+	return export
+}
+
+func isByType(kind Kind) bool { return kind == ConfKey || kind == Connection }
+
+// Export returns the items that belong in the first so many sections.
+func (s Set) Export(sections int) Export {
+	export := NewExport(sections)
+	for kind, section := range export {
+		byType := map[string]props.Set{}
+		for _, key := range s.Keys(kind) {
+			if typeName, name, _ := strings.Cut(key.Name, "/"); !isByType(kind) {
+				section[key.Name] = s[key]
+			} else if byType[typeName] == nil {
+				byType[typeName] = props.Set{name: json.RawMessage(s[key])}
+			} else {
+				byType[typeName][name] = json.RawMessage(s[key])
+			}
+		}
+		for typeName, named := range byType {
+			section[typeName] = string(props.JSON(named))
+		}
+	}
+	return export
+}
+
+// ParseExport reads a ruleset or a data export. JSON may also stand where eKuiper has it as text.
+func ParseExport(text []byte) (Set, error) {
+	sections, err := props.Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	set := Set{}
+	for name, section := range sections {
+		i := slices.IndexFunc(Sections, func(kind Kind) bool { return strings.EqualFold(string(kind), name) })
+		var items props.Set
+		if i < 0 || json.Unmarshal(section, &items) != nil {
+			return nil, fmt.Errorf("this is not an export: expected objects such as streams and rules, but found %q", name)
+		}
+		for name := range items {
+			if err := set.add(Key{Sections[i], name}, textOf(items[name])); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if len(sections) == 0 {
+		return nil, errors.New("this is not an export: it is empty")
+	}
+	return set, nil
+}
+
+func textOf(item json.RawMessage) (text string) {
+	if json.Unmarshal(item, &text) != nil {
+		return string(item)
+	}
+	return text
+}
+
+func (s Set) add(key Key, text string) error {
+	if !isByType(key.Kind) {
+		s[key] = text
+		return nil
+	}
+	named, err := props.Parse([]byte(text))
+	if err != nil {
+		return fmt.Errorf("%s of %s: %w", key.Kind, key.Name, err)
+	}
+	for name, settings := range named {
+		s[Key{key.Kind, key.Name + "/" + name}] = string(settings)
+	}
+	return nil
+}
+
+// Faults says what is wrong with each of some items.
+type Faults map[Key]error
+
+// Keys returns the items at fault, in the order of an export.
+func (f Faults) Keys() []Key {
+	return slices.SortedFunc(maps.Keys(f), func(a, b Key) int {
+		return cmp.Or(slices.Index(Sections, a.Kind)-slices.Index(Sections, b.Kind), strings.Compare(a.Name, b.Name))
+	})
+}
+
+// Error is that of the first item.
+func (f Faults) Error() string { return f.Unwrap().Error() }
+
+func (f Faults) Unwrap() error { return f[f.Keys()[0]] }
+
+// Report returns the faults in the shape of an export.
+func (f Faults) Report() Export {
+	report := NewExport(len(Sections))
+	for key, err := range f {
+		report[key.Kind][key.Name] = err.Error()
+	}
+	return report
+}
