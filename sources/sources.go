@@ -41,7 +41,8 @@ type Receiver interface {
 }
 
 // TailLength is how many messages a Tail has at least, unless there have been fewer or they are large.
-const TailLength = 1024
+// Mosquitto 2.0.11 ignores its limit of messages in flight while it works off a queue, and then sends thousands again.
+const TailLength = 32 << 10
 
 // Source is a running source. After Stop or Suspend it calls its Receiver no more.
 type Source interface {

@@ -129,7 +129,7 @@ func (in *inbox) takePublish(first byte, body []byte, size int, suspended bool, 
 		}
 	}
 	for _, s := range in.subscribers {
-		if s.wants(&m) && (m.Flags&(journal.Duplicate|journal.Retained) == 0 || !s.isRepeat(&m)) {
+		if s.wants(&m) && !s.isRepeat(&m) {
 			s.batch.Add(&m)
 		}
 	}

@@ -7,8 +7,9 @@ import (
 )
 
 const (
-	// mostRemembered is more than a broker has in flight, and well short of the 65,535 ids.
-	mostRemembered = 16 << 10
+	// mostRemembered is half of the ids. The other half may be on messages that we have not had.
+	mostRemembered = 32 << 10
+	mostTopics     = 16 << 10
 	// convincing is how many different ids in a row show that a broker counts them up, though it repeated one before.
 	convincing = 1024
 )
@@ -18,6 +19,7 @@ const (
 type past struct {
 	seed maphash.Seed
 	// byID is empty if the broker may be reusing ids, since a new message could then pass for a repeat.
+	// It also ends with the first new message, since a broker sends its repeats first and in order.
 	byID    map[uint16]uint64
 	byTopic map[uint64]uint64
 	// partial says that there were surely earlier messages too.
@@ -39,7 +41,7 @@ func recall(tail func(func(*journal.Message))) *past {
 	var recent []seen
 	tail(func(m *journal.Message) {
 		topic, digest := p.digest(m)
-		if count++; len(p.byTopic) >= mostRemembered {
+		if count++; len(p.byTopic) >= mostTopics {
 			clear(p.byTopic)
 		}
 		if p.byTopic[topic] = digest; len(recent) == 2*mostRemembered {
@@ -68,8 +70,19 @@ func recall(tail func(func(*journal.Message))) *past {
 	return p
 }
 
-// isRepeat reports whether the stream has had a message that is marked as a duplicate, or retained.
+// isRepeat reports whether the stream has had a message.
 func (s *subscriber) isRepeat(m *journal.Message) bool {
+	if m.Flags&(journal.Duplicate|journal.Retained) != 0 && s.recognises(m) {
+		return true
+	}
+	if s.past != nil && m.Flags.QoS() > 0 {
+		s.past.byID = nil
+	}
+	return false
+}
+
+// recognises looks for a message that is marked as a duplicate, or retained.
+func (s *subscriber) recognises(m *journal.Message) bool {
 	isDuplicate := m.Flags&journal.Duplicate != 0 && m.Flags.QoS() > 0
 	if s.Tail == nil || !isDuplicate && !s.forgotten {
 		return false

@@ -9,6 +9,7 @@ import (
 	"runnel/internal/health"
 	"runnel/internal/journal"
 	"runnel/internal/testkit"
+	"runnel/sources"
 )
 
 func tailOf(messages *[]journal.Message) func(func(*journal.Message)) {
@@ -58,6 +59,23 @@ func TestWhatCountsAsARepeat(t *testing.T) {
 	} {
 		s := subscriber{Subscription: Subscription{Tail: tailOf(&c.tail)}, forgotten: c.forgotten}
 		assert.Equal(t, c.want, s.isRepeat(&c.next), name)
+	}
+}
+
+// Mosquitto 2.0.11 was seen to send 14,714 messages again after one kill.
+func TestLongRedeliveryIsDroppedUpToTheFirstNewMessage(t *testing.T) {
+	const had, unacknowledged, neverArrived = 100_000, 30_000, 60_000
+	var sent []journal.Message
+	for i := range had + neverArrived {
+		sent = append(sent, journal.Message{Flags: journal.WithQoS(1), ID: uint16(i%65535 + 1), Topic: []byte("a"), Payload: []byte("on")})
+	}
+	tail := sent[had-sources.TailLength : had]
+	s := subscriber{Subscription: Subscription{Tail: tailOf(&tail)}}
+	for i := had - unacknowledged; i < len(sent); i++ {
+		m := sent[i]
+		if m.Flags |= journal.Duplicate; s.isRepeat(&m) != (i < had) {
+			t.Fatalf("message %d was misjudged, when the stream has had %d", i, had)
+		}
 	}
 }
 
