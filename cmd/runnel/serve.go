@@ -18,6 +18,7 @@ func serveCommand() *cobra.Command {
 		Use:   "serve",
 		Short: "Run the daemon",
 		Long: "Runs the daemon until SIGTERM or Ctrl-C, which finish what was received and close the files.\n" +
+			"SIGHUP reads the folder of rule files again.\n" +
 			"Flags override RUNNEL_* variables, which override the YAML file. etc/runnel.yaml lists every setting.",
 		Example: "  runnel serve --mqtt tcp://192.168.1.10:1883\n" +
 			"  runnel serve --broker 127.0.0.1:1883 --file-root /srv/readings\n" +
@@ -59,12 +60,13 @@ func serve(ctx context.Context, settings *config.Config, console io.Writer) erro
 		return err
 	}
 	systemd := &supervisor{log: d.log, status: "Running; REST is at " + d.url}
-	systemd.ready()
+	systemd.ready(d.engine.FolderFault())
 	stopWatching := systemd.watch(d.engine.Probe)
 	for err == nil && ctx.Err() == nil {
 		select {
 		case <-hangups:
-			systemd.reload(func() error { return nil })
+			systemd.reloading()
+			systemd.ready(d.reload())
 		case <-ctx.Done():
 		case err = <-d.failed:
 		}

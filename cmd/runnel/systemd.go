@@ -36,19 +36,17 @@ func (s *supervisor) announce(state, status string) {
 	s.notify(state + "\nSTATUS=" + strings.ToValidUTF8(status, ""))
 }
 
-func (s *supervisor) ready()    { s.announce(sd.SdNotifyReady, s.status) }
-func (s *supervisor) stopping() { s.announce(sd.SdNotifyStopping, "Finishing what was received") }
-
-// reload ends in READY=1 even if load fails, since the rules that ran go on running.
-func (s *supervisor) reload(load func() error) {
-	s.notify(sd.SdNotifyReloading + "\n" + sd.SdNotifyMonotonicUsec())
-	if err := load(); err != nil {
-		s.log.Error("the reload failed", "error", err)
-		s.announce(sd.SdNotifyReady, "Running, but the last reload failed: "+err.Error())
-		return
+// ready is said even with a fault in the rule files, since the rules that ran go on running.
+func (s *supervisor) ready(fault error) {
+	status := s.status
+	if fault != nil {
+		status = "Running, but not every rule file is loaded: " + fault.Error()
 	}
-	s.ready()
+	s.announce(sd.SdNotifyReady, status)
 }
+
+func (s *supervisor) reloading() { s.notify(sd.SdNotifyReloading + "\n" + sd.SdNotifyMonotonicUsec()) }
+func (s *supervisor) stopping()  { s.announce(sd.SdNotifyStopping, "Finishing what was received") }
 
 // watch feeds systemd's watchdog, if there is one, until stop is called.
 func (s *supervisor) watch(probe func(context.Context) error) (stop func()) {

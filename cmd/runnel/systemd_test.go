@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -18,6 +19,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"runnel/internal/config"
 	"runnel/internal/testkit"
 )
 
@@ -61,43 +63,65 @@ func (s *notifySocket) nextState() string {
 func TestSystemdHearsOfStartReloadAndStop(t *testing.T) {
 	systemd, rest := listenAsSystemd(t), testkit.FreeAddress(t)
 	t.Setenv("WATCHDOG_USEC", "200000")
-	cmd := exec.CommandContext(t.Context(), program(t), "serve", "--data", t.TempDir(), "--listen", rest, "--broker", "127.0.0.1:0")
+	rules := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(rules, "demo.sql"), []byte(`CREATE STREAM demo () WITH (DATASOURCE="in")`), 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(rules, "hot.json"), []byte("{"), 0o600))
+	cmd := exec.CommandContext(t.Context(), program(t), "serve", "--data", t.TempDir(), "--rules-dir", rules, "--listen", rest, "--broker", "127.0.0.1:0")
 	// Nobody reads standard error, as when journald has gone.
 	stderr, err := cmd.StderrPipe()
 	require.NoError(t, err)
 	require.NoError(t, stderr.Close())
 	require.NoError(t, cmd.Start())
 
-	ready := "READY=1\nSTATUS=Running; REST is at http://" + rest
-	require.Equal(t, ready, systemd.next())
+	const broken = `^READY=1\nSTATUS=Running, but .*hot\.json:1: `
+	require.Regexp(t, broken, systemd.next())
 	code, _ := call(t, "GET", "http://"+rest+"/rules", "")
 	assert.Equal(t, 200, code, "ready means that REST answers")
 	for range 2 {
 		assert.Equal(t, "WATCHDOG=1", systemd.next())
 	}
 
-	require.NoError(t, cmd.Process.Signal(syscall.SIGHUP))
-	assert.Regexp(t, `^RELOADING=1\nMONOTONIC_USEC=[1-9]\d*\n$`, systemd.nextState())
-	assert.Equal(t, ready, systemd.nextState())
-	assert.Equal(t, "WATCHDOG=1", systemd.next())
+	reload := func(rule string) string {
+		require.NoError(t, os.WriteFile(filepath.Join(rules, "hot.json"), []byte(rule), 0o600))
+		require.NoError(t, cmd.Process.Signal(syscall.SIGHUP))
+		assert.Regexp(t, `^RELOADING=1\nMONOTONIC_USEC=[1-9]\d*\n$`, systemd.nextState())
+		state := systemd.nextState()
+		_, status := call(t, "GET", "http://"+rest+"/rules/hot/status", "")
+		assert.Contains(t, status, `"running"`)
+		assert.Equal(t, "WATCHDOG=1", systemd.next())
+		return state
+	}
+	assert.Equal(t, "READY=1\nSTATUS=Running; REST is at http://"+rest, reload(`{"sql": "SELECT * FROM demo", "actions": [{"nop": {}}]}`))
+	assert.Regexp(t, broken, reload("{"))
 
 	require.NoError(t, cmd.Process.Signal(syscall.SIGTERM))
 	assert.Regexp(t, `^STOPPING=1\n`, systemd.nextState())
 	assert.NoError(t, cmd.Wait())
 }
 
-func TestAFailedReloadEndsReadyAndSaysWhy(t *testing.T) {
+func TestALongFaultFitsInOneStatus(t *testing.T) {
 	systemd := listenAsSystemd(t)
-	var log strings.Builder
-	s := &supervisor{log: slog.New(slog.NewTextHandler(&log, nil))}
-	s.reload(func() error { return errors.New("a.yaml:3: bad\nb.yaml:1: " + strings.Repeat("€", 5000)) })
+	new(supervisor).ready(errors.New("a.yaml:3: bad\nb.yaml:1: " + strings.Repeat("€", 5000)))
 
-	assert.Regexp(t, `^RELOADING=1\n`, systemd.next())
 	message := systemd.next()
-	assert.Regexp(t, `^READY=1\nSTATUS=Running, but the last reload failed: a.yaml:3: bad b.yaml:1: €+\.\.\.$`, message)
+	assert.Regexp(t, `^READY=1\nSTATUS=.*: a.yaml:3: bad b.yaml:1: €+\.\.\.$`, message)
 	assert.Less(t, len(message), 4096)
 	assert.True(t, utf8.ValidString(message))
-	assert.Contains(t, log.String(), "a.yaml:3")
+}
+
+func TestThePackagedSettingsLoad(t *testing.T) {
+	packaged, err := os.ReadFile("../../etc/packaging/runnel.yaml")
+	require.NoError(t, err)
+	offered := regexp.MustCompile(`(?m)^#(\w.*)$`).FindAllStringSubmatch(string(packaged), -1)
+	require.NotEmpty(t, offered)
+	for _, line := range offered {
+		file := filepath.Join(t.TempDir(), "runnel.yaml")
+		require.NoError(t, os.WriteFile(file, []byte(strings.Replace(string(packaged), line[0], line[1], 1)), 0o600))
+		c, err := config.Load(file, func(string) string { return "" }, nil)
+		require.NoError(t, err, line[1])
+		assert.Equal(t, "/var/lib/runnel", c.Data)
+		assert.Equal(t, "/etc/runnel/rules.d", c.RulesDir)
+	}
 }
 
 func TestTheWatchdogIsFedOnlyWhileTheEngineMakesProgress(t *testing.T) {

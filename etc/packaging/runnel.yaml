@@ -3,6 +3,9 @@
 
 data: /var/lib/runnel
 
+# Streams and rules as files. After a change there: systemctl reload runnel
+rulesDir: /etc/runnel/rules.d
+
 # The broker, if it is not at tcp://127.0.0.1:1883.
 #mqtt.server: tcp://192.168.1.10:1883
 
