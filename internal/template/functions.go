@@ -32,6 +32,7 @@ var functions = sync.OnceValue(func() template.FuncMap {
 	all["lt"], all["le"] = ordered(-1, -1), ordered(-1, 0)
 	all["gt"], all["ge"] = ordered(1, 1), ordered(0, 1)
 	addDateFunctions(all)
+	addWideIntegers(all)
 	return all
 })
 

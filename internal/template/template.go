@@ -167,6 +167,7 @@ func (t *Template) inspect(node parse.Node, atTop bool, used template.FuncMap) e
 			below = append(below, node.Cmds[i])
 		}
 	case *parse.CommandNode:
+		widenLiterals(node)
 		below = node.Args
 		if atTop && len(below) > 2 && below[0].String() == "index" && below[1].Type() == parse.NodeDot {
 			t.ReadsRow, t.ReadsArray = t.ReadsRow || below[2].Type() == parse.NodeString, t.ReadsArray || below[2].Type() == parse.NodeNumber
