@@ -67,6 +67,7 @@ func (s *server) routes() []route {
 		{get, "/health", s.showHealth, usual},
 		{get, "/overview", s.showOverview, usual},
 		{get, "/metrics", s.showMetrics, usual},
+		{get, "/openapi.json", showOpenAPI, usual},
 
 		{post, "/streams", s.createStream, streamErrors},
 		{get, "/streams", s.listStreams, streamErrors},

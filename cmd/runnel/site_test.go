@@ -74,6 +74,7 @@ func call(t *testing.T, method, url, body string, headers ...string) (int, strin
 	defer reply.Body.Close()
 	text, err := io.ReadAll(reply.Body)
 	require.NoError(t, err)
+	checkDocumented(t, reply, text)
 	return reply.StatusCode, strings.TrimSpace(string(text))
 }
 

@@ -13,6 +13,7 @@ import (
 func (e *Engine) Follow(ctx context.Context, stream string, take func(*journal.Batch)) error {
 	wake := bell.New()
 	var in *inlet
+	var from uint64
 	err := e.apply(func(d *draft) (err error) {
 		if d.Stream(stream) == nil {
 			return notFound("stream", stream)
@@ -23,6 +24,7 @@ func (e *Engine) Follow(ctx context.Context, stream string, take func(*journal.B
 		e.mu.Lock()
 		defer e.mu.Unlock()
 		if in, err = e.inletFor(stream, d.feeds[stream]); err == nil {
+			from = in.journal.Last()
 			in.followers.Store(new(append(slices.Clone(*in.followers.Load()), wake)))
 		}
 		return err
@@ -31,7 +33,7 @@ func (e *Engine) Follow(ctx context.Context, stream string, take func(*journal.B
 		return err
 	}
 	defer e.unfollow(in, wake)
-	reader := in.journal.NewReader(in.journal.Last())
+	reader := in.journal.NewReader(from)
 	defer reader.Close()
 	for err == nil && ctx.Err() == nil {
 		var batch *journal.Batch

@@ -1,0 +1,338 @@
+openapi: 3.0.3
+info:
+  title: Runnel
+  version: "1"
+  description: eKuiper's REST API, with some additions. A body is read as JSON whatever its Content-Type.
+security: [{}, {token: []}]
+
+paths:
+  /:
+    get: &daemon
+      summary: Describe the daemon
+      responses: {"200": {description: The daemon, content: {application/json: {schema: {$ref: "#/components/schemas/Daemon"}}}}, default: &error {$ref: "#/components/responses/Error"}}
+    post: *daemon
+  /ping:
+    get: {summary: Answer, responses: &empty {"200": {description: Done}, default: *error}}
+  /health:
+    get:
+      summary: Say whether the engine makes progress, and what is wrong
+      responses:
+        "200": &health {description: 503 if the engine is stuck, content: {application/json: {schema: {$ref: "#/components/schemas/Health"}}}}
+        "503": *health
+        default: *error
+  /overview:
+    get:
+      summary: List each rule's totals
+      responses: {"200": {description: By id, content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/RuleOverview"}}}}}, default: *error}
+  /metrics:
+    get: {summary: Give metrics for Prometheus, responses: &text {"200": {$ref: "#/components/responses/Text"}, default: *error}}
+  /openapi.json:
+    get: {summary: Give this document, responses: {"200": {description: The document, content: {application/json: {schema: {type: object}}}}, default: *error}}
+
+  /streams:
+    get:
+      summary: List the streams
+      responses: {"200": {description: Their names, content: {application/json: {schema: {$ref: "#/components/schemas/Names"}}}}, default: *error}
+    post:
+      summary: Create a stream
+      requestBody: &statement {required: true, content: {application/json: {schema: {type: object, required: [sql], properties: {sql: {type: string}}}}}}
+      responses: &created {"201": {$ref: "#/components/responses/Text"}, default: *error}
+  /streamdetails:
+    get:
+      summary: List the streams with their types and formats
+      responses: {"200": {description: By name, content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/StreamDetails"}}}}}, default: *error}
+  /streams/{name}:
+    parameters: &name [{name: name, in: path, required: true, schema: {type: string}}]
+    get:
+      summary: Show a stream
+      responses: {"200": {description: The stream, content: {application/json: {schema: {$ref: "#/components/schemas/Stream"}}}}, default: *error}
+    put: {summary: Create or replace a stream, requestBody: *statement, responses: *text}
+    delete:
+      summary: Delete a stream
+      parameters: [{name: force, in: query, description: Also if running rules read it, schema: {type: boolean}}]
+      responses: *text
+  /streams/{name}/schema:
+    parameters: *name
+    get:
+      summary: Show a stream's columns
+      responses:
+        "200": {description: Null if it is schemaless, content: {application/json: {schema: {type: object, nullable: true, additionalProperties: {$ref: "#/components/schemas/Column"}}}}}
+        default: *error
+
+  /rules:
+    get:
+      summary: List the rules
+      responses: {"200": {description: By id, content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/ListedRule"}}}}}, default: *error}
+    post:
+      summary: Create a rule
+      requestBody: &rule {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Rule"}}}}
+      responses: *created
+  /rules/validate:
+    post:
+      summary: Check a rule
+      requestBody: *rule
+      responses:
+        "200": {description: It is valid, content: {application/json: {schema: {$ref: "#/components/schemas/Validation"}}}}
+        "422": {$ref: "#/components/responses/Text"}
+        default: *error
+  /rules/status/all:
+    get:
+      summary: Give each rule's state and last error
+      responses: {"200": {description: By id, content: {application/json: {schema: {type: object, additionalProperties: {$ref: "#/components/schemas/BriefStatus"}}}}}, default: *error}
+  /rules/{id}:
+    parameters: &id [{name: id, in: path, required: true, schema: {type: string}}]
+    get:
+      summary: Show a rule as it was written, with its secrets masked
+      responses: {"200": {description: The rule, content: {application/json: {schema: {$ref: "#/components/schemas/Rule"}}}}, default: *error}
+    put: {summary: Create or replace a rule, requestBody: *rule, responses: *text}
+    delete: {summary: Delete a rule with its state and backlog, responses: *text}
+  /rules/{id}/start: {parameters: *id, post: {summary: Start a rule, responses: *text}}
+  /rules/{id}/stop: {parameters: *id, post: {summary: Stop a rule, responses: *text}}
+  /rules/{id}/restart: {parameters: *id, post: {summary: Restart a rule, responses: *text}}
+  /rules/{id}/status: &status
+    parameters: *id
+    get:
+      summary: Give a rule's status
+      responses: {"200": {description: The status, content: {application/json: {schema: {$ref: "#/components/schemas/Status"}}}}, default: *error}
+  /v2/rules/{id}/status: *status
+  /rules/{id}/topo:
+    parameters: *id
+    get:
+      summary: Give a rule's nodes and edges
+      responses: {"200": {description: The topology, content: {application/json: {schema: {$ref: "#/components/schemas/Topology"}}}}, default: *error}
+  /rules/{id}/explain: {parameters: *id, get: {summary: Give a rule's plan as a JSON object a line, responses: *text}}
+  /rules/{id}/schema:
+    parameters: *id
+    get:
+      summary: List the columns of a rule's results
+      responses: {"200": {description: By name, content: {application/json: {schema: {type: object, additionalProperties: {$ref: "#/components/schemas/OutputColumn"}}}}}, default: *error}
+  /rules/{id}/tap:
+    parameters: *id
+    get:
+      summary: Watch live rows
+      description: An event "missed" counts rows that the watcher was too slow for, and "end" says that the rule was stopped or replaced.
+      parameters: [{name: node, in: query, description: "A node of the topology, or the end of its name. By default the results", schema: {type: string}}]
+      responses: &events {"200": {description: Server-sent events, content: {text/event-stream: {schema: {type: string}}}}, default: *error}
+
+  /rules/{id}/tags:
+    parameters: *id
+    put:
+      summary: Replace a rule's tags
+      requestBody: &tags {required: true, content: {application/json: {schema: {type: object, required: [tags], properties: {tags: {$ref: "#/components/schemas/Names"}}}}}}
+      responses: *empty
+    patch: {summary: Add tags, requestBody: *tags, responses: *empty}
+    delete: {summary: Remove tags, requestBody: *tags, responses: *empty}
+  /rules/tags/match:
+    get:
+      summary: List the rules that have all of some tags
+      requestBody: *tags
+      responses:
+        "200": {description: The rules, content: {application/json: {schema: {type: object, additionalProperties: false, properties: {rules: {$ref: "#/components/schemas/Names"}}}}}}
+        default: *error
+  /rules/bulkstart:
+    post:
+      summary: Start the rules that have all of some tags
+      requestBody: *tags
+      responses: &bulk {"200": {description: For each rule, content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/BulkOutcome"}}}}}, default: *error}
+  /rules/bulkstop: {post: {summary: Stop the rules that have all of some tags, requestBody: *tags, responses: *bulk}}
+
+  /ruleset/export:
+    post:
+      summary: Export streams, tables and rules
+      parameters: &secrets [{name: secrets, in: query, description: Give secrets and not their masks, schema: {type: boolean}}]
+      responses: &export {"200": {description: JSON in the shape of Export, content: {application/octet-stream: {schema: {type: string, format: binary}}}}, default: *error}
+  /ruleset/import:
+    post:
+      summary: Import a ruleset, whole or not at all
+      description: If items are at fault, the error's message is JSON in the shape of Export, with the reason for each.
+      parameters: [&dryRun {name: dryRun, in: query, description: Only check, schema: {type: boolean}}]
+      requestBody: &import {required: true, content: {application/json: {schema: {type: object, properties: {content: {type: string}, file: {type: string, example: "file:///tmp/export.json"}}}}}}
+      responses: *text
+  /data/export:
+    get: {summary: Export everything, parameters: *secrets, responses: *export}
+    post:
+      summary: Export some rules with what they need
+      parameters: *secrets
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/Names"}}}}
+      responses: *export
+  /data/import:
+    post:
+      summary: Import a data export, whole or not at all, and delete what it lacks
+      description: If items are at fault, the error's message is JSON in the shape of Export, with the reason for each.
+      parameters: [*dryRun, {name: partial, in: query, description: Delete nothing, schema: {type: boolean}}]
+      requestBody: *import
+      responses: {"200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Imported"}}}}, default: *error}
+  /data/import/status:
+    get:
+      summary: Give the faults of the last import
+      responses: {"200": {description: The reason for each item, content: {application/json: {schema: {$ref: "#/components/schemas/Export"}}}}, default: *error}
+
+  /ruletest:
+    post:
+      summary: Prepare a trial run of a statement
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Trial"}}}}
+      responses:
+        "200": {description: Where its results will be, content: {application/json: {schema: {type: object, required: [id, port], properties: {id: {type: string}, port: {type: integer}}}}}}
+        default: *error
+  /ruletest/{id}/start: {parameters: *id, post: {summary: Start a trial run, responses: *text}}
+  /ruletest/{id}: {parameters: *id, delete: {summary: End a trial run, responses: *text}}
+  /test/{id}: {parameters: *id, get: {summary: Watch a trial run's results. An event "lost" tells of a row that failed, responses: *events}}
+
+  /metadata/sources/yaml/{type}:
+    parameters: [&type {name: type, in: path, required: true, schema: {type: string}}]
+    get:
+      summary: List the confKeys of a type of source
+      responses: {"200": {description: By key, content: {application/json: {schema: {type: object, additionalProperties: {$ref: "#/components/schemas/Properties"}}}}}, default: *error}
+  /metadata/sources/{type}/confKeys/{key}:
+    parameters: [*type, {name: key, in: path, required: true, schema: {type: string}}]
+    put:
+      summary: Create or replace a confKey
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Properties"}}}}
+      responses: *empty
+    delete: {summary: Delete a confKey, responses: *empty}
+  /connections:
+    get:
+      summary: List the named connections
+      parameters: [{name: forceAll, in: query, description: Also the streams' own, schema: {type: boolean}}]
+      responses: {"200": {description: By id, content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Connection"}}}}}, default: *error}
+    post:
+      summary: Create a named connection
+      requestBody: &connection {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Connection"}}}}
+      responses: *created
+  /connections/{id}:
+    parameters: *id
+    get:
+      summary: Show a connection
+      responses: {"200": {description: The connection, content: {application/json: {schema: {$ref: "#/components/schemas/Connection"}}}}, default: *error}
+    put: {summary: Replace a connection that is not in use, requestBody: *connection, responses: *text}
+    delete: {summary: Delete a connection that is not in use, responses: *text}
+
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer, description: Needed if the daemon has a token}
+  responses:
+    Text: {description: Text for people, content: {text/plain: {schema: {type: string}}}}
+    Error:
+      description: The request was refused, and nothing was changed
+      content:
+        application/json:
+          schema: {type: object, additionalProperties: false, required: [error, message], properties: {error: {type: integer}, message: {type: string}}}
+  schemas:
+    Names: {type: array, items: &string {type: string}}
+    Properties: {type: object, additionalProperties: true}
+    State: {type: string, enum: [running, stopped, stopped by error]}
+    Daemon:
+      type: object
+      additionalProperties: false
+      required: [version, os, arch, upTimeSeconds, cpuUsage]
+      properties: {version: *string, os: *string, arch: *string, upTimeSeconds: &integer {type: integer}, cpuUsage: *string, memoryUsed: *string, memoryTotal: *string}
+    Health:
+      type: object
+      additionalProperties: false
+      required: [status, problems]
+      properties: {status: {type: string, enum: [ok, degraded, stuck]}, problems: {$ref: "#/components/schemas/Names"}}
+    RuleOverview:
+      type: object
+      additionalProperties: false
+      required: [id, status, in, out, lag, backlog, dropped, stateBytes]
+      properties:
+        id: *string
+        status: &state {$ref: "#/components/schemas/State"}
+        message: *string
+        in: {type: integer, description: Messages since the rule started}
+        out: {type: integer, description: Items that its actions have delivered}
+        lag: {type: integer, description: Messages that wait in the journals}
+        backlog: {type: integer, description: Items that wait for their targets}
+        dropped: *integer
+        stateBytes: *integer
+        lastError: *string
+    StreamDetails: {type: object, additionalProperties: false, required: [name, type, format], properties: {name: *string, type: *string, format: *string}}
+    Stream:
+      type: object
+      additionalProperties: false
+      required: [Name, StreamFields, Options, StreamType, Statement]
+      properties:
+        Name: *string
+        StreamFields: {type: array, nullable: true, items: {type: object, required: [Name, FieldType], properties: {Name: *string, FieldType: {description: A name or an object}}}}
+        Options: &properties {$ref: "#/components/schemas/Properties"}
+        StreamType: *integer
+        Statement: *string
+    Column:
+      type: object
+      required: [type]
+      properties:
+        type: *string
+        index: *integer
+        items: {$ref: "#/components/schemas/Column"}
+        properties: {type: object, additionalProperties: {$ref: "#/components/schemas/Column"}}
+    OutputColumn: {type: object, additionalProperties: false, required: [hasIndex, index], properties: {hasIndex: &boolean {type: boolean}, index: *integer}}
+    Rule:
+      type: object
+      properties:
+        id: *string
+        name: *string
+        version: *string
+        tags: &tagList {type: array, nullable: true, items: *string}
+        sql: *string
+        actions: {type: array, description: Each has a type of action and its properties, items: {type: object, additionalProperties: *properties}}
+        options: *properties
+        triggered: *boolean
+        temp: *boolean
+    ListedRule:
+      type: object
+      additionalProperties: false
+      required: [id, name, status, tags, trace, version]
+      properties: {id: *string, name: *string, status: *state, message: *string, tags: *tagList, trace: *boolean, version: *string}
+    Validation: {type: object, additionalProperties: false, required: [sources, valid], properties: {sources: {$ref: "#/components/schemas/Names"}, valid: *boolean}}
+    Status:
+      type: object
+      description: The other keys are metrics of its nodes, and dropped_<reason>_total and _example.
+      additionalProperties: {oneOf: [*integer, *string]}
+      required: [status, message, lastStartTimestamp, lastStopTimestamp, nextStartTimestamp]
+      properties: {status: *state, message: *string, lag: *integer, lastStartTimestamp: *integer, lastStopTimestamp: *integer, nextStartTimestamp: *integer}
+    BriefStatus:
+      type: object
+      additionalProperties: false
+      required: [status, last_exception, exceptions_total]
+      properties: {status: *state, message: *string, last_exception: *string, exceptions_total: *integer}
+    Topology:
+      type: object
+      additionalProperties: false
+      required: [sources, edges]
+      properties: {sources: {$ref: "#/components/schemas/Names"}, edges: {type: object, additionalProperties: {$ref: "#/components/schemas/Names"}}}
+    BulkOutcome: {type: object, additionalProperties: false, required: [ruleId, success], properties: {ruleId: *string, success: *boolean, error: *string}}
+    Export:
+      type: object
+      description: Sections such as streams, rules and sourceConfig, each with names and texts.
+      additionalProperties: {type: object, additionalProperties: *string}
+    Imported:
+      type: object
+      additionalProperties: false
+      required: [ErrorMsg, ConfigResponse]
+      properties: {ErrorMsg: *string, ConfigResponse: {$ref: "#/components/schemas/Export"}, notes: {$ref: "#/components/schemas/Names"}}
+    Trial:
+      type: object
+      required: [sql]
+      properties:
+        id: *string
+        sql: *string
+        options: *properties
+        sinkProps: *properties
+        mockSource:
+          type: object
+          description: Rows that stand in for each stream. A stream without them is read live.
+          additionalProperties:
+            type: object
+            properties: {data: {type: array, items: *properties}, interval: {type: integer, description: Milliseconds}, loop: *boolean}
+    Connection:
+      type: object
+      additionalProperties: false
+      required: [id, typ, props]
+      properties:
+        id: *string
+        typ: *string
+        props: {type: object, nullable: true, additionalProperties: true}
+        isNamed: *boolean
+        status: {type: string, enum: [connected, connecting, disconnected]}
+        err: *string
+        refCount: *integer
