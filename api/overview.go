@@ -70,7 +70,7 @@ func (s *server) showHealth(c *gin.Context) error {
 	defer cancel()
 	if err := s.engine.Probe(ctx); err != nil {
 		c.Data(http.StatusServiceUnavailable, "application/json", props.JSON(healthReply{"stuck", []string{err.Error()}}))
-		return nil //nolint:nilerr // that was the reply
+		return nil // that was the reply
 	}
 	reply := healthReply{"ok", []string{}}
 	if err := s.engine.FolderFault(); err != nil {

@@ -19,7 +19,7 @@ import (
 func (s *site) listen(path string) (next func() string) {
 	request, err := http.NewRequestWithContext(s.t.Context(), "GET", s.url+path, nil)
 	require.NoError(s.t, err)
-	reply, err := http.DefaultClient.Do(request) //nolint:bodyclose // at the end of the test
+	reply, err := http.DefaultClient.Do(request)
 	require.NoError(s.t, err)
 	s.t.Cleanup(func() { reply.Body.Close() })
 	require.Equal(s.t, "text/event-stream", reply.Header.Get("Content-Type"), path)

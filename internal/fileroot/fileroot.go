@@ -68,9 +68,9 @@ func followLinks(path string) string {
 	return follow(path)
 }
 
-func beneath(dir, path string) (relative string, ok bool) {
+func beneath(dir, path string) bool {
 	relative, err := filepath.Rel(dir, path)
-	return relative, err == nil && filepath.IsLocal(relative)
+	return err == nil && filepath.IsLocal(relative)
 }
 
 // Resolve returns the absolute path, without links, that a rule's path stands for, if a rule may use it.
@@ -80,32 +80,32 @@ func (r *Roots) Resolve(path string) (string, error) {
 	}
 	path = followLinks(filepath.Clean(path))
 	for _, protected := range r.protected {
-		if _, inside := beneath(protected, path); inside {
+		if beneath(protected, path) {
 			return "", fmt.Errorf("%s is among the daemon's own files", path)
 		}
 	}
-	_, _, err := r.split(path)
+	_, err := r.rootOf(path)
 	return path, err
 }
 
-func (r *Roots) split(path string) (root, relative string, err error) {
+func (r *Roots) rootOf(path string) (string, error) {
 	for _, root := range r.roots {
-		if relative, inside := beneath(root, path); inside {
-			return root, relative, nil
+		if beneath(root, path) {
+			return root, nil
 		}
 	}
-	return "", "", fmt.Errorf("%s is outside the file roots (%s); --file-root sets them", path, strings.Join(r.roots, ", "))
+	return "", fmt.Errorf("%s is outside the file roots (%s); --file-root sets them", path, strings.Join(r.roots, ", "))
 }
 
 // Folders returns those above a resolved path, up to the one that holds its root. A new file is durable only once they are.
 func (r *Roots) Folders(path string) []string {
-	root, _, _ := r.split(path)
+	root, _ := r.rootOf(path)
 	return disk.Folders(filepath.Dir(path), filepath.Dir(root))
 }
 
 // within runs an operation that no link can lead out of the root, even one made since Resolve.
 func (r *Roots) within(path string, operation func(files disk.FS, root string) error) error {
-	root, _, err := r.split(path)
+	root, err := r.rootOf(path)
 	if err != nil {
 		return err
 	}

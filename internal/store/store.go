@@ -271,7 +271,7 @@ func (s *Store) read(wanted []Bucket, keep bool) (values contents, faults map[Bu
 	values, faults = contents{}, map[Bucket]error{}
 	for _, bucket := range wanted {
 		values[bucket] = map[string][]byte{}
-		visit := func(key, stored []byte) error {
+		visit := func(key, stored []byte) error { //nolint:unparam // bbolt's signature; a fault must not end the walk
 			if value, err := content(bucket, key, stored); err != nil {
 				faults[bucket] = err
 			} else if keep {
