@@ -63,7 +63,7 @@ func TestTapTellsRedeliveriesFromTheBrokersOwnRepeats(t *testing.T) {
 	link.note(0, 7, true)
 	link.note(0, 7, false)
 	link.note(1, 9, true)
-	assert.Equal(t, offers{distinct: 2, redelivered: 1, asNew: 2}, link.seen())
+	assert.Equal(t, offers{distinct: 2, redelivered: 1, deepest: 2, asNew: 2}, link.seen())
 }
 
 func TestVerdict(t *testing.T) {

@@ -1,4 +1,5 @@
 // Command runnel-soak tries the delivery promise on the real daemon and a real Mosquitto. It needs Linux.
+// The first mosquitto on the PATH is used.
 // It exits with 1 if the promise was broken, and with 2 if the run could not tell.
 package main
 
@@ -34,7 +35,7 @@ func main() {
 	flag.IntVar(&o.rows, "rows", 10_000_000, "the size of that backlog")
 	flag.BoolVar(&o.rest, "rest", false, "reach the target with the rest action, in batches, and not with mqtt")
 	flag.StringVar(&o.binary, "binary", "", "the daemon; built from this module if not given")
-	flag.DurationVar(&o.limit, "limit", 30*time.Minute, "give up after this long")
+	flag.DurationVar(&o.limit, "limit", time.Hour, "give up after this long")
 	flag.BoolVar(&o.keep, "keep", false, "keep the data and logs also of a run that passes")
 	flag.Parse()
 	if flag.NArg() > 0 || o.rate < 1 || o.rows < 1 || o.kills < 0 || o.restarts < 0 {

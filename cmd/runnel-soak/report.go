@@ -13,7 +13,8 @@ type finding struct {
 
 // report prints the findings and gives the verdict.
 func report(w io.Writer, sent int, broker offers, findings []finding) error {
-	fmt.Fprintf(w, "published %d, each once; the broker sent %d, redelivered %d, and repeated %d as new\n", sent, broker.distinct, broker.redelivered, broker.asNew)
+	fmt.Fprintf(w, "published %d, each once; the broker sent %d, redelivered %d from up to %d back, and repeated %d as new\n",
+		sent, broker.distinct, broker.redelivered, broker.deepest, broker.asNew)
 	fmt.Fprintf(w, "%-14s%10s%10s%14s%12s\n", "output", "lost", "repeated", "out of order", "wrong rows")
 	var missing, extra bool
 	for _, f := range findings {

@@ -26,6 +26,8 @@ type offers struct {
 	distinct int
 	// redelivered came again as the protocol says, with DUP and the same id. Those are the daemon's to recognise.
 	redelivered int
+	// deepest is how many messages back one went at most. Past its limit in flight, the broker is at fault.
+	deepest int
 	// asNew came again in a way that no client can tell from a new message.
 	asNew int
 }
@@ -74,7 +76,7 @@ func (t *tap) note(n int, id uint16, duplicate bool) {
 	case t.ids[n] == 0:
 		t.distinct++
 	case t.ids[n] == id && duplicate:
-		t.redelivered++
+		t.redelivered, t.deepest = t.redelivered+1, max(t.deepest, len(t.ids)-n)
 	default:
 		t.asNew++
 	}
