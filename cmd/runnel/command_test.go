@@ -50,8 +50,8 @@ func TestCommandsExplainThemselves(t *testing.T) {
 		{"version", "runnel ", 0},
 		{"--help", "runnel demo", 0},
 		{"serve --help", "--file-root folder", 0},
-		{"serve --lisen x", "unknown flag: --lisen; see runnel serve --help", 1},
-		{"serv", "Did you mean this?", 1},
+		{"serve --lisen x", "unknown flag: --lisen; see runnel serve --help", 2},
+		{"serv", "Did you mean this?", 2},
 		{"serve --listen 0.0.0.0:0", "token", 1},
 	} {
 		out, code := run(t, strings.Fields(c.args)...)

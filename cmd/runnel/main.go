@@ -11,6 +11,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"runnel/cmd/runnel/cli"
 )
 
 // version is set when a release is built.
@@ -23,10 +25,7 @@ func main() {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	if err := rootCommand().ExecuteContext(ctx); err != nil {
-		fmt.Fprintln(os.Stderr, "runnel:", err)
-		os.Exit(1)
-	}
+	os.Exit(cli.Execute(ctx, rootCommand()))
 }
 
 func rootCommand() *cobra.Command {
@@ -37,9 +36,7 @@ func rootCommand() *cobra.Command {
 			"Streams and rules are posted over REST, as with eKuiper. To see it work, run: runnel demo",
 		Version: currentVersion(), SilenceErrors: true, SilenceUsage: true,
 	}
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
-	})
+	root.AddCommand(cli.Commands(rehearse)...)
 	root.AddCommand(serveCommand(), demoCommand(), &cobra.Command{
 		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
 		Run: func(cmd *cobra.Command, _ []string) {

@@ -30,12 +30,22 @@ type File struct {
 	Set   Set
 	lines map[Key]int
 
+	// name is for a rule without an id.
+	name   string
 	getenv func(string) (string, bool)
 }
 
 // Locate adds the place of an item to an error about it.
 func (f *File) Locate(key Key, err error) error {
-	return fmt.Errorf("%s:%d: %v: %w", f.Path, f.lines[key], key, err)
+	return fmt.Errorf("%s: %v: %w", f.Place(key), key, err)
+}
+
+// Place returns the file of an item and, if it is known, the line.
+func (f *File) Place(key Key) string {
+	if f.lines[key] == 0 {
+		return f.Path
+	}
+	return fmt.Sprint(f.Path, ":", f.lines[key])
 }
 
 type lineError struct {
@@ -53,8 +63,16 @@ func at(node ast.Node, err error) error {
 // ParseFile reads JSON, YAML or, from a .sql file, statements. It puts in the variables that ${NAME} stands for.
 // A rule without an id is named after the file, if it is alone there.
 func ParseFile(path string, content []byte, getenv func(string) (string, bool)) (*File, error) {
-	f := &File{Path: path, Set: Set{}, lines: map[Key]int{}, getenv: getenv}
-	err := f.parse(content)
+	return Parse(path, NameOf(path), content, getenv)
+}
+
+// NameOf returns the id of a rule that is alone in a file, and has none.
+func NameOf(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }
+
+// Parse is ParseFile with the name for a rule without an id. Without a known extension, the content shows its form.
+func Parse(path, name string, content []byte, getenv func(string) (string, bool)) (*File, error) {
+	f := &File{Path: path, Set: Set{}, lines: map[Key]int{}, name: name, getenv: getenv}
+	err := f.parse(textfile.Decode(content))
 	if located, ok := errors.AsType[lineError](err); ok {
 		return nil, fmt.Errorf("%s:%d: %w", path, located.line, located.error)
 	} else if err != nil {
@@ -64,12 +82,11 @@ func ParseFile(path string, content []byte, getenv func(string) (string, bool)) 
 }
 
 func (f *File) parse(content []byte) error {
-	switch strings.ToLower(filepath.Ext(f.Path)) {
-	case ".sql":
-		return f.parseStatements(string(textfile.Decode(content)))
-	case ".json":
+	switch extension := strings.ToLower(filepath.Ext(f.Path)); {
+	case extension == ".sql", !slices.Contains(Extensions, extension) && IsSQL(string(content)):
+		return f.parseStatements(string(content))
+	case extension == ".json", json.Valid(content):
 		// JSON is YAML too, but a slip in it should be called one.
-		content = textfile.Decode(content)
 		if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(content, new(json.RawMessage))); ok {
 			return lineError{bytes.Count(content[:max(syntax.Offset-1, 0)], []byte("\n")) + 1, syntax}
 		}
@@ -91,7 +108,9 @@ func (f *File) parseStatements(text string) error {
 	for _, span := range sql.Statements(text) {
 		line := strings.Count(text[:span.Start], "\n") + 1
 		statement, err := f.expand(text[span.Start:span.End])
-		if err == nil {
+		if err == nil && selectStatement.MatchString(statement) {
+			err = f.addRule(f.name, string(props.JSON(props.Set{"sql": props.JSON(statement)})), line)
+		} else if err == nil {
 			err = f.addStatement(statement, line)
 		}
 		if inside, ok := errors.AsType[*sql.Error](err); ok {
@@ -144,7 +163,7 @@ func (f *File) addAny(node ast.Node, alone bool) error {
 	}
 	name := ""
 	if alone {
-		name = strings.TrimSuffix(filepath.Base(f.Path), filepath.Ext(f.Path))
+		name = f.name
 	}
 	return at(node, f.addItem(node, name))
 }
@@ -189,7 +208,14 @@ func (f *File) addNamed(key Key, pair *ast.MappingValueNode) error {
 	return err
 }
 
-var createStatement = regexp.MustCompile(`(?is)^(\s|--[^\n]*|/\*.*?\*/)*CREATE\b`)
+const comments = `(?is)^(\s|--[^\n]*\n|/\*.*?\*/)*`
+
+var createStatement, selectStatement = regexp.MustCompile(comments + `CREATE\b`), regexp.MustCompile(comments + `SELECT\b`)
+
+// IsSQL reports whether a text starts as a statement does.
+func IsSQL(text string) bool {
+	return createStatement.MatchString(text) || selectStatement.MatchString(text)
+}
 
 // addItem adds a statement, the body of a request that has one, or a rule.
 func (f *File) addItem(node ast.Node, name string) error {
@@ -207,7 +233,17 @@ func (f *File) addItem(node ast.Node, name string) error {
 		return errors.New("expected a rule, or a CREATE STREAM statement")
 	case createStatement.MatchString(rule.Text("sql")):
 		return f.addStatement(rule.Text("sql"), line)
-	case name == "":
+	}
+	return f.addRule(name, text, line)
+}
+
+// ErrNoID is the fault of a rule that nothing names.
+var ErrNoID = errors.New("a rule needs an id")
+
+func (f *File) addRule(name, text string, line int) error {
+	if name == "" && f.name == "" {
+		return ErrNoID
+	} else if name == "" {
 		return errors.New("a rule needs an id, unless it is alone in its file")
 	}
 	return f.put(Key{Rule, name}, text, line)

@@ -44,6 +44,11 @@ type Key struct {
 
 func (k Key) String() string { return k.Kind.Noun() + " " + k.Name }
 
+// Compare orders keys as an export does.
+func (k Key) Compare(other Key) int {
+	return cmp.Or(slices.Index(Sections, k.Kind)-slices.Index(Sections, other.Kind), strings.Compare(k.Name, other.Name))
+}
+
 // Set has the text of each item: the statement of a stream or table, or else a JSON object.
 type Set map[Key]string
 
@@ -53,6 +58,9 @@ func (s Set) Keys(kind Kind) []Key {
 	slices.SortFunc(keys, func(a, b Key) int { return strings.Compare(a.Name, b.Name) })
 	return keys
 }
+
+// Sorted returns all keys, in the order of an export.
+func (s Set) Sorted() []Key { return slices.SortedFunc(maps.Keys(s), Key.Compare) }
 
 // Export is the JSON form: sections of names and texts. Under a type's name, the text is an object of all its confKeys or connections.
 type Export map[Kind]map[string]string
@@ -114,6 +122,12 @@ func ParseExport(text []byte) (Set, error) {
 	return set, nil
 }
 
+// IsExport tells what a daemon wrote, which has all of a ruleset's sections, from a file that a person did.
+func IsExport(text []byte) bool {
+	sections, _ := props.Parse(text)
+	return sections[string(Stream)] != nil && sections[string(Table)] != nil && sections[string(Rule)] != nil
+}
+
 func textOf(item json.RawMessage) (text string) {
 	if json.Unmarshal(item, &text) != nil {
 		return string(item)
@@ -140,11 +154,7 @@ func (s Set) add(key Key, text string) error {
 type Faults map[Key]error
 
 // Keys returns the items at fault, in the order of an export.
-func (f Faults) Keys() []Key {
-	return slices.SortedFunc(maps.Keys(f), func(a, b Key) int {
-		return cmp.Or(slices.Index(Sections, a.Kind)-slices.Index(Sections, b.Kind), strings.Compare(a.Name, b.Name))
-	})
-}
+func (f Faults) Keys() []Key { return slices.SortedFunc(maps.Keys(f), Key.Compare) }
 
 // Error is that of the first item.
 func (f Faults) Error() string { return f.Unwrap().Error() }

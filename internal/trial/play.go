@@ -42,8 +42,7 @@ func Play(ctx context.Context, plan *planner.Plan, mocks map[string]Mock, live L
 			}
 		}
 		if mock, mocked := mocks[name]; mocked {
-			asJSON := *input.Stream
-			asJSON.Options.Format, input.Stream = sql.FormatJSON, &asJSON
+			readAsJSON(input)
 			go mock.play(ctx, input.Stream.Options.Datasource, take)
 		} else {
 			go func() { failures <- live.Follow(ctx, name, take) }()
@@ -67,6 +66,12 @@ func Play(ctx context.Context, plan *planner.Plan, mocks map[string]Mock, live L
 		run.Now = time.Now()
 		run.SendBatch(next.stream, next.batch)
 	}
+}
+
+// readAsJSON lets rows stand in for messages of any format.
+func readAsJSON(input *planner.Input) {
+	asJSON := *input.Stream
+	asJSON.Options.Format, input.Stream = sql.FormatJSON, &asJSON
 }
 
 func (m Mock) play(ctx context.Context, topic string, take func(*journal.Batch)) {

@@ -1,0 +1,252 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"runnel/internal/config"
+	"runnel/internal/engine"
+	"runnel/internal/ruleset"
+	"runnel/internal/suggest"
+	"runnel/internal/trial"
+	"runnel/planner"
+	"runnel/sql"
+	"runnel/sql/funcs"
+)
+
+// bench is a run of test.
+type bench struct {
+	screen
+	rule, expect, start, zone string
+	inputs                    []string
+	every                     time.Duration
+	keepOpen                  bool
+}
+
+func testCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "test FILE|TEXT...", Short: "Run a rule on sample rows, with no daemon",
+		Long: `Runs a rule's SQL and options on sample rows and a virtual clock, and prints its rows. No action runs.
+The arguments hold the rule, or just a SELECT, and any streams. A stream that is not there is schemaless.
+
+Samples are JSON lines or an array. No time passes unless you say so, and their end closes the time windows.
+  {"@wait": "10s"}                     moves the clock; in a row, before that row
+  {"@stream": "pumps", "bar": 6}       names the row's stream, for a join
+  {"@topic": "plant/north", "bar": 6}  sets meta(topic)
+  {"@payload": "p1,6"}                 is a message as text, for a delimited or binary stream
+
+With --expect it shows how the rows differ from those, and then exits with 1.`,
+		Example: `  runnel test hot.yaml -i samples.jsonl --expect hot.expected.jsonl
+  echo '{"t": 1} {"t": 2}' | runnel test 'SELECT avg(t) FROM demo GROUP BY TUMBLINGWINDOW(ss, 10)'
+  runnel test streams.sql join.json -i pumps=pumps.jsonl -i valves=valves.jsonl --every 1s`,
+		Args: between(1, many),
+	}
+	b, flags := new(bench), cmd.Flags()
+	b.addFlag(cmd)
+	flags.StringArrayVarP(&b.inputs, "input", "i", []string{"-"}, "The samples, as `[STREAM=]FILE`; can be repeated, and each starts at the same time")
+	flags.StringVarP(&b.expect, "expect", "e", "", "A `file` of the rows that should come out, in order")
+	flags.StringVar(&b.rule, "rule", "", "The `id` of the rule to test, if there are several")
+	flags.DurationVar(&b.every, "every", 0, "The `time` that passes from one row to the next, where there is no @wait")
+	// Before 2026 the clock counts as unset, so that no event time is too far ahead of it.
+	flags.StringVar(&b.start, "start", "2000-01-01T00:00:00Z", "The `time` on the clock at first")
+	flags.StringVar(&b.zone, "zone", "UTC", "The daemon's time `zone`, such as Europe/Berlin or Local")
+	flags.BoolVar(&b.keepOpen, "keep-open", false, "Leave windows open at the end, as a live rule would")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		b.open(cmd)
+		return b.finish(b.run(cmd, args))
+	}
+	return cmd
+}
+
+func (b *bench) run(cmd *cobra.Command, args []string) error {
+	start, errStart := time.Parse(time.RFC3339, b.start)
+	zone, errZone := time.LoadLocation(b.zone)
+	switch {
+	case errStart != nil:
+		return usage("--start takes a time such as 2026-03-04T07:00:00Z")
+	case errZone != nil:
+		return usageError{errZone}
+	case b.every < 0:
+		return usage("--every cannot be below zero")
+	case (slices.Contains(args, "-") || b.expect == "-") && slices.Contains(b.inputs, "-"):
+		return usage("standard input can be read only once, so give the samples with --input")
+	}
+	limits := config.Default()
+	plan, err := b.plan(cmd, args, limits, funcs.Rule{Started: start, Zone: zone, Installation: "test", ValueLimit: int64(limits.ValueSize)})
+	if err != nil {
+		return err
+	}
+	samples, err := b.readSamples(cmd, plan)
+	if err != nil {
+		return err
+	}
+	report, err := trial.Script{Samples: samples, Start: start.In(zone), JSONDepth: limits.JSONDepth, KeepOpen: b.keepOpen}.Run(plan)
+	if err != nil {
+		return err
+	}
+	return b.judge(cmd, report)
+}
+
+func (b *bench) plan(cmd *cobra.Command, args []string, limits *config.Config, rule funcs.Rule) (*planner.Plan, error) {
+	// A test needs none of the secrets in actions, so a variable that is not set matters only in the SELECT.
+	var unset []string
+	items, err := readDefinitions(cmd, args, reading{lastResort: "test", getenv: func(name string) (string, bool) {
+		if text, set := os.LookupEnv(name); set {
+			return text, true
+		}
+		unset = append(unset, "${"+name+"}")
+		return "${" + name + "}", true
+	}})
+	if err != nil {
+		return nil, err
+	}
+	key, err := b.choose(items)
+	if err != nil {
+		return nil, err
+	}
+	query, options, err := engine.QueryOf([]byte(items.set[key]))
+	if i := slices.IndexFunc(unset, func(variable string) bool { return strings.Contains(query, variable) }); i >= 0 {
+		err = fmt.Errorf("the variable in %s is not set", unset[i])
+	}
+	var statement *sql.Select
+	if err == nil {
+		statement, err = sql.ParseSelect(query, sql.Limits{Size: int(limits.SQLSize), Depth: limits.SQLDepth})
+	}
+	if err != nil {
+		return nil, items.locate(key, err)
+	}
+	streams, err := streamsOf(statement, items)
+	if err != nil {
+		return nil, err
+	}
+	rule.ID = key.Name
+	plan, err := planner.New(statement, options, &planner.Setting{Catalog: streams, Rule: rule, StateLimit: int64(limits.StateSize)})
+	if err != nil {
+		return nil, items.locate(key, err)
+	}
+	return plan, nil
+}
+
+func (b *bench) choose(items *definitions) (ruleset.Key, error) {
+	var ids []string
+	for _, key := range items.set.Keys(ruleset.Rule) {
+		ids = append(ids, key.Name)
+	}
+	switch {
+	case len(ids) == 0:
+		return ruleset.Key{}, errors.New("there is no rule in what was given")
+	case b.rule == "" && len(ids) == 1:
+		b.rule = ids[0]
+	case b.rule == "":
+		return ruleset.Key{}, usage("there are " + counted(len(ids), "rule") + ", so choose one, as in --rule " + ids[0])
+	case !slices.Contains(ids, b.rule):
+		return ruleset.Key{}, fmt.Errorf("there is no rule %q%s", b.rule, suggest.Hint(b.rule, ids))
+	}
+	return ruleset.Key{Kind: ruleset.Rule, Name: b.rule}, nil
+}
+
+// streamsOf returns the streams that a statement reads. Those that are not defined are schemaless.
+func streamsOf(statement *sql.Select, items *definitions) (trial.Streams, error) {
+	streams := trial.Streams{}
+	for _, source := range append([]sql.Join{{Source: statement.From}}, statement.Joins...) {
+		key := ruleset.Key{Kind: ruleset.Stream, Name: source.Stream.Name}
+		streams[key.Name] = &sql.Stream{Name: key.Name, Options: sql.StreamOptions{Datasource: key.Name}}
+		if text, defined := items.set[key]; defined {
+			var err error
+			if streams[key.Name], err = sql.ParseStream(text, sql.NoLimits); err != nil {
+				return nil, items.locate(key, err)
+			}
+		}
+	}
+	return streams, nil
+}
+
+func (b *bench) readSamples(cmd *cobra.Command, plan *planner.Plan) (samples []trial.Sample, err error) {
+	var streams []string
+	for _, input := range plan.Inputs {
+		streams = append(streams, input.Stream.Name)
+	}
+	for _, input := range b.inputs {
+		stream, path, named := strings.Cut(input, "=")
+		if _, err := os.Stat(input); !named || err == nil || isInline(input) {
+			stream, path = "", input
+		} else if !slices.Contains(streams, stream) {
+			return nil, usage(fmt.Sprintf("--input: the rule reads no stream %q%s", stream, suggest.Hint(stream, streams)))
+		}
+		rows, err := readRows(cmd, path)
+		if err != nil {
+			return nil, err
+		}
+		more, err := trial.Samples(rows, stream, streams, b.every)
+		if err != nil {
+			return nil, err
+		}
+		samples = append(samples, more...)
+	}
+	return samples, nil
+}
+
+func readRows(cmd *cobra.Command, arg string) ([]trial.Row, error) {
+	label, content, err := readArg(cmd, arg)
+	if err != nil {
+		return nil, err
+	}
+	return trial.ParseRows(label, content)
+}
+
+// verdict is what --json says of a test.
+type verdict struct {
+	Passed      bool               `json:"passed"`
+	Rows        []json.RawMessage  `json:"rows"`
+	Failures    []trial.Failure    `json:"failures"`
+	Differences []trial.Difference `json:"differences"`
+}
+
+func (b *bench) judge(cmd *cobra.Command, report *trial.Report) (err error) {
+	v := verdict{Rows: report.Rows, Failures: report.Failures, Differences: []trial.Difference{}}
+	if b.expect != "" {
+		expected, unreadable := readRows(cmd, b.expect)
+		if unreadable != nil {
+			return unreadable
+		} else if v.Differences = trial.Diff(expected, report.Rows); len(v.Differences) > 0 {
+			err = fmt.Errorf("%s: expected %s, got %d", counted(len(v.Differences), "difference"), counted(len(expected), "row"), len(report.Rows))
+		}
+	}
+	if v.Passed = err == nil; b.json {
+		printJSON(&b.screen, v)
+		return err
+	}
+	for _, failure := range v.Failures {
+		b.note(failure.Place + ": dropped: " + failure.Error)
+	}
+	switch {
+	case b.expect == "":
+		for _, row := range v.Rows {
+			fmt.Fprintf(b.out, "%s\n", row)
+		}
+	case v.Passed:
+		fmt.Fprintln(b.out, "ok:", counted(len(v.Rows), "row"), "as expected")
+	}
+	for _, d := range v.Differences {
+		b.printDifference(d)
+	}
+	return err
+}
+
+func (b *bench) printDifference(d trial.Difference) {
+	switch {
+	case d.Got == nil:
+		fmt.Fprintf(b.out, "%s: this row did not come\n- %s\n", d.Place, d.Expected)
+	case d.Expected == nil:
+		fmt.Fprintf(b.out, "row %d was not expected\n+ %s\n", d.Row, d.Got)
+	default:
+		fmt.Fprintf(b.out, "%s: row %d differs in %s\n- %s\n+ %s\n", d.Place, d.Row, oneLine(strings.Join(d.Columns, ", ")), d.Expected, d.Got)
+	}
+}
