@@ -54,7 +54,7 @@ func readVariables(path string) map[string]string {
 	variables := map[string]string{}
 	for line := range strings.Lines(string(textfile.Decode(content))) {
 		name, text, _ := strings.Cut(line, "=")
-		if text = strings.TrimSpace(text); len(text) > 1 && strings.Contains(`"'`, text[:1]) && text[0] == text[len(text)-1] {
+		if text = strings.TrimSpace(text); len(text) > 1 && (text[0] == '"' || text[0] == '\'') && text[0] == text[len(text)-1] {
 			text = text[1 : len(text)-1]
 		}
 		variables[strings.TrimSpace(name)] = text

@@ -57,7 +57,7 @@ func Execute(ctx context.Context, root *cobra.Command) int {
 	case errors.Is(err, context.Canceled):
 		return exitInterrupted
 	case misused || !started:
-		if code = exitUsage; !strings.HasSuffix(err.Error(), "\n") { // a list of suggestions is advice enough
+		if code = exitUsage; !strings.Contains(err.Error(), "?") { // a suggestion is advice enough
 			advice = "; see " + cmd.CommandPath() + " --help"
 		}
 	case errors.Is(err, client.ErrNoDaemon):

@@ -33,10 +33,8 @@ func importCommand(rehearse Rehearse) *cobra.Command {
 		items, err := readDefinitions(cmd, args, reading{getenv: os.LookupEnv})
 		if err != nil {
 			return err
-		} else if len(items.set) == 0 && !*replace {
-			return errors.New("there is nothing to import in " + strings.Join(args, ", "))
-		} else if len(items.set) == 0 {
-			return errors.New("there is nothing to import, and --replace would delete everything")
+		} else if len(items.set) == 0 { // with --replace, an empty file would delete everything
+			return errors.New("there is no stream, rule or other item in what was given")
 		}
 		var notes []string
 		if !*offline {
