@@ -23,7 +23,7 @@ var (
 	consoleStep = regexp.MustCompile(`(?m)^\$ (.*(?:\n +.*)*)\n((?:[^$\n].*\n|\n)*)`)
 	// A block whose first line is a comment with a file's name is that file.
 	fileBlock = regexp.MustCompile("(?s)```(?:yaml\n#|sql\n--) ([\\w.-]+\\.(?:yaml|sql))\n(.*?)```")
-	changes     = regexp.MustCompile(`mosquitto_pub| -d | -X |runnel (import|(stream|rule) (create|start|stop|restart|delete))`)
+	changes   = regexp.MustCompile(`mosquitto_pub| -d | -X |runnel (import|(stream|rule) (create|start|stop|restart|delete))`)
 )
 
 // TestManual runs each page's console blocks, top to bottom, on a fresh daemon.

@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
@@ -82,6 +83,13 @@ func Parse(path, name string, content []byte, getenv func(string) (string, bool)
 }
 
 func (f *File) parse(content []byte) error {
+	if !bytes.Contains(content, []byte("\n")) {
+		content = bytes.ReplaceAll(content, []byte("\r"), []byte("\n")) // or a comment would hide the rest of the file
+	}
+	lines := bytes.Split(content, []byte("\n"))
+	if i := slices.IndexFunc(lines, func(line []byte) bool { return !utf8.Valid(line) }); i >= 0 {
+		return lineError{i + 1, errors.New("this is not UTF-8; save the file as that")}
+	}
 	switch extension := strings.ToLower(filepath.Ext(f.Path)); {
 	case extension == ".sql", !slices.Contains(Extensions, extension) && IsSQL(string(content)):
 		return f.parseStatements(string(content))
@@ -94,6 +102,9 @@ func (f *File) parse(content []byte) error {
 	}
 	documents, line, err := textfile.ParseYAML(content)
 	if err != nil {
+		if bytes.ContainsRune(content, '\u00a0') {
+			err = fmt.Errorf("%w; the file has no-break spaces, which only look like spaces", err)
+		}
 		return lineError{line, err}
 	}
 	for _, document := range documents {
@@ -105,7 +116,9 @@ func (f *File) parse(content []byte) error {
 }
 
 func (f *File) parseStatements(text string) error {
-	for _, span := range sql.Statements(text) {
+	// A variable outside quotes is no SQL, so a name of its length stands in while the statements are found.
+	masked := variable.ReplaceAllStringFunc(text, func(match string) string { return strings.Repeat("v", len(match)) })
+	for _, span := range sql.Statements(masked) {
 		line := strings.Count(text[:span.Start], "\n") + 1
 		statement, err := f.expand(text[span.Start:span.End])
 		if err == nil && selectStatement.MatchString(statement) {
