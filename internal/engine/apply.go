@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -222,8 +223,8 @@ func (e *Engine) switchRunner(t *transition, feeds map[string]*feed) {
 		history.end(t.old)
 		t.old.worker.remove(t.old)
 		for _, a := range t.old.actions {
-			if backlog := a.last.Backlog - a.last.Unsaved; backlog > 0 && t.after == nil {
-				e.options.Log.Warn("a rule was deleted with its backlog", "rule", t.id, "action", a.name, "messages", backlog)
+			if backlog := a.last.Backlog - a.last.Unsaved; backlog > 0 && (t.after == nil || !slices.Contains(t.after.ActionKeys, filepath.Base(a.dir))) {
+				e.options.Log.Warn("an action was deleted with its backlog", "rule", t.id, "action", a.name, "messages", backlog)
 			}
 		}
 	}

@@ -105,42 +105,6 @@ func (def *definition) masked() json.RawMessage {
 	return props.JSON(def.written)
 }
 
-// targetProps tell one action of a type from another.
-var targetProps = []string{"server", "connectionSelector", "url", "path", "topic"}
-
-func (a actionDef) target() string {
-	target, _ := a.props.Masked().Split(targetProps)
-	return a.typeName + string(props.JSON(target))
-}
-
-// succeed pairs the actions with those of the rule's last version, first by target and then by type.
-// Each takes over its predecessor's secrets where it has masks, and the key of its folder, which it returns.
-func (def *definition) succeed(before []actionDef, beforeKeys []string) ([]string, error) {
-	actions := def.actions()
-	keys, inherited := make([]string, len(actions)), make([]props.Set, len(actions))
-	for _, likeness := range []func(actionDef) string{actionDef.target, func(a actionDef) string { return a.typeName }} {
-		for i, a := range actions {
-			for j := 0; keys[i] == "" && j < len(before); j++ {
-				if likeness(a) == likeness(before[j]) && !slices.Contains(keys, beforeKeys[j]) {
-					keys[i], inherited[i] = beforeKeys[j], before[j].props
-				}
-			}
-		}
-	}
-	for i, a := range actions {
-		for n := i; keys[i] == ""; n++ {
-			if key := fmt.Sprint(n); !slices.Contains(keys, key) && !slices.Contains(beforeKeys, key) {
-				keys[i] = key
-			}
-		}
-		if err := a.props.Unmask(inherited[i]); err != nil {
-			return nil, a.fault(err)
-		}
-	}
-	def.set("actions", props.JSON(def.Actions))
-	return keys, nil
-}
-
 func (a actionDef) fault(err error) error {
 	return errorOf(ErrAction, "action %d (%s): %w", a.index+1, a.typeName, err)
 }

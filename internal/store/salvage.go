@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -61,8 +62,11 @@ func (s *Store) copyIfDue() {
 // salvage sets a damaged store aside, and makes another of what is intact in it and, for the rest, of the copy.
 func salvage(path string, damage error) (report string, err error) {
 	aside := fmt.Sprint(path, ".damaged-", time.Now().Unix())
+	report = fmt.Sprintf("the store was damaged (%v), and is kept as %s; all that was intact is in use", damage, aside)
 	whole, err := os.ReadFile(path)
-	if err == nil {
+	if errors.Is(err, fs.ErrNotExist) {
+		report, err = "the store was missing, and has been made again from "+copyName, nil
+	} else if err == nil {
 		err = disk.Replace(disk.OS{}, aside, whole)
 	}
 	if err != nil {
@@ -77,7 +81,6 @@ func salvage(path string, damage error) (report string, err error) {
 	if text, err := os.ReadFile(filepath.Join(filepath.Dir(path), copyName)); err == nil && json.Unmarshal(text, &spare) != nil {
 		spare = nil
 	}
-	report = fmt.Sprintf("the store was damaged (%v), and is kept as %s; all that was intact is in use", damage, aside)
 	unreadable := len(values[meta]) == 0
 	for _, bucket := range copied {
 		if faults[bucket] != nil || unreadable || bucket == meta {

@@ -78,12 +78,7 @@ type Store struct {
 // Open opens the store in a folder, and creates it if there is none. Failures to keep its copy go to warn.
 func Open(dir string, warn func(error)) (*Store, error) {
 	path := filepath.Join(dir, fileName)
-	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-		if err := create(path, contents{meta: {"installation": []byte(rand.Text())}}); err != nil {
-			return nil, err
-		}
-	}
-	s, err := openChecked(path)
+	s, err := openOrCreate(path)
 	if damage, damaged := errors.AsType[damageError](err); damaged {
 		var report string
 		if report, err = salvage(path, damage); err == nil {
@@ -98,6 +93,18 @@ func Open(dir string, warn func(error)) (*Store, error) {
 	s.copier = copier{path: filepath.Join(dir, copyName), warn: warn}
 	s.copySoon()
 	return s, nil
+}
+
+func openOrCreate(path string) (*Store, error) {
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		if _, err := os.Stat(filepath.Join(filepath.Dir(path), copyName)); err == nil {
+			return nil, damageError{fs.ErrNotExist}
+		}
+		if err := create(path, contents{meta: {"installation": []byte(rand.Text())}}); err != nil {
+			return nil, err
+		}
+	}
+	return openChecked(path)
 }
 
 // damageError is a fault in the file's content, and not in getting at it.

@@ -58,6 +58,21 @@ func TestALaterFormatIsRefused(t *testing.T) {
 	assert.ErrorContains(t, err, `its format, "99"`)
 }
 
+func TestAMissingStoreComesBackFromItsCopy(t *testing.T) {
+	dir := t.TempDir()
+	s := open(t, dir)
+	require.NoError(t, s.Commit([]Write{{Rules, "hot", []byte("rule")}}))
+	require.NoError(t, s.Close())
+	require.NoError(t, os.Remove(filepath.Join(dir, fileName)))
+
+	again := open(t, dir)
+	rule, err := again.Get(Rules, "hot")
+	require.NoError(t, err)
+	assert.Equal(t, "rule", string(rule))
+	assert.Equal(t, s.Installation, again.Installation)
+	assert.Contains(t, again.Damage, "was missing")
+}
+
 // Each page in turn is zeroed, filled with noise or cut off, and a value is changed in place.
 func TestADamagedStoreKeepsItsDefinitions(t *testing.T) {
 	dir, random := t.TempDir(), rand.NewChaCha8([32]byte{})
