@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -108,6 +109,9 @@ func (d *Declaration) add(structType reflect.Type, outer []int) {
 	}
 }
 
+// wholeFloat is how Python and spreadsheets write a whole number.
+var wholeFloat = regexp.MustCompile(`^(-?\d+)\.0+$`)
+
 // Decode sets the fields of a struct that holds the defaults. Names match in any letter case.
 func Decode[T any](set Set, target *T) error {
 	declared := Declared[T]()
@@ -116,6 +120,7 @@ func Decode[T any](set Set, target *T) error {
 		switch index := slices.IndexFunc(declared.Known, sameName); {
 		case index >= 0:
 			field := reflect.ValueOf(target).Elem().FieldByIndex(declared.fields[index])
+			given = wholeFloat.ReplaceAll(given, []byte("$1"))
 			if err := json.Unmarshal(given, field.Addr().Interface()); err != nil {
 				return fmt.Errorf("%s: %w", name, plainly(err, field.Type()))
 			}

@@ -107,3 +107,12 @@ func TestSizes(t *testing.T) {
 		assert.ErrorContains(t, new(Size).Set(given), "expected bytes or a size", given)
 	}
 }
+
+func TestAWholeNumberMayHaveAPoint(t *testing.T) {
+	var settings struct {
+		Count int `json:"count"`
+	}
+	require.NoError(t, Decode(Set{"count": []byte("1000.0")}, &settings))
+	assert.Equal(t, 1000, settings.Count)
+	assert.ErrorContains(t, Decode(Set{"count": []byte("1000.5")}, &settings), "expected a whole number")
+}
