@@ -48,7 +48,7 @@
 #  interval: 10s
 
 #outbox:
-#  # The disk space for the backlogs of all network actions together.
+#  # The disk space for the backlogs of all running rules together. A stopped rule's is kept besides.
 #  maxSize: 2GiB
 #  # When that is spent, the action furthest behind gives up its oldest output (dropOldest), or holds up its rule (block).
 #  whenFull: dropOldest

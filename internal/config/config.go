@@ -78,7 +78,7 @@ func (c *Config) Settings() []Setting {
 		{Key: "journal.sync", Value: choice{&c.JournalSync, []string{"second", "always"}},
 			Help: "When acknowledged messages reach the disk: within a second, or always before the acknowledgement"},
 		{Key: "checkpoint.interval", Value: interval{&c.CheckpointInterval}, Help: "How long after new work a checkpoint is taken"},
-		{Key: "outbox.maxSize", Value: size{&c.OutboxSize, 1 << 20, 1 << 50}, Help: "The disk space for the backlogs of all network actions"},
+		{Key: "outbox.maxSize", Value: size{&c.OutboxSize, 1 << 20, 1 << 50}, Help: "The disk space for the backlogs of all running rules"},
 		{Key: "outbox.whenFull", Value: choice{&c.WhenFull, []string{"dropOldest", "block"}},
 			Help: "What the action furthest behind does when that is spent, unless it says: dropOldest, or block its rule"},
 		{Key: "outbox.deadLetterSize", Value: size{&c.DeadLetterSize, 4 << 10, 1 << 30}, Help: "The disk space for the messages that each action's target has refused"},

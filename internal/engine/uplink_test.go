@@ -52,6 +52,10 @@ func (u *uplink) received(rule string) []string {
 	return slices.Clone(u.got[rule])
 }
 
+func (u *uplink) rows(rule string) int {
+	return strings.Count(strings.Join(u.received(rule), ""), `"n":`)
+}
+
 type uplinkTarget struct {
 	*uplink
 	rule string
@@ -168,12 +172,62 @@ func TestAnActionThatBlocksLosesNothingAndHoldsUpNoOtherRule(t *testing.T) {
 		r.uplinkRule("well", `"sendSingle":true`)
 		all := kilobytes(0, 200)
 		r.sendEach(all)
-		assert.Contains(t, r.status("a").Message, "held up by action uplink_0: its backlog has reached outbox.maxSize")
+		assert.Contains(t, r.status("a").Message, "held up by action uplink_0: its backlog has reached its share of outbox.maxSize")
 		assert.Equal(t, all, r.uplink.received("well"))
 		r.uplink.set(nil)
 		pass(time.Minute)
 		assert.Equal(t, all, r.uplink.received("a"))
 	}, smallBudget)
+}
+
+func TestOnlyTheActionFurthestBehindPaysForOneThatBlocks(t *testing.T) {
+	for _, atFirst := range []string{outbox.Block, outbox.DropOldest} {
+		inBubble(t, func(t *testing.T, r *rig) {
+			r.uplink.downFor("dead")
+			r.uplinkRule("dead", `"whenFull":"`+atFirst+`"`)
+			r.sendEach(kilobytes(0, 100))
+			r.uplinkRule("dead", `"whenFull":"block"`)
+			r.uplinkRule("batched", `"batchSize":5,"lingerInterval":"1s"`)
+			r.uplinkRule("brief", `"sendSingle":true`)
+			r.uplinkRule("blocks", `"sendSingle":true,"whenFull":"block"`)
+			r.uplink.downFor("dead", "brief", "blocks")
+			all := kilobytes(100, 200)
+			r.sendEach(all[:10])
+			assert.Empty(t, r.status("blocks").Message)
+			r.uplink.downFor("dead")
+			pass(5 * time.Second)
+			r.sendEach(all[10:])
+			pass(time.Second)
+			assert.Equal(t, all, r.uplink.received("brief"))
+			assert.Equal(t, all, r.uplink.received("blocks"))
+			assert.Equal(t, len(all), r.uplink.rows("batched"))
+		}, smallBudget)
+	}
+}
+
+func TestDeadActionsOfBothKindsStayWithinTheBudget(t *testing.T) {
+	inBubble(t, func(t *testing.T, r *rig) {
+		r.uplink.downFor("a", "b", "drops")
+		r.uplinkRule("a", `"whenFull":"block"`)
+		r.uplinkRule("b", `"whenFull":"block"`)
+		r.uplinkRule("drops", "")
+		r.sendEach(kilobytes(0, 200))
+		for _, id := range []string{"a", "b", "drops"} {
+			assert.InDelta(t, 64/3, r.backlog(id), 3, id)
+		}
+	}, smallBudget)
+}
+
+func TestABatchLargerThanTheBudgetGoesInParts(t *testing.T) {
+	for _, whenFull := range []string{outbox.Block, outbox.DropOldest} {
+		inBubble(t, func(t *testing.T, r *rig) {
+			r.uplinkRule("a", `"batchSize":2000,"whenFull":"`+whenFull+`"`)
+			r.sendEach(kilobytes(0, 200))
+			assert.Empty(t, r.status("a").Message)
+			assert.EqualValues(t, 200, r.uplink.rows("a")+int(r.backlog("a")))
+			assert.Less(t, len(r.uplink.received("a")), 20)
+		}, smallBudget)
+	}
 }
 
 func TestBatchesFillOrLingerAndARefusedRowIsFoundInOne(t *testing.T) {

@@ -14,7 +14,9 @@ type Budget struct {
 	// DeadLetterSize bounds each action's dead letters.
 	DeadLetterSize int64
 
-	used  atomic.Int64
+	// held is the part of used that cannot be taken back, since its outboxes block.
+	used, held atomic.Int64
+
 	mu    sync.Mutex
 	boxes []*outbox
 }
@@ -32,12 +34,38 @@ func (b *Budget) leave(o *outbox) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.boxes = slices.DeleteFunc(b.boxes, func(other *outbox) bool { return other == o })
-	b.used.Add(-o.size.Swap(0))
+	b.resize(o, 0)
+}
+
+// resize notes an outbox's size on disk.
+func (b *Budget) resize(o *outbox, size int64) {
+	was := o.size.Swap(size)
+	if o.blocks {
+		// It has more than half only from other settings, and the others must not pay for that.
+		size, was = min(size, b.MaxSize/2), min(was, b.MaxSize/2)
+		b.held.Add(size - was)
+	}
+	b.used.Add(size - was)
+}
+
+// crowds reports whether an outbox is so large that rows which wait for their batch could come to cost it output.
+func (b *Budget) crowds(o *outbox) bool {
+	size := o.size.Load()
+	if size <= b.segmentSize() {
+		return false
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return size*4*int64(len(b.boxes)) >= b.MaxSize-b.held.Load()
 }
 
 // makeRoom has the outbox that is furthest behind give up its oldest output, until there is room for
 // another to write. It reports false if that one must wait instead. An outbox that keeps up always has room.
 func (b *Budget) makeRoom(writer *outbox) bool {
+	// One that blocks never gives room back, so it leaves as much as it takes.
+	if size := writer.size.Load(); writer.blocks && size > b.segmentSize() && size >= b.MaxSize-b.held.Load() {
+		return false
+	}
 	if b.used.Load() < b.MaxSize {
 		return true
 	}

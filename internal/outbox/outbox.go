@@ -21,7 +21,7 @@ import (
 // closeTimeout is how long a target that works gets for the backlog when its rule stops. The rest stays on disk.
 const closeTimeout = 2 * time.Second
 
-var errSpent = errors.New("its backlog has reached outbox.maxSize")
+var errSpent = errors.New("its backlog has reached its share of outbox.maxSize")
 
 // outbox is a journal of messages. Each batch bears the number of the stream's
 // batch that caused it, so a replay can tell what is here already.
@@ -95,10 +95,7 @@ func (o *outbox) warn(err error) {
 }
 
 // account tells the budget the journal's size. The caller holds mu.
-func (o *outbox) account() {
-	size := o.journal.Size()
-	o.budget.used.Add(size - o.size.Swap(size))
-}
+func (o *outbox) account() { o.budget.resize(o, o.journal.Size()) }
 
 // Write implements sinks.Sink.
 func (o *outbox) Write(item *sinks.Item) (err error) {
@@ -128,6 +125,7 @@ func (o *outbox) Flush(time.Time) (time.Time, error) {
 		o.failure = o.append()
 	default:
 		o.failure = errSpent
+		o.wake.Ring() // rows that wait for their batch must go now
 	}
 	return time.Time{}, o.failure
 }

@@ -157,7 +157,7 @@ func (s *sender) next() (count int, lingers time.Duration) {
 			return count, 0
 		}
 	}
-	if !isRow || count == most || size >= largestBatch || s.closing.Load() {
+	if !isRow || count == most || size >= largestBatch || s.closing.Load() || s.budget.crowds(s.outbox) {
 		return count, 0
 	}
 	if lingers = s.batches.linger - time.Since(first.since); s.batches.linger > 0 && lingers <= 0 {
