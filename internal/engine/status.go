@@ -150,6 +150,9 @@ func (r *runner) metrics() (m Metrics, troubles []string) {
 		if status.GivenUp.Count > 0 && status.Backlog > 0 {
 			troubles = append(troubles, m.Drops[dropOutboxFull].Example)
 		}
+		if status.Damaged.Count > 0 {
+			troubles = append(troubles, fmt.Sprintf("action %s: %s (messages lost: %d)", a.name, status.Damaged.Example, status.Damaged.Count))
+		}
 		undelivered := status.Backlog + failures.Count - status.Notices.Count
 		transform := add(Node{Kind: "op", Name: a.name + "_0_transform", In: a.results, Out: a.items, Failures: a.unshaped.failures()}, ends...)
 		encode := add(Node{Kind: "op", Name: a.name + "_1_encode", In: a.items, Out: taken, Failures: refused}, transform)

@@ -314,6 +314,44 @@ func TestADamagedBacklogLosesOnlyTheDamagedBatch(t *testing.T) {
 	}, smallBudget)
 }
 
+func TestDamageToABacklogIsCountedOnceAndShown(t *testing.T) {
+	for name, damage := range map[string]func(path string, content []byte) error{
+		"flipped": func(path string, content []byte) error {
+			content[len(content)/2] ^= 0xff
+			return os.WriteFile(path, content, 0o600)
+		},
+		"halved":  func(path string, content []byte) error { return os.Truncate(path, int64(len(content)/2)) },
+		"removed": func(path string, _ []byte) error { return os.Remove(path) },
+	} {
+		for _, c := range []struct{ rows, segment int }{{20, 0}, {75, 0}, {75, 1}, {75, 2}} {
+			t.Run(fmt.Sprint(name, c), func(t *testing.T) {
+				inBubble(t, func(t *testing.T, r *rig) {
+					r.uplink.downFor("a")
+					r.uplinkRule("a", `"sendSingle":true`)
+					r.sendEach(numbered(100, 100+c.rows))
+					pass(11 * time.Second)
+					r.killWith(func() {
+						segments, _ := filepath.Glob(filepath.Join(r.actionsDir("a"), "*", "*.seg"))
+						content, err := os.ReadFile(segments[c.segment])
+						require.NoError(t, errors.Join(err, damage(segments[c.segment], content)))
+					})
+					r.sendEach(numbered(200, 203))
+					r.uplink.set(nil)
+					pass(5 * time.Second)
+					status, lost := r.status("a"), c.rows+3-len(r.uplink.received("a"))
+					assert.Positive(t, lost)
+					assert.EqualValues(t, lost, status.Drops[dropDamaged].Count)
+					assert.Contains(t, status.Message, "damaged or gone")
+					assert.Zero(t, r.backlog("a"))
+					r.kill()
+					pass(time.Second)
+					assert.Empty(t, r.status("a").Message)
+				}, smallBudget)
+			})
+		}
+	}
+}
+
 func replaceInFiles(t *testing.T, pattern, old, replacement string) {
 	names, _ := filepath.Glob(pattern)
 	for _, name := range names {

@@ -18,27 +18,27 @@ type Budget struct {
 	used, held atomic.Int64
 
 	mu    sync.Mutex
-	boxes []*outbox
+	boxes []*backlog
 }
 
 // segmentSize is also how much is given up at a time.
 func (b *Budget) segmentSize() int64 { return min(b.MaxSize/64, 2<<20) }
 
-func (b *Budget) join(o *outbox) {
+func (b *Budget) join(o *backlog) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.boxes = append(b.boxes, o)
 }
 
-func (b *Budget) leave(o *outbox) {
+func (b *Budget) leave(o *backlog) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.boxes = slices.DeleteFunc(b.boxes, func(other *outbox) bool { return other == o })
+	b.boxes = slices.DeleteFunc(b.boxes, func(other *backlog) bool { return other == o })
 	b.resize(o, 0)
 }
 
 // resize notes an outbox's size on disk.
-func (b *Budget) resize(o *outbox, size int64) {
+func (b *Budget) resize(o *backlog, size int64) {
 	was := o.size.Swap(size)
 	if o.blocks {
 		// It has more than half only from other settings, and the others must not pay for that.
@@ -49,7 +49,7 @@ func (b *Budget) resize(o *outbox, size int64) {
 }
 
 // crowds reports whether an outbox is so large that rows which wait for their batch could come to cost it output.
-func (b *Budget) crowds(o *outbox) bool {
+func (b *Budget) crowds(o *backlog) bool {
 	size := o.size.Load()
 	if size <= b.segmentSize() {
 		return false
@@ -61,7 +61,7 @@ func (b *Budget) crowds(o *outbox) bool {
 
 // makeRoom has the outbox that is furthest behind give up its oldest output, until there is room for
 // another to write. It reports false if that one must wait instead. An outbox that keeps up always has room.
-func (b *Budget) makeRoom(writer *outbox) bool {
+func (b *Budget) makeRoom(writer *backlog) bool {
 	// One that blocks never gives room back, so it leaves as much as it takes.
 	if size := writer.size.Load(); writer.blocks && size > b.segmentSize() && size >= b.MaxSize-b.held.Load() {
 		return false

@@ -29,10 +29,10 @@ type deadLetter struct {
 	Cut     bool            `json:"cut,omitempty"`
 }
 
-func (o *outbox) deadLetterPath() string { return filepath.Join(o.env.Dir, deadLetterName) }
+func (b *backlog) deadLetterPath() string { return filepath.Join(b.env.Dir, deadLetterName) }
 
-func (o *outbox) keepDeadLetter(m *journal.Message, reason error) error {
-	path, room := o.deadLetterPath(), o.budget.DeadLetterSize/2
+func (b *backlog) keepDeadLetter(m *journal.Message, reason error) error {
+	path, room := b.deadLetterPath(), b.budget.DeadLetterSize/2
 	letter, payload := deadLetter{Time: time.Now(), Reason: reason.Error(), Address: value.Excerpt(string(m.Topic), int(room/4))}, m.Payload
 	if letter.Cut = int64(len(payload)) > room/2; letter.Cut {
 		payload = payload[:room/2]
@@ -47,12 +47,12 @@ func (o *outbox) keepDeadLetter(m *journal.Message, reason error) error {
 	}
 	line, size := append(props.JSON(letter), '\n'), wholeLines(path)
 	if size > 0 && size+int64(len(line)) > room {
-		if err := o.env.Files.Rename(path, filepath.Join(o.env.Dir, olderDeadLetterName)); err != nil {
+		if err := b.env.Files.Rename(path, filepath.Join(b.env.Dir, olderDeadLetterName)); err != nil {
 			return err
 		}
 		size = 0
 	}
-	return disk.Change(o.env.Files, path, func(file disk.File) error {
+	return disk.Change(b.env.Files, path, func(file disk.File) error {
 		if _, err := file.WriteAt(line, size); err != nil {
 			return err
 		}

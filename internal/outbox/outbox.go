@@ -5,14 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
-	"path/filepath"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"runnel/internal/bell"
-	"runnel/internal/disk"
 	"runnel/internal/health"
 	"runnel/internal/journal"
 	"runnel/sinks"
@@ -23,15 +18,13 @@ const closeTimeout = 2 * time.Second
 
 var errSpent = errors.New("its backlog has reached its share of outbox.maxSize")
 
-// outbox is a journal of messages. Each batch bears the number of the stream's
+// outbox is the rule's end of a backlog. Each batch bears the number of the stream's
 // batch that caused it, so a replay can tell what is here already.
 type outbox struct {
-	env    sinks.Env
-	target Target
-	budget *Budget
-	blocks bool
+	backlog *backlog
+	target  Target
 
-	// These belong to the rule's goroutine. With unshaped, items are rows that the sender makes into batches.
+	// With unshaped, items are rows that the sender makes into batches.
 	encoder  *sinks.Encoder
 	unshaped bool
 	batch    journal.Batch
@@ -39,63 +32,25 @@ type outbox struct {
 	queued  uint64
 	failure error
 
-	journal *journal.Journal
-	// size is what the budget knows of.
-	size atomic.Int64
-
-	mu     sync.Mutex
-	cursor cursor
-	status sinks.Status
-
-	wake, progressed bell.Bell
-	closing          atomic.Bool
-	stop             func()
-	stopped          chan struct{}
+	sender  *sender
+	stop    func()
+	stopped chan struct{}
 }
 
-func (o *outbox) cursorPath() string { return filepath.Join(o.env.Dir, cursorName) }
-
 func (o *outbox) open(batches *batching) (err error) {
-	o.wake, o.progressed, o.stopped = bell.New(), bell.New(), make(chan struct{})
-	options := journal.Options{
-		Files: o.env.Files, Home: o.env.Home, MaxSize: math.MaxInt64, SegmentSize: o.budget.segmentSize(),
-		Frugal: true, Appended: o.wake.Ring, Report: o.warn,
-	}
-	if o.env.PowerLost {
-		options.Until = o.env.After // what follows can have holes, and comes again
-	}
-	if o.journal, err = journal.Open(o.env.Dir, options); err != nil {
+	o.sender = &sender{backlog: o.backlog, target: o.target, batches: batches, wake: bell.New(), progressed: bell.New()}
+	o.backlog.appended = o.sender.wake.Ring
+	if o.queued, err = o.backlog.open(); err != nil {
 		return err
 	}
-	if o.cursor, err = readCursor(o.cursorPath()); err != nil {
-		return err
-	}
-	if o.status.Backlog, err = o.journal.CountAfter(o.cursor.done); err != nil {
-		return err
-	}
-	if o.journal.Last() >= o.cursor.partial {
-		o.status.Backlog = max(0, o.status.Backlog-int64(o.cursor.sent))
-	}
-	o.queued = max(o.journal.Last(), o.cursor.done)
-	o.account()
-	o.budget.join(o)
 	ctx, stop := context.WithCancel(context.Background())
-	o.stop = stop
+	o.stop, o.stopped = stop, make(chan struct{})
 	go func() {
 		defer close(o.stopped)
-		(&sender{outbox: o, batches: batches}).run(ctx)
+		o.sender.run(ctx)
 	}()
 	return nil
 }
-
-func (o *outbox) warn(err error) {
-	if err != nil {
-		o.env.Log.Warn("outbox", "rule", o.env.Rule, "error", err)
-	}
-}
-
-// account tells the budget the journal's size. The caller holds mu.
-func (o *outbox) account() { o.budget.resize(o, o.journal.Size()) }
 
 // Write implements sinks.Sink.
 func (o *outbox) Write(item *sinks.Item) (err error) {
@@ -121,85 +76,49 @@ func (o *outbox) Write(item *sinks.Item) (err error) {
 func (o *outbox) Flush(time.Time) (time.Time, error) {
 	switch {
 	case o.batch.Count == 0:
-	case o.budget.makeRoom(o):
+	case o.backlog.budget.makeRoom(o.backlog):
 		o.failure = o.append()
 	default:
 		o.failure = errSpent
-		o.wake.Ring() // rows that wait for their batch must go now
+		o.sender.wake.Ring() // rows that wait for their batch must go now
 	}
 	return time.Time{}, o.failure
 }
 
 func (o *outbox) append() error {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	seq, count := o.batch.Seq, o.batch.Count
-	if err := o.journal.Append(&o.batch); err != nil {
+	seq := o.batch.Seq
+	if err := o.backlog.append(&o.batch); err != nil {
 		return fmt.Errorf("its backlog cannot be written: %w", err)
 	}
-	if seq == o.cursor.partial {
-		count -= o.cursor.sent // they went out before a power cut
-	}
-	o.queued, o.status.Backlog = seq, o.status.Backlog+int64(count)
-	o.account()
+	o.queued = seq
 	return nil
-}
-
-func (o *outbox) giveUpOldest() {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	oldest := o.journal.Oldest()
-	if oldest > o.cursor.done {
-		left, err := o.journal.CountAfter(oldest)
-		o.warn(err)
-		o.status.GivenUp.Add(o.status.Backlog-left, "its oldest output was given up, since the backlogs have reached outbox.maxSize")
-		o.cursor, o.status.Backlog = cursor{done: oldest}, left
-		o.saveCursor()
-	}
-	o.warn(o.journal.Release(oldest))
-	o.account()
-}
-
-// saveCursor is not needed for progress: without it messages would only be sent again after a restart.
-func (o *outbox) saveCursor() {
-	o.warn(disk.WriteAt(o.env.Files, o.cursorPath(), o.cursor.encode(), 0))
 }
 
 // Checkpoint implements sinks.Sink.
 func (o *outbox) Checkpoint(uint64) (func() error, error) {
 	_, err := o.Flush(time.Time{})
-	return func() error {
-		o.mu.Lock()
-		backlog := o.status.Backlog
-		o.warn(o.journal.Release(o.cursor.done)) // what has been delivered need not reach the flash
-		o.account()
-		if o.mu.Unlock(); backlog == 0 {
-			return nil
-		}
-		return errors.Join(o.journal.Sync(), disk.Sync(o.env.Files, o.cursorPath()))
-	}, err
+	end := o.backlog.end()
+	return func() error { return o.backlog.sync(end) }, err
 }
 
 // Status implements sinks.Sink.
 func (o *outbox) Status() sinks.Status {
-	o.mu.Lock()
-	status := o.status
-	o.mu.Unlock()
-	status.Link, status.Backlog, status.Unsaved = o.target.Status(), status.Backlog+int64(o.batch.Count), int64(o.batch.Count)
+	status := o.backlog.status(o.target.Status())
+	status.Backlog, status.Unsaved = status.Backlog+int64(o.batch.Count), int64(o.batch.Count)
 	return status
 }
 
 // Close implements sinks.Sink.
 func (o *outbox) Close() error {
-	o.closing.Store(true)
-	o.wake.Ring()
+	o.sender.closing.Store(true)
+	o.sender.wake.Ring()
 	deadline := time.After(closeTimeout)
 	for waiting := true; waiting; {
 		if status := o.Status(); status.Backlog == status.Unsaved || status.State == health.Disconnected {
 			break
 		}
 		select {
-		case <-o.progressed:
+		case <-o.sender.progressed:
 		case <-deadline:
 			waiting = false
 		}
@@ -207,6 +126,5 @@ func (o *outbox) Close() error {
 	o.stop()
 	<-o.stopped
 	o.target.Close()
-	o.budget.leave(o)
-	return o.journal.Close(o.cursor.done)
+	return o.backlog.close()
 }

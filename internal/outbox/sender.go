@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"sync/atomic"
 	"time"
 
+	"runnel/internal/bell"
 	"runnel/internal/journal"
 )
 
@@ -27,11 +29,18 @@ type waiting struct {
 	number int
 	isLast bool
 	since  time.Time
+	// count is of the journal's messages up to this one.
+	count int64
 }
 
 // sender is the goroutine that moves messages from the journal to the target.
 type sender struct {
-	*outbox
+	backlog          *backlog
+	target           Target
+	wake, progressed bell.Bell
+	// closing has rows go without waiting for their batch.
+	closing atomic.Bool
+
 	batches *batching
 	reader  *journal.Reader
 	// hand has the next messages, of handSize bytes.
@@ -44,7 +53,7 @@ type sender struct {
 }
 
 func (s *sender) run(ctx context.Context) {
-	s.reader = s.journal.NewReader(s.cursor.done)
+	s.reader = s.backlog.journal.NewReader(s.backlog.position().done)
 	for ctx.Err() == nil {
 		err := s.gather()
 		s.reader.Close()
@@ -56,7 +65,7 @@ func (s *sender) run(ctx context.Context) {
 				continue
 			}
 		case err != nil:
-			s.warn(err)
+			s.backlog.warn(err)
 			wait = longestPause
 		default:
 			wake, wait = s.wake, lingers
@@ -90,20 +99,18 @@ func (s *sender) pauseAfter(err error) time.Duration {
 
 // gather fills the hand, and empties it of what the budget has taken away.
 func (s *sender) gather() error {
-	s.mu.Lock()
-	position := s.cursor
-	s.mu.Unlock()
+	position := s.backlog.position()
 	for len(s.hand) > 0 && position.covers(&s.hand[0]) {
 		s.drop(1)
 	}
 	if s.reader.Position() < position.done {
-		s.reader = s.journal.NewReader(position.done)
+		s.reader = s.backlog.journal.NewReader(position.done)
 	}
 	for len(s.hand) < gatherCount && s.handSize < gatherSize || len(s.hand) < s.batches.size && s.handSize < largestBatch {
 		borrowed, err := s.reader.Next()
 		if borrowed == nil {
 			if err == nil && len(s.hand) == 0 {
-				s.noteDamage()
+				s.backlog.passEnd(s.reader.Position())
 			}
 			return err
 		}
@@ -111,23 +118,14 @@ func (s *sender) gather() error {
 		// The time is taken as an age, so that a step of the clock cannot make rows linger for longer.
 		since := time.Now().Add(-max(0, time.Since(batch.Time)))
 		s.hand = slices.Grow(s.hand, batch.Count)
+		before := s.reader.Count() - int64(batch.Count)
 		for messages, number := batch.Messages(), 1; messages.Next(); number++ {
-			if m := (waiting{messages.Message, batch.Seq, number, number == batch.Count, since}); !position.covers(&m) {
+			if m := (waiting{messages.Message, batch.Seq, number, number == batch.Count, since, before + int64(number)}); !position.covers(&m) {
 				s.hand, s.handSize = append(s.hand, m), s.handSize+len(m.Payload)
 			}
 		}
 	}
 	return nil
-}
-
-// noteDamage counts what is still thought to wait though all has been read.
-func (s *sender) noteDamage() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if last := s.journal.Last(); last <= s.reader.Position() && s.status.Backlog > 0 {
-		s.status.Damaged.Add(s.status.Backlog, "some of its backlog was damaged on disk; the daemon's log says where")
-		s.cursor, s.status.Backlog = cursor{done: last}, 0
-	}
 }
 
 func (s *sender) drop(count int) {
@@ -157,7 +155,7 @@ func (s *sender) next() (count int, lingers time.Duration) {
 			return count, 0
 		}
 	}
-	if !isRow || count == most || size >= largestBatch || s.closing.Load() || s.budget.crowds(s.outbox) {
+	if !isRow || count == most || size >= largestBatch || s.closing.Load() || s.backlog.budget.crowds(s.backlog) {
 		return count, 0
 	}
 	if lingers = s.batches.linger - time.Since(first.since); s.batches.linger > 0 && lingers <= 0 {
@@ -186,13 +184,11 @@ func (s *sender) send(ctx context.Context, count int) (err error) {
 	case count > 1:
 		s.suspects, s.part = count, (count+1)/2
 	default:
-		if failure := s.keepDeadLetter(&s.hand[0].Message, err); failure != nil {
-			s.warn(failure)
+		if failure := s.backlog.keepDeadLetter(&s.hand[0].Message, err); failure != nil {
+			s.backlog.warn(failure)
 			return failure
 		}
-		s.mu.Lock()
-		s.status.Refused.Add(1, fmt.Sprintf("%v; it is kept in %s", err, s.deadLetterPath()))
-		s.mu.Unlock()
+		s.backlog.noteRefusal(fmt.Sprintf("%v; it is kept in %s", err, s.backlog.deadLetterPath()))
 		s.advance(1)
 	}
 	return err
@@ -218,16 +214,6 @@ func (s *sender) advance(count int) {
 	if count == 0 {
 		return
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for i := range count {
-		if m := &s.hand[i]; !s.cursor.covers(m) {
-			s.cursor.pass(m)
-			s.status.Backlog--
-		}
-	}
+	s.backlog.pass(s.hand[:count])
 	s.drop(count)
-	s.saveCursor()
-	s.warn(s.journal.Trim(s.cursor.done))
-	s.account()
 }
