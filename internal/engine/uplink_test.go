@@ -62,6 +62,7 @@ type uplinkTarget struct {
 }
 
 func (uplinkTarget) Address(*sinks.Item) ([]byte, error) { return nil, nil }
+func (uplinkTarget) Show([]byte) string                  { return "" }
 func (uplinkTarget) Status() health.Link                 { return health.Link{State: health.Connected} }
 func (uplinkTarget) Close()                              {}
 

@@ -9,7 +9,6 @@ import (
 	"unicode/utf8"
 
 	"runnel/internal/disk"
-	"runnel/internal/journal"
 	"runnel/internal/props"
 	"runnel/sql/value"
 )
@@ -31,9 +30,9 @@ type deadLetter struct {
 
 func (b *backlog) deadLetterPath() string { return filepath.Join(b.env.Dir, deadLetterName) }
 
-func (b *backlog) keepDeadLetter(m *journal.Message, reason error) error {
+func (b *backlog) keepDeadLetter(address string, payload []byte, reason error) error {
 	path, room := b.deadLetterPath(), b.budget.DeadLetterSize/2
-	letter, payload := deadLetter{Time: time.Now(), Reason: reason.Error(), Address: value.Excerpt(string(m.Topic), int(room/4))}, m.Payload
+	letter := deadLetter{Time: time.Now(), Reason: reason.Error(), Address: value.Excerpt(address, int(room/4))}
 	if letter.Cut = int64(len(payload)) > room/2; letter.Cut {
 		payload = payload[:room/2]
 	}

@@ -184,7 +184,7 @@ func (s *sender) send(ctx context.Context, count int) (err error) {
 	case count > 1:
 		s.suspects, s.part = count, (count+1)/2
 	default:
-		if failure := s.backlog.keepDeadLetter(&s.hand[0].Message, err); failure != nil {
+		if failure := s.backlog.keepDeadLetter(s.target.Show(s.hand[0].Topic), s.hand[0].Payload, err); failure != nil {
 			s.backlog.warn(failure)
 			return failure
 		}

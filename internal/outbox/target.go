@@ -14,6 +14,8 @@ type Target interface {
 	// Address says where an item goes, such as a topic or a URL. It may borrow the item.
 	// It is called on the rule's goroutine, and the rest on another.
 	Address(*sinks.Item) ([]byte, error)
+	// Show returns an address for people to read, without its secrets.
+	Show(address []byte) string
 	// Send delivers the first of the messages and returns how many. It may wait for the target to come back.
 	// After an error the next one is tried again, unless that is a Refusal.
 	Send(context.Context, []journal.Message) (int, error)

@@ -89,6 +89,8 @@ func (t *target) Address(item *sinks.Item) ([]byte, error) {
 	return item.Place, mqttconn.CheckTopic(value.BorrowText(item.Place).Text())
 }
 
+func (*target) Show(topic []byte) string { return string(topic) }
+
 // Send gives up on a message at which the broker always hangs up, since that is MQTT 3's only way to refuse one.
 func (t *target) Send(ctx context.Context, messages []journal.Message) (int, error) {
 	const untilAlone, untilRefused = 2, 8

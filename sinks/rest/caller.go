@@ -24,7 +24,7 @@ type caller struct {
 }
 
 // call sends a request. Its timeout starts once it has a turn, or else an action could time out in the queue for ever.
-func (c *caller) call(ctx context.Context, method, rest string, header http.Header, body []byte) (*reply, error) {
+func (c *caller) call(ctx context.Context, method, resource string, header http.Header, body []byte) (*reply, error) {
 	client, err := c.client()
 	if err != nil {
 		return nil, err
@@ -45,7 +45,7 @@ func (c *caller) call(ctx context.Context, method, rest string, header http.Head
 		<-c.all
 	}(time.Now())
 
-	request, err := http.NewRequestWithContext(ctx, method, c.origin+escapeURL(rest), bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, method, c.origin+escapeURL(resource), bytes.NewReader(body))
 	if err != nil {
 		return nil, &outbox.Refusal{Err: withoutURL(err)}
 	}

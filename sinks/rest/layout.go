@@ -57,7 +57,7 @@ func (a address) text(p *part) string {
 	return p.blank
 }
 
-func newLayout(rest string, headers, fields map[string]string) (*layout, error) {
+func newLayout(resource string, headers, fields map[string]string) (*layout, error) {
 	l := new(layout)
 	var failure error
 	add := func(name, key string, parsed *template.Template, err error) *part {
@@ -74,7 +74,7 @@ func newLayout(rest string, headers, fields map[string]string) (*layout, error) 
 		}
 		return p
 	}
-	path, parameters := splitURL(rest)
+	path, parameters := splitURL(resource)
 	parsed, err := template.Parse("url", path, printInPath)
 	l.path = add("", pathKey, parsed, err)
 	for _, parameter := range parameters {
@@ -140,11 +140,20 @@ func (l *layout) appendAddress(dst []byte, data value.Value, arena *value.Arena)
 	return append(dst, '}')
 }
 
-// rest returns the path and the query.
-func (l *layout) rest(a address) string {
-	rest, separator := a.text(l.path), "?"
+// resource returns the path and the query.
+func (l *layout) resource(a address) string {
+	resource, separator := a.text(l.path), "?"
 	for _, p := range l.query {
-		rest, separator = rest+separator+a.text(p), "&"
+		resource, separator = resource+separator+a.text(p), "&"
 	}
-	return rest
+	return resource
+}
+
+// form returns the fields of formData.
+func (l *layout) form(a address) map[string]string {
+	fields := map[string]string{}
+	for _, p := range l.fields {
+		fields[p.name] = a.text(p)
+	}
+	return fields
 }

@@ -180,10 +180,10 @@ func (o *oauth) ask(ctx context.Context, g *grant, server *caller) error {
 	if maps.Copy(header, own); err != nil || !ok {
 		return fmt.Errorf("%w: the request for one names a value that the last one lacks", errNoToken)
 	}
-	rest, _, _ := strings.Cut(g.rest, "#")
-	answer, err := server.call(ctx, http.MethodPost, rest, header, []byte(body))
+	resource, _, _ := strings.Cut(g.resource, "#")
+	answer, err := server.call(ctx, http.MethodPost, resource, header, []byte(body))
 	if err != nil {
-		return errors.New(g.origin + ": " + err.Error())
+		return errors.New(g.origin + ": " + secretsOf(g.origin+resource, header, nil).hide(err.Error()))
 	}
 	token, err := props.Parse(answer.body)
 	switch failure := fmt.Errorf("%s answered %s", g.origin, answer.statusLine()); {

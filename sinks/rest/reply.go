@@ -1,10 +1,8 @@
 package rest
 
 import (
-	"cmp"
 	"fmt"
 	"net/http"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -36,41 +34,13 @@ func (r *reply) statusLine() string {
 }
 
 // describe returns the status and the start of the body, less the secrets that a server may echo.
-func (r *reply) describe(secrets []string, limit int) string {
+func (r *reply) describe(hidden secrets, limit int) string {
 	text := string(r.body)
 	if location := r.header.Get("Location"); r.status/100 == 3 && location != "" {
 		text = "a redirect that is not followed, to " + props.MaskURL(location)
 	}
-	slices.SortFunc(secrets, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	for _, secret := range secrets {
-		if len(secret) >= 4 { // a shorter one would be found everywhere
-			text = strings.ReplaceAll(text, secret, props.Mask)
-		}
-	}
-	text = strings.Join(strings.Fields(strings.ToValidUTF8(text, "?")), " ")
+	text = strings.Join(strings.Fields(hidden.hide(text)), " ")
 	return strings.TrimSuffix(r.statusLine()+": "+value.Excerpt(text, limit), ": ")
-}
-
-// secretsOf returns the secrets in a request, in each form in which they may come back.
-func secretsOf(address string, header http.Header, fields map[string]string) (secrets []string) {
-	for _, given := range props.URLSecrets(address) {
-		for _, secret := range given {
-			decoded, _ := url.PathUnescape(secret)
-			secrets = append(secrets, secret, decoded)
-		}
-	}
-	for name := range header {
-		if secret := header.Get(name); props.IsSecretField(name) {
-			_, afterScheme, _ := strings.Cut(secret, " ")
-			secrets = append(secrets, secret, afterScheme)
-		}
-	}
-	for name, secret := range fields {
-		if props.IsSecretField(name) {
-			secrets = append(secrets, secret)
-		}
-	}
-	return secrets
 }
 
 // obey adds the pause that Retry-After asks for, if any.

@@ -77,7 +77,7 @@ func (c *config) check() (err error) {
 	if c.oauth != nil {
 		c.Headers = nil // their templates read the token
 	}
-	c.layout, err = newLayout(c.endpoint.rest, c.Headers, c.FormData)
+	c.layout, err = newLayout(c.endpoint.resource, c.Headers, c.FormData)
 	return err
 }
 

@@ -53,22 +53,31 @@ func (r receiver) Lost(err error)         { require.NoError(r.t, err) }
 func requestsFor(t *testing.T, properties, rows string, describe func(*http.Request) string) (got []string) {
 	seen := make(chan string, 100)
 	server := serve(t, func(_ http.ResponseWriter, r *http.Request) { seen <- describe(r) })
-	action, err := check(parse(t, properties, server.URL))
+	drain(t, queue(t, t.TempDir(), parse(t, properties, server.URL), rows))
+	for len(seen) > 0 {
+		got = append(got, <-seen)
+	}
+	return got
+}
+
+// queue opens an action in a folder and gives it one result.
+func queue(t *testing.T, home string, set props.Set, rows string) sinks.Sink {
+	action, err := check(set)
 	require.NoError(t, err)
-	home, arena := t.TempDir(), new(value.Arena)
-	sink, err := action.Open(sinks.Env{Log: slog.Default(), Dir: home + "/action", Home: home, Files: disk.OS{}})
+	arena := new(value.Arena)
+	sink, err := action.Open(sinks.Env{Log: slog.Default(), Dir: home, Home: home, Files: disk.OS{}})
 	require.NoError(t, err)
 	parsed, err := value.ParseJSON([]byte(rows), 8, arena)
 	require.NoError(t, err)
 	action.Shaper.Shape(1, parsed.Elements(arena), arena, receiver{t, sink})
 	_, err = sink.Checkpoint(0)
 	require.NoError(t, err)
+	return sink
+}
+
+func drain(t *testing.T, sink sinks.Sink) {
 	testkit.Eventually(t, func(c *assert.CollectT) { assert.Zero(c, sink.Status().Backlog) })
 	require.NoError(t, sink.Close())
-	for len(seen) > 0 {
-		got = append(got, <-seen)
-	}
-	return got
 }
 
 func TestBodies(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"runnel/internal/health"
 	"runnel/internal/journal"
 	"runnel/internal/outbox"
+	"runnel/internal/props"
 	"runnel/sinks"
 )
 
@@ -52,6 +53,14 @@ func (t *target) Address(item *sinks.Item) ([]byte, error) {
 	return item.Place, nil
 }
 
+func (t *target) Show(stored []byte) string {
+	a, _ := parseAddress(stored) // what cannot be read cannot be masked either
+	if len(a) == 0 {
+		return ""
+	}
+	return string(props.JSON(a.masked()))
+}
+
 func (t *target) Send(ctx context.Context, messages []journal.Message) (int, error) {
 	tried, err := time.Now(), t.deliver(ctx, &messages[0])
 	_, refused := errors.AsType[*outbox.Refusal](err)
@@ -87,11 +96,13 @@ func (t *target) deliver(ctx context.Context, message *journal.Message) error {
 		}
 		maps.Copy(header, signed)
 	}
-	answer, err := t.callerOf(t.endpoint).call(ctx, t.Method, t.layout.rest(stored), header, body)
+	resource := t.layout.resource(stored)
+	hidden := func() secrets { return secretsOf(t.endpoint.origin+resource, header, t.layout.form(stored)) }
+	answer, err := t.callerOf(t.endpoint).call(ctx, t.Method, resource, header, body)
 	if err != nil {
-		return fmt.Errorf("%s: %w", t.endpoint.origin, err)
+		return fmt.Errorf("%s: %w", t.endpoint.origin, hidden().hideIn(err))
 	}
-	describe := func(limit int) string { return answer.describe(secretsOf(t.URL, header, t.FormData), limit) }
+	describe := func(limit int) string { return answer.describe(hidden(), limit) }
 	if t.DebugResp {
 		t.env.Log.Info("reply", "rule", t.env.Rule, "reply", describe(4<<10))
 	}

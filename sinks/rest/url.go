@@ -22,19 +22,19 @@ const longestURL = 8 << 10
 
 // endpoint is a URL, cut where a template may begin.
 type endpoint struct {
-	// origin is the scheme, host and port, and rest all that follows.
-	origin, rest string
+	// origin is the scheme, host and port, and resource all that follows.
+	origin, resource string
 	// header has the URL's credentials, if any.
 	header http.Header
 }
 
-var originAndRest = regexp.MustCompile(`(?is)^(https?://[^/?#]*)(.*)$`)
+var originAndResource = regexp.MustCompile(`(?is)^(https?://[^/?#]*)(.*)$`)
 
 func parseEndpoint(text string) (*endpoint, error) {
 	if len(text) > longestURL {
 		return nil, errors.New("url: it can be at most 8 KiB")
 	}
-	parts := originAndRest.FindStringSubmatch(text)
+	parts := originAndResource.FindStringSubmatch(text)
 	if head, _, templated := strings.Cut(text, "{{"); templated && (parts == nil || len(head) <= len(parts[1])) {
 		return nil, errors.New("url: a row cannot choose the scheme, host or port; a template may follow them, as in http://host/{{.path}}")
 	}
@@ -50,7 +50,7 @@ func parseEndpoint(text string) (*endpoint, error) {
 	if port, err := strconv.ParseUint(cmp.Or(parsed.Port(), "80"), 10, 16); err != nil || port == 0 {
 		return nil, invalid
 	}
-	e := &endpoint{origin: parsed.Scheme + "://" + strings.ReplaceAll(strings.ToLower(parsed.Host), "%", "%25"), rest: parts[2], header: http.Header{}}
+	e := &endpoint{origin: parsed.Scheme + "://" + strings.ReplaceAll(strings.ToLower(parsed.Host), "%", "%25"), resource: parts[2], header: http.Header{}}
 	if password, _ := parsed.User.Password(); parsed.User != nil {
 		e.header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(parsed.User.Username()+":"+password)))
 	}
@@ -61,12 +61,12 @@ func parseEndpoint(text string) (*endpoint, error) {
 var ownEscaping = regexp.MustCompile(`(\{\{(?:[^{}]*[\s|(])?)urlquery\b`)
 
 // splitURL returns the templates of the path and of each parameter.
-func splitURL(rest string) (path string, parameters []string) {
-	rest, _, _ = cutTemplate(ownEscaping.ReplaceAllString(rest, "${1}print"), '#')
-	path, rest, more := cutTemplate(rest, '?')
+func splitURL(resource string) (path string, parameters []string) {
+	resource, _, _ = cutTemplate(ownEscaping.ReplaceAllString(resource, "${1}print"), '#')
+	path, resource, more := cutTemplate(resource, '?')
 	for more {
 		var parameter string
-		parameter, rest, more = cutTemplate(rest, '&')
+		parameter, resource, more = cutTemplate(resource, '&')
 		parameters = append(parameters, parameter)
 	}
 	return path, parameters
@@ -96,7 +96,7 @@ var (
 )
 
 // escapeURL escapes what a URL's own text should have. Otherwise net/url would encode the path anew, and turn %2F into /.
-func escapeURL(rest string) string { return string(printURL(nil, value.NewText(rest))) }
+func escapeURL(resource string) string { return string(printURL(nil, value.NewText(resource))) }
 
 // emptyMark is printed for an empty value, until mendPath sees whether that is all of a segment.
 const emptyMark = "\x00"
