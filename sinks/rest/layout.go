@@ -27,7 +27,6 @@ type layout struct {
 	path                   *part
 	query, headers, fields []*part
 	templated              []*part
-	fixedURL               bool
 	scratch                []byte
 }
 
@@ -82,7 +81,6 @@ func newLayout(resource string, headers, fields map[string]string) (*layout, err
 		parsed, err := template.Parse("url", parameter, printInQuery)
 		l.query = append(l.query, add(name, "?"+name, parsed, err))
 	}
-	l.fixedURL = len(l.templated) == 0
 	for _, name := range slices.Sorted(maps.Keys(headers)) {
 		parsed, err := parseHeader(name, headers[name], printInHeader)
 		l.headers = append(l.headers, add(name, http.CanonicalHeaderKey(name), parsed, err))

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"slices"
 	"sync"
 	"time"
 
@@ -26,8 +25,7 @@ type target struct {
 	env  sinks.Env
 	// callers has one for the action's server, and for each that gives tokens.
 	callers map[string]*caller
-	// misses counts the replies in a row which say that the URL or the method is wrong.
-	misses int
+	misses  misses
 
 	mu   sync.Mutex
 	link health.Link
@@ -62,7 +60,7 @@ func (t *target) Show(stored []byte) string {
 }
 
 func (t *target) Send(ctx context.Context, messages []journal.Message) (int, error) {
-	tried, err := time.Now(), t.deliver(ctx, &messages[0])
+	tried, err := time.Now(), t.deliver(ctx, &messages[0], messages[1:])
 	_, refused := errors.AsType[*outbox.Refusal](err)
 	_, paused := errors.AsType[*outbox.Pause](err)
 	t.mu.Lock()
@@ -79,7 +77,7 @@ func (t *target) Send(ctx context.Context, messages []journal.Message) (int, err
 	return 0, err
 }
 
-func (t *target) deliver(ctx context.Context, message *journal.Message) error {
+func (t *target) deliver(ctx context.Context, message *journal.Message, waiting []journal.Message) error {
 	stored, err := parseAddress(message.Topic)
 	if err != nil {
 		return &outbox.Refusal{Err: err}
@@ -106,30 +104,36 @@ func (t *target) deliver(ctx context.Context, message *journal.Message) error {
 	if t.DebugResp {
 		t.env.Log.Info("reply", "rule", t.env.Rule, "reply", describe(4<<10))
 	}
+	at := t.layout.placeOf(stored)
 	if answer.succeeded() {
-		t.misses = 0
+		t.misses.hit(at)
 		return nil
 	}
-	return t.judge(answer, fmt.Errorf("%s answered %s", t.endpoint.origin, describe(200)))
+	return t.judge(answer, fmt.Errorf("%s answered %s", t.endpoint.origin, describe(200)), at, waiting)
 }
 
 // judge says what is to follow a reply that is no success.
-func (t *target) judge(answer *reply, err error) error {
-	const tolerated = 3
+func (t *target) judge(answer *reply, err error, at place, waiting []journal.Message) error {
 	if t.oauth != nil && answer.status == http.StatusUnauthorized {
 		t.oauth.expire()
 	}
 	if !answer.refuses() {
 		return answer.obey(err)
 	}
-	if t.misses++; !t.layout.fixedURL || !slices.Contains([]int{http.StatusForbidden, http.StatusNotFound, http.StatusMethodNotAllowed}, answer.status) {
-		t.misses = 0
-	}
-	if err = (&outbox.Refusal{Err: err}); t.misses <= tolerated {
+	if err = (&outbox.Refusal{Err: err}); !isMiss(answer.status) {
+		t.misses.hit(at)
 		return err
 	}
-	// Every row goes to the same URL, so the server is more likely at fault, and the backlog is worth keeping.
-	return &outbox.Pause{Err: err, For: min(time.Second<<min(t.misses-tolerated-1, 6), time.Minute)}
+	var next []place
+	for _, m := range waiting {
+		if stored, err := parseAddress(m.Topic); err == nil {
+			next = append(next, t.layout.placeOf(stored))
+		}
+	}
+	if pause := t.misses.miss(at, next); pause > 0 {
+		return &outbox.Pause{Err: err, For: pause}
+	}
+	return err
 }
 
 func (t *target) Status() health.Link {

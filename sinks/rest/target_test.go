@@ -88,10 +88,49 @@ func TestAWrongURLDoesNotDrainTheBacklog(t *testing.T) {
 		status := strconv.Itoa(403 + i%3)
 		assert.Equal(t, "refused"+pause, verdict(send(t, fixed, status)))
 		assert.Equal(t, pause != "", fixed.Status().State == health.Disconnected)
-		assert.Equal(t, "refused", verdict(send(t, templated, status)))
+		_, err := templated.Send(t.Context(), []journal.Message{{Topic: fmt.Appendf(nil, `{"/":"/%d"}`, i), Payload: []byte(status)}})
+		assert.Equal(t, "refused"+pause, verdict(err))
+		assert.Equal(t, pause != "", templated.Status().State == health.Disconnected)
 	}
 	require.NoError(t, send(t, fixed, "200"))
 	assert.Equal(t, "refused", verdict(send(t, fixed, "404")))
+}
+
+func TestABadPathIsToldFromABadKey(t *testing.T) {
+	server := serve(t, obliging)
+	// Each letter is a row's path, in upper case if it gets a 403. A dot marks a pause.
+	for _, c := range []struct {
+		rows, want string
+		backlog    bool
+	}{
+		{"aXXXXXXaXXXXXXYYYYYYa", "aXXXXXXaXXXXXXYYYYYYa", false},
+		{"XXXXXXaXXXXXX", "XXXXXXaXXXXXX", true},
+		{"abAAAAAAbAAAAAA", "abAAAAAAbAAAAAA", true},
+		{"AAAAAa", "AAAA.A.a", true},
+		{"abAAAAA", "abAAAA.A.", false},
+		{"abABABA", "abABAB.A.", true},
+		{"ABABAB", "ABAB.A.B.", true},
+		{"aBCDEFE", "aBCDE.F.E.", true},
+	} {
+		to, _ := open(t, nil, `"url":"ORIGIN/{{.a}}?at={{.at}}","method":"post"`, server.URL)
+		var messages []journal.Message
+		for i, r := range c.rows {
+			address := fmt.Appendf(nil, `{"/":"/%s","?at":"at=%d"}`, strings.ToLower(string(r)), i)
+			messages = append(messages, journal.Message{Topic: address, Payload: []byte(map[bool]string{true: "403", false: "200"}[r < 'a'])})
+		}
+		var got string
+		for i, r := range c.rows {
+			waiting := messages[i:]
+			if !c.backlog {
+				waiting = waiting[:1]
+			}
+			_, _ = to.Send(t.Context(), waiting)
+			if got += string(r); to.Status().State == health.Disconnected {
+				got += "."
+			}
+		}
+		assert.Equal(t, c.want, got)
+	}
 }
 
 func TestATimeoutIsRetried(t *testing.T) {
