@@ -201,7 +201,7 @@ func (s *sender) sendRows(ctx context.Context, rows []waiting) error {
 	}
 	for _, payload := range payloads {
 		for sent := 0; sent == 0; {
-			if sent, err = s.target.Send(ctx, []journal.Message{{Topic: rows[0].Topic, Payload: payload}}); err != nil {
+			if sent, err = s.target.Send(ctx, []journal.Message{{Topic: rows[0].Topic, Payload: payload, Flags: journal.Unshaped}}); err != nil {
 				return err
 			}
 		}

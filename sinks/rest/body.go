@@ -8,6 +8,9 @@ import (
 	"time"
 
 	"runnel/internal/compress"
+	"runnel/internal/journal"
+	"runnel/sinks"
+	"runnel/sql"
 )
 
 const bodyNone, bodyMultipart = "none", "formdata"
@@ -17,15 +20,35 @@ var contentTypes = map[string]string{
 	"javascript": "application/javascript", "form": "application/x-www-form-urlencoded", "binary": "application/octet-stream",
 }
 
+// neededFormats are those of the body types that have only one.
+var neededFormats = map[string]string{"json": sql.FormatJSON, "form": sinks.FormatForm}
+
+// payloadType returns the body type that fits the payloads, also if they are not sent as the body, or "".
+func (c *config) payloadType() string {
+	if contentTypes[c.BodyType] != "" {
+		return c.BodyType
+	}
+	for bodyType, format := range neededFormats {
+		if format == c.Format.Format && c.DataTemplate == "" {
+			return bodyType
+		}
+	}
+	return ""
+}
+
 // body returns the body for a payload, and sets the headers that describe it.
-func (c *config) body(payload []byte, a address, header http.Header) []byte {
+func (c *config) body(m *journal.Message, a address, header http.Header) []byte {
 	if c.BodyType == bodyNone {
 		return nil
 	}
 	// This copies even without compression, since net/http may read a body after the reply has come.
-	payload = compress.Append(c.packing, nil, payload)
+	payload := compress.Append(c.packing, nil, m.Payload)
 	if c.BodyType != bodyMultipart {
-		if header.Set("Content-Type", contentTypes[c.BodyType]); c.packing == "gzip" || c.packing == "zstd" {
+		bodyType := c.BodyType
+		if queuedAs := a[typeKey]; queuedAs != "" && m.Flags&journal.Unshaped == 0 { // the action may have been changed since
+			bodyType = queuedAs
+		}
+		if header.Set("Content-Type", contentTypes[bodyType]); c.packing == "gzip" || c.packing == "zstd" {
 			header.Set("Content-Encoding", c.packing)
 		}
 		return payload

@@ -22,7 +22,7 @@ import (
 //
 //	{"/":"/devices/kiln","?at":"at=7","X-Site":"north","=note":"a field of formData"}
 //
-// It is empty if there are none. A key that comes again has a + added.
+// A key that comes again has a + added. The key ":", if it is there, has the bodyType that the payload was made for.
 type layout struct {
 	path                   *part
 	query, headers, fields []*part
@@ -30,7 +30,7 @@ type layout struct {
 	scratch                []byte
 }
 
-const pathKey = "/"
+const pathKey, typeKey = "/", ":"
 
 type part struct {
 	name, key string
@@ -47,6 +47,15 @@ func parseAddress(stored []byte) (a address, err error) {
 		err = json.Unmarshal(stored, &a)
 	}
 	return a, err
+}
+
+// appendTyped appends a stored address, which may be empty, with a body type added.
+func appendTyped(dst, stored []byte, bodyType string) []byte {
+	dst = append(append(append(dst, `{"`+typeKey+`":"`...), bodyType...), '"')
+	if len(stored) == 0 {
+		return append(dst, '}')
+	}
+	return append(append(dst, ','), stored[1:]...)
 }
 
 func (a address) text(p *part) string {

@@ -13,7 +13,6 @@ import (
 	"runnel/internal/props"
 	"runnel/internal/tlsconf"
 	"runnel/sinks"
-	"runnel/sql"
 )
 
 // untimed stands in for a timeout of 0, since a request that never ends would keep its connection from others.
@@ -94,7 +93,7 @@ func (c *config) checkBody() error {
 	if c.BodyType != bodyMultipart {
 		c.FormData = nil
 	}
-	needed := map[string]string{"json": sql.FormatJSON, "form": sinks.FormatForm}[c.BodyType]
+	needed := neededFormats[c.BodyType]
 	if c.Format.Format = cmp.Or(c.Format.Format, needed); needed != "" && !strings.EqualFold(c.Format.Format, needed) {
 		return fmt.Errorf("format must be %s if bodyType is %s", needed, c.BodyType)
 	}

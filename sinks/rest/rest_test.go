@@ -107,6 +107,31 @@ func TestBodies(t *testing.T) {
 	}))
 }
 
+func TestABacklogKeepsItsBodyType(t *testing.T) {
+	const form = "application/x-www-form-urlencoded a=1"
+	for _, c := range [][3]string{
+		{`"method":"post"`, `"bodyType":"form"`, `application/json [{"a":1}]`},
+		{`"method":"get"`, `"bodyType":"form"`, `application/json [{"a":1}]`},
+		{`"method":"post","bodyType":"form"`, `"bodyType":"json"`, form},
+		{`"method":"post","batchSize":9,"lingerInterval":1`, `"bodyType":"form"`, form},
+	} {
+		seen := make(chan string, 10)
+		server := serve(t, func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path == "/down" {
+				w.WriteHeader(http.StatusServiceUnavailable)
+				return
+			}
+			body, _ := io.ReadAll(r.Body)
+			seen <- r.Header.Get("Content-Type") + " " + string(body)
+		})
+		home := t.TempDir()
+		require.NoError(t, queue(t, home, parse(t, `"url":"ORIGIN/down",`+c[0], server.URL), `[{"a":1}]`).Close())
+		drain(t, queue(t, home, parse(t, `"url":"ORIGIN","method":"post",`+c[1], server.URL), `[]`))
+		require.Len(t, seen, 1)
+		assert.Equal(t, c[2], <-seen, c[0])
+	}
+}
+
 func TestAValueStaysInItsPlace(t *testing.T) {
 	const properties = `"url":"ORIGIN/é/{{.v}}/e?k=a b&v={{.v}}&v={{.v | urlquery}}{{if .more}}&m={{.more}}{{end}}#f","headers":{"X-V":"<{{.v}}>"}`
 	for given, want := range map[string][3]string{

@@ -26,6 +26,8 @@ type target struct {
 	// callers has one for the action's server, and for each that gives tokens.
 	callers map[string]*caller
 	misses  misses
+	// address is scratch space for the rule's goroutine.
+	address []byte
 
 	mu   sync.Mutex
 	link health.Link
@@ -48,12 +50,13 @@ func (t *target) Address(item *sinks.Item) ([]byte, error) {
 	if len(item.Place) > longestAddress {
 		return nil, errors.New("the row's values make the url, headers and formData longer than 32 KiB")
 	}
-	return item.Place, nil
+	t.address = appendTyped(t.address[:0], item.Place, t.payloadType())
+	return t.address, nil
 }
 
 func (t *target) Show(stored []byte) string {
 	a, _ := parseAddress(stored) // what cannot be read cannot be masked either
-	if len(a) == 0 {
+	if delete(a, typeKey); len(a) == 0 {
 		return ""
 	}
 	return string(props.JSON(a.masked()))
@@ -83,7 +86,7 @@ func (t *target) deliver(ctx context.Context, message *journal.Message, waiting 
 		return &outbox.Refusal{Err: err}
 	}
 	header := t.endpoint.header.Clone()
-	body := t.body(message.Payload, stored, header)
+	body := t.body(message, stored, header)
 	for _, p := range t.layout.headers {
 		header.Set(p.name, stored.text(p))
 	}
