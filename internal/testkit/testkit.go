@@ -2,9 +2,12 @@
 package testkit
 
 import (
+	"fmt"
+	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -36,13 +39,23 @@ func Eventually(t testing.TB, check func(*assert.CollectT)) {
 	require.EventuallyWithT(t, check, Patience, 5*time.Millisecond)
 }
 
+// lastPort starts at random, since the tests of other packages run at the same time.
+var lastPort = rand.Uint32() //nolint:gosec // no secret
+
 // FreeAddress returns a loopback address on which nothing listens.
+// Its port is below those that the kernel hands out, so no connection takes it before its server does.
 func FreeAddress(t testing.TB) string {
 	t.Helper()
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	require.NoError(t, listener.Close())
-	return listener.Addr().String()
+	const firstPort, ports = 10_000, 22_000
+	for range 100 {
+		address := fmt.Sprint("127.0.0.1:", firstPort+atomic.AddUint32(&lastPort, 1)%ports)
+		if listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", address); err == nil {
+			require.NoError(t, listener.Close())
+			return address
+		}
+	}
+	t.Fatal("there is no free port")
+	return ""
 }
 
 // Server is a program that listens on a loopback address until the test ends.
