@@ -28,6 +28,15 @@ func (c *Carry) pack(dst []byte, env *expr.Env) []byte {
 	return dst
 }
 
+// packNothing returns a packed row whose values are all missing.
+func (c *Carry) packNothing() []byte {
+	packed := []byte{0, 0}
+	for range c.evals {
+		packed = value.Value{}.AppendPacked(packed)
+	}
+	return packed
+}
+
 // unpack makes a packed row the current one.
 func (c *Carry) unpack(packed []byte, env *expr.Env) {
 	at, size := binary.Varint(packed)

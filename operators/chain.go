@@ -170,5 +170,8 @@ func (c *Chain) Finish(b *Batch) {
 	}
 }
 
+// EndInput follows an input's last row, where all of them are one window.
+func (c *Chain) EndInput(in *Input) { c.guarded(func() { in.Next.End(&c.env) }) }
+
 // LastBatch returns the Seq of the last batch that could have changed the state.
 func (c *Chain) LastBatch() uint64 { return c.env.Batch }

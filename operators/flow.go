@@ -46,6 +46,9 @@ func (l *Limit) Push(env *expr.Env) {
 	}
 }
 
+// Spent reports whether it will pass no more rows of this window.
+func (l *Limit) Spent() bool { return l.passed >= l.Most }
+
 // End implements Operator.
 func (l *Limit) End(env *expr.Env) {
 	l.passed = 0

@@ -3,19 +3,22 @@ package operators
 import (
 	"runnel/internal/persist"
 	"runnel/sql/expr"
+	"runnel/sql/funcs"
 	"runnel/sql/value"
 )
 
 // Group gives the rows that a window sends to a Grouping or a Broadcast. Where it can, the window uses that as its Keeper instead.
 type Group struct {
 	*Grouping
-	content content
+	// EvenEmpty makes a group of no rows, so that count(*) is 0.
+	EvenEmpty bool
+	content   content
 }
 
 // NewGroup returns the operator. The keeper is the Grouping, or a Broadcast of it.
 func NewGroup(grouping *Grouping, keeper Keeper) *Group {
 	grouping.passing = true
-	return &Group{grouping, keeper.newContent()}
+	return &Group{Grouping: grouping, content: keeper.newContent()}
 }
 
 // Push implements Operator.
@@ -23,6 +26,11 @@ func (g *Group) Push(env *expr.Env) { g.content.add(env, 0) }
 
 // End implements Operator.
 func (g *Group) End(env *expr.Env) {
+	if g.EvenEmpty && g.In == 0 {
+		states := make([]funcs.State, g.width())
+		states[0].Kept = g.Carry.packNothing()
+		g.send(states, env, g.Next)
+	}
 	g.content.send(env, 0, g.Next)
 	g.content.clear()
 	g.Next.End(env)

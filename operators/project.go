@@ -30,7 +30,7 @@ type Project struct {
 func (p *Project) Push(env *expr.Env) {
 	p.In++
 	switch row := p.Row(env); {
-	case p.failed(env):
+	case p.failed(env), p.chain.overflowed:
 	case !p.Windowed:
 		p.single[0] = row
 		p.emit(env, p.single[:], env.Time)

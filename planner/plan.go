@@ -38,6 +38,8 @@ type Setting struct {
 	Catalog
 	funcs.Rule
 	StateLimit int64
+	// Finite says that the input ends, so that without a window all of it is one.
+	Finite bool
 }
 
 // Plan is a checked rule. It holds the operators' state, so it serves one run of the rule.
@@ -50,6 +52,9 @@ type Plan struct {
 	Steps []Step
 	// Columns names those of its results that are known before there is a row.
 	Columns []string
+	// Whole says that all of the input is one window, which Chain.EndInput closes. Then Limit, if it is set, counts all rows.
+	Whole bool
+	Limit *operators.Limit
 }
 
 // Input is a stream that a rule reads.

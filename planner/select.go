@@ -23,6 +23,8 @@ type builder struct {
 	sides   []*side
 	sorter  *operators.Sorter
 	outputs []string
+	whole   bool
+	limit   *operators.Limit
 	names
 	calls
 }
@@ -42,7 +44,7 @@ func New(statement *sql.Select, options Options, setting *Setting) (*Plan, error
 	if b.connectSources(first); b.Err != nil {
 		return nil, b.Err
 	}
-	return &Plan{Inputs: b.inputs, Chain: b.chain, Steps: steps, Columns: b.outputs}, nil
+	return &Plan{Inputs: b.inputs, Chain: b.chain, Steps: steps, Columns: b.outputs, Whole: b.whole, Limit: b.limit}, nil
 }
 
 // outline is what a statement needs, seen before any of it is compiled.
@@ -69,10 +71,10 @@ func (b *builder) outline() *outline {
 			o.window = call
 		}
 	}
-	switch {
+	switch b.whole = o.window == nil && b.setting.Finite; {
 	case o.window == nil && len(s.Joins) > 0:
 		b.Refuse(s.Joins[0].Stream, "streams join inside a window; add one, such as GROUP BY TUMBLINGWINDOW(ss, 10)")
-	case o.window == nil && len(o.keys) > 0:
+	case o.window == nil && !b.whole && len(o.keys) > 0:
 		b.Value(o.keys[0]) // it may be a misspelt window
 		b.Refuse(o.keys[0], "GROUP BY needs a window beside its keys, such as TUMBLINGWINDOW(ss, 10)")
 	}
@@ -98,7 +100,7 @@ func (b *builder) planClauses() {
 	if o.window != nil {
 		aggregatedEarly = b.planWindow(o)
 		b.planJoins()
-	} else if s.Having != nil || s.Limit != nil || len(s.OrderBy) > 0 || b.uses(needsWindow, append(o.outputs, s.Where)...) {
+	} else if !b.whole && (s.Having != nil || s.Limit != nil || len(s.OrderBy) > 0 || b.uses(needsWindow, append(o.outputs, s.Where)...)) {
 		each := &operators.EachRow{Step: b.chain.Step("")}
 		b.add(each, &each.Step, "", "")
 	}
@@ -114,7 +116,9 @@ func (b *builder) planClauses() {
 	case aggregatedEarly:
 	case o.grouped:
 		grouping := b.newGrouping(o.keys, nil)
-		b.add(operators.NewGroup(grouping, grouping), &grouping.Step, "AggregatePlan", b.describeList("Dimension", o.keys...))
+		group := operators.NewGroup(grouping, grouping)
+		group.EvenEmpty = b.whole && len(o.keys) == 0
+		b.add(group, &grouping.Step, "AggregatePlan", b.describeList("Dimension", o.keys...))
 	case o.broadcasts:
 		b.planBroadcast(s.Having)
 	}
@@ -206,8 +210,8 @@ func (b *builder) planOutput(o *outline) {
 	s := b.statement
 	b.planUnnest()
 	if s.Limit != nil {
-		limit := &operators.Limit{Step: b.chain.Step("limit"), Most: b.wholeNumber(s.Limit, "LIMIT", 0)}
-		b.add(limit, &limit.Step, "LimitPlan", b.Text.Of(s.Limit))
+		b.limit = &operators.Limit{Step: b.chain.Step("limit"), Most: b.wholeNumber(s.Limit, "LIMIT", 0)}
+		b.add(b.limit, &b.limit.Step, "LimitPlan", b.Text.Of(s.Limit))
 	}
 	b.final = b.newSpot()
 	project := &operators.Project{Step: b.chain.Step("project"), Row: expr.Object(b.selectList()), Windowed: o.window != nil, Grouped: o.grouped}

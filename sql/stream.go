@@ -78,6 +78,14 @@ const (
 // EpochUnits are the values of TIMESTAMP_FORMAT that name a number since 1970. Any other is a pattern.
 var EpochUnits = map[string]time.Duration{"unix_s": time.Second, "unix_ms": time.Millisecond, "unix_us": time.Microsecond, "unix_ns": time.Nanosecond}
 
+// CheckTimestampFormat refuses what is neither empty, nor one of EpochUnits, nor a pattern.
+func CheckTimestampFormat(format string) (err error) {
+	if format != "" && EpochUnits[strings.ToLower(format)] == 0 {
+		_, err = timeformat.Compile(format)
+	}
+	return err
+}
+
 // Formats lists the formats of a payload.
 var Formats = []string{FormatJSON, FormatDelimited, FormatBinary}
 
@@ -235,8 +243,8 @@ func (p streamParser) options(options *StreamOptions) error {
 		switch text := string(given.value.AppendText(nil)); {
 		case name.key == "FORMAT" && !slices.Contains(Formats, strings.ToLower(text)):
 			return p.text.Errorf(given, "unknown format %q%s", text, suggest.Hint(text, Formats))
-		case name.key == "TIMESTAMP_FORMAT" && text != "" && EpochUnits[strings.ToLower(text)] == 0:
-			if _, err := timeformat.Compile(text); err != nil {
+		case name.key == "TIMESTAMP_FORMAT":
+			if err := CheckTimestampFormat(text); err != nil {
 				return p.text.Errorf(given, "TIMESTAMP_FORMAT: %v", err)
 			}
 			options.TimestampFormat = text

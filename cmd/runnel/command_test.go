@@ -112,3 +112,25 @@ func TestTheDemoShowsRows(t *testing.T) {
 	cancel()
 	assert.NoError(t, <-ended)
 }
+
+func TestQuery(t *testing.T) {
+	dir := t.TempDir()
+	a, b := filepath.Join(dir, "a.csv"), filepath.Join(dir, "b.jsonl")
+	require.NoError(t, os.WriteFile(a, []byte("k,n\n=x,1\ny,5\n"), 0o600))
+	require.NoError(t, os.WriteFile(b, []byte(`{"k": "y", "n": 3, "new": true}`+"\n"+strings.Repeat(`{"k": "z", "n": 0}`+"\n", 50_000)+`{"n": "bad"}`), 0o600))
+	t.Setenv("RUNNEL_LIMITS_STATE_SIZE", "64KiB")
+	for _, c := range []struct {
+		statement, output, want string
+		code                    int
+	}{
+		{"SELECT * FROM t LIMIT 3", "csv", "k,n\n'=x,1\ny,5\n\nk,n,new\ny,3,true\n", 0},
+		{"SELECT k, count(*) AS c FROM t GROUP BY k HAVING c > 1 ORDER BY c DESC", "table", "k  c\nz  50000\ny  2\n", 0},
+		{"SELECT n, row_number() OVER (ORDER BY n) AS r FROM t WHERE k = 'y'", "lines", `{"n":3,"r":1}` + "\n" + `{"n":5,"r":2}` + "\n", 0},
+		{"SELECT sum(n) AS s FROM t WHERE n * 1 > 0", "lines", b + ":50002: n * 1: * needs numbers, not text \"bad\" and number 1\n" + `{"s":9}` + "\nrunnel: 1 row failed\n", 1},
+		{"SELECT k FROM t ORDER BY k", "lines", "runnel: a window's result is too large: the rule's state has reached limits.stateSize\n", 1},
+	} {
+		out, code := run(t, "query", "-o", c.output, c.statement, a, b)
+		assert.Equal(t, c.want, out, c.statement)
+		assert.Equal(t, c.code, code, c.statement)
+	}
+}

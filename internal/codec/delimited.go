@@ -16,7 +16,7 @@ func (d *Decoder) decodeDelimited(payload []byte) {
 		d.addFailure(errors.New("the payload is empty"))
 	}
 	for ; text != ""; text = strings.TrimLeft(text, "\r\n") {
-		d.cells, text = d.dialect.cutLine(d.cells[:0], text, &d.arena)
+		d.cells, text, _ = d.dialect.CutLine(d.cells[:0], text, &d.arena)
 		if d.schema.columns != nil {
 			d.cells = d.cells[:min(len(d.cells), len(d.schema.columns))]
 		}
@@ -37,33 +37,36 @@ func (d *Decoder) cellName(index int) string {
 	if index < len(d.cellNames) {
 		return d.cellNames[index]
 	}
-	name := "col" + strconv.Itoa(index)
+	name := ColumnName(index)
 	if index < remembered {
 		d.cellNames = append(d.cellNames, name)
 	}
 	return name
 }
 
+// ColumnName names a cell that has no header.
+func ColumnName(index int) string { return "col" + strconv.Itoa(index) }
+
 // ParseHeader returns the column names in the first line of a text.
 func (d Dialect) ParseHeader(text string) []string {
-	cells, _ := d.cutLine(nil, strings.TrimPrefix(text, string(byteOrderMark)), new(value.Arena))
+	cells, _, _ := d.CutLine(nil, strings.TrimPrefix(text, string(byteOrderMark)), new(value.Arena))
 	names := make([]string, len(cells))
 	for i, cell := range cells {
 		if names[i] = strings.Clone(cell.Text()); d.EscapeFormulas {
-			names[i] = strings.TrimPrefix(names[i], "'")
+			names[i] = UnescapeFormula(names[i])
 		}
 	}
 	return names
 }
 
-// cutLine appends the cells of the first line.
-func (d Dialect) cutLine(cells []value.Value, text string, arena *value.Arena) (_ []value.Value, rest string) {
+// CutLine appends the cells of the first line. With unclosed, more text could still end a quote in it.
+func (d Dialect) CutLine(cells []value.Value, text string, arena *value.Arena) (_ []value.Value, rest string, unclosed bool) {
 	for more := true; more; text, more = strings.CutPrefix(text, d.Delimiter) {
 		var cell value.Value
-		cell, text = d.cutCell(text, arena)
+		cell, text = d.cutCell(text, &unclosed, arena)
 		cells = append(cells, cell)
 	}
-	return cells, text
+	return cells, text, unclosed
 }
 
 func (d Dialect) endsCell(text string) bool {
@@ -71,7 +74,7 @@ func (d Dialect) endsCell(text string) bool {
 }
 
 // cutCell returns the first cell. Quotes that do not enclose it are part of its text.
-func (d Dialect) cutCell(text string, arena *value.Arena) (cell value.Value, rest string) {
+func (d Dialect) cutCell(text string, unclosed *bool, arena *value.Arena) (cell value.Value, rest string) {
 	if rest, quoted := strings.CutPrefix(text, `"`); quoted {
 		for content, closed := arena.Buffer(), true; closed; content, rest = append(content, '"'), rest[1:] {
 			var part string
@@ -80,6 +83,7 @@ func (d Dialect) cutCell(text string, arena *value.Arena) (cell value.Value, res
 				return arena.Text(content), rest
 			}
 			if !strings.HasPrefix(rest, `"`) {
+				*unclosed = *unclosed || !closed
 				break
 			}
 		}

@@ -7,8 +7,8 @@ import (
 	"runnel/sql/value"
 )
 
-// widestTable bounds the columns that pile up when every row brings new keys.
-const widestTable = 1024
+// WidestTable bounds the columns that pile up when every row brings new keys.
+const WidestTable = 1024
 
 // Dialect is a way to write delimited text, with RFC 4180 quoting.
 type Dialect struct {
@@ -40,7 +40,7 @@ func NewTable(columns []string, fixed bool) *Table {
 // Widen returns a table that has a row's keys as well, all in alphabetical order. The receiver may be nil.
 func (t *Table) Widen(row []value.Member) *Table {
 	columns := []string{} // not nil even for an empty row, since that would mean "not chosen yet"
-	if t != nil && len(t.Columns) < widestTable {
+	if t != nil && len(t.Columns) < WidestTable {
 		columns = slices.Clone(t.Columns)
 	}
 	for _, member := range row {
@@ -116,9 +116,19 @@ func notBlank(dst []byte, lineStart int) []byte {
 	return dst
 }
 
+const formulaStarts = "=+-@'\t\r"
+
+// UnescapeFormula undoes EscapeFormulas.
+func UnescapeFormula(cell string) string {
+	if len(cell) > 1 && cell[0] == '\'' && strings.IndexByte(formulaStarts, cell[1]) >= 0 {
+		return cell[1:]
+	}
+	return cell
+}
+
 // protect escapes and quotes the cell that dst ends with, where it needs it.
 func (d Dialect) protect(dst []byte, start int) []byte {
-	if d.EscapeFormulas && strings.IndexByte("=+-@'\t\r", dst[start]) >= 0 {
+	if d.EscapeFormulas && strings.IndexByte(formulaStarts, dst[start]) >= 0 {
 		if _, isNumber := value.ParseNumber(value.BorrowText(dst[start:]).Text()); !isNumber {
 			dst = slices.Insert(dst, start, '\'')
 		}

@@ -83,8 +83,8 @@ func TestTableArrangesRows(t *testing.T) {
 
 func TestTableDoesNotGrowForEver(t *testing.T) {
 	var table *Table
-	for i := range widestTable + 1 {
+	for i := range WidestTable + 1 {
 		table = table.Widen([]value.Member{{Name: strconv.Itoa(i)}})
 	}
-	assert.Equal(t, []string{strconv.Itoa(widestTable)}, table.Columns)
+	assert.Equal(t, []string{strconv.Itoa(WidestTable)}, table.Columns)
 }

@@ -73,6 +73,11 @@ func Append(method string, dst, src []byte) []byte {
 	return dst
 }
 
+// MethodOf knows a file of gzip or zstd by its first two bytes, which begin no text. It returns "" for any other.
+func MethodOf(start []byte) string {
+	return map[string]string{"\x1f\x8b": "gzip", "\x28\xb5": "zstd"}[string(start)]
+}
+
 // NewReader unpacks src or, if method is "", passes it on.
 func NewReader(method string, src io.Reader) (io.ReadCloser, error) {
 	switch method {

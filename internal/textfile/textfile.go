@@ -3,7 +3,10 @@ package textfile
 
 import (
 	"bytes"
+	"fmt"
+	"io"
 
+	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -12,4 +15,17 @@ import (
 func Decode(content []byte) []byte {
 	decoded, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), content) // these decoders replace what is invalid
 	return bytes.ReplaceAll(decoded, []byte("\r\n"), []byte("\n"))
+}
+
+// NewReader returns UTF-8 from an encoding such as "windows-1252". A byte order mark overrides that, and with neither the bytes pass as they are.
+func NewReader(src io.Reader, encoding string) (io.Reader, error) {
+	decoder := transform.Transformer(transform.Nop)
+	if encoding != "" {
+		named, err := htmlindex.Get(encoding)
+		if err != nil {
+			return nil, fmt.Errorf("encoding: unknown name %q", encoding)
+		}
+		decoder = named.NewDecoder()
+	}
+	return transform.NewReader(src, unicode.BOMOverride(decoder)), nil
 }

@@ -50,14 +50,10 @@ func Play(ctx context.Context, plan *planner.Plan, mocks map[string]Mock, live L
 	}
 	run := &Run{JSONDepth: jsonDepth, Output: output}
 	for run.Use(plan); ; {
-		var due <-chan time.Time
-		if at := plan.Chain.Due(time.Now()); !at.IsZero() {
-			due = time.After(time.Until(at))
-		}
 		next := arrival{batch: new(journal.Batch)}
 		select {
 		case next = <-arrivals:
-		case <-due:
+		case <-run.alarm():
 		case err := <-failures:
 			return err
 		case <-ctx.Done():

@@ -78,4 +78,16 @@ func (r *Run) Wait(d time.Duration) {
 }
 
 // Finish ends the input, which closes the time windows.
-func (r *Run) Finish() { r.plan.Chain.Finish(r.nextBatch()) }
+func (r *Run) Finish() {
+	if r.plan.Chain.Finish(r.nextBatch()); r.plan.Whole {
+		r.plan.Chain.EndInput(&r.plan.Inputs[0].Input)
+	}
+}
+
+// alarm rings when something is due by the real clock.
+func (r *Run) alarm() <-chan time.Time {
+	if at := r.plan.Chain.Due(time.Now()); !at.IsZero() {
+		return time.After(time.Until(at))
+	}
+	return nil
+}

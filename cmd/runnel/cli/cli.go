@@ -1,4 +1,4 @@
-// Package cli is the commands that manage a daemon, and the one that tests a rule without one.
+// Package cli is the commands that manage a daemon, and those that run SQL without one.
 package cli
 
 import (
@@ -40,7 +40,7 @@ type Rehearse func(config.Config, ruleset.Set) (notes []string, err error)
 
 // Commands returns the commands of this package.
 func Commands(rehearse Rehearse) []*cobra.Command {
-	return []*cobra.Command{streamCommand(), ruleCommand(), testCommand(), tapCommand(), topCommand(), importCommand(rehearse), exportCommand()}
+	return []*cobra.Command{streamCommand(), ruleCommand(), testCommand(), queryCommand(), tapCommand(), topCommand(), importCommand(rehearse), exportCommand()}
 }
 
 // Execute runs the command line, reports any error, and returns the exit code.

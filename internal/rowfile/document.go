@@ -1,0 +1,67 @@
+package rowfile
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"strings"
+)
+
+// document reads JSON objects, alone or in arrays, and holds one at a time.
+type document struct {
+	*text
+	// byLine takes each line outside an array for one object, so that a torn one spoils no other.
+	byLine     bool
+	openArrays int
+}
+
+const betweenObjects = spaces + ",[]"
+
+func (d *document) next() ([]byte, error) {
+	for {
+		piece, err := d.cut(d.cutPiece)
+		switch {
+		case errors.Is(err, io.EOF) && d.openArrays > 0:
+			d.openArrays = 0
+			return nil, BadRow{errors.New("the file ends inside an array, so it may be cut short")}
+		case err != nil || strings.IndexByte(betweenObjects, piece[0]) < 0:
+			return piece, err
+		}
+		d.openArrays += bytes.Count(piece, []byte("[")) - bytes.Count(piece, []byte("]"))
+	}
+}
+
+func (d *document) cutPiece(text []byte) (size int, open bool) {
+	switch {
+	case text[0] != '{' && strings.IndexByte(betweenObjects, text[0]) >= 0:
+		return len(text) - len(bytes.TrimLeft(text, betweenObjects)), false
+	case d.byLine && d.openArrays <= 0:
+		return cutLine(text)
+	}
+	return cutObject(text)
+}
+
+// cutObject cuts an object, or else what stands in the place of one.
+func cutObject(text []byte) (size int, open bool) {
+	depth, quoted := 0, false
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case quoted && c == '\\':
+			i++
+		case c == '"':
+			quoted = !quoted
+		case quoted && c == '\n':
+			return i, false // JSON has no such text, so the next line is the best place to go on
+		case quoted:
+		case c == '{':
+			depth++
+		case c == '}':
+			if depth--; depth <= 0 {
+				return i + 1, false
+			}
+		case depth == 0 && (c == ',' || c == ']' || c == '\n'):
+			return i, false
+		}
+	}
+	return len(text), true
+}

@@ -1,0 +1,194 @@
+package rowfile
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"runnel/internal/codec"
+	"runnel/sql/value"
+)
+
+// table reads csv.
+type table struct {
+	*text
+	codec.Dialect
+	options Options
+	// header is nil if the file has none.
+	header  record
+	columns []*column
+	// padded says that spaces around the cells are layout, as those around the names are.
+	padded bool
+	rows   int64
+
+	cells []value.Value
+	arena value.Arena
+	row   []byte
+}
+
+// delimiterLine is how a file tells Excel its delimiter.
+var delimiterLine = regexp.MustCompile(`^"?sep=(.)"?\r?\n`)
+
+func newTable(source *text, options Options) (*table, error) {
+	t := &table{text: source, options: options}
+	if match := delimiterLine.FindSubmatch(t.peek(sampleSize)); match != nil {
+		t.options.Delimiter = cmp.Or(options.Delimiter, string(match[1]))
+		_, _ = t.cut(cutLine) // it has been read
+	}
+	s := t.sample(sampleSize)
+	if t.Dialect = s.Dialect; len(s.records) == 0 {
+		return t, nil
+	}
+	if err := t.readHeader(s); err != nil {
+		return t, err
+	}
+	t.options.Delimiter = t.Delimiter
+	if !t.survey(t.sample(sampleSize)) {
+		t.survey(t.sample(t.limit))
+	}
+	return t, nil
+}
+
+func (t *table) sample(size int) *sample {
+	text := string(t.peek(size))
+	if t.options.Delimiter == "" {
+		return bestSample(text, errors.Is(t.err, io.EOF))
+	}
+	return newSample(text, errors.Is(t.err, io.EOF), t.options.Delimiter)
+}
+
+// readHeader passes over the title, and names the columns.
+func (t *table) readHeader(s *sample) error {
+	if t.options.Header != nil && !*t.options.Header {
+		return nil
+	}
+	for range s.header + 1 {
+		if err := t.nextCells(); err != nil {
+			return err
+		}
+	}
+	t.header = s.records[s.header]
+	if t.options.Header == nil && t.header.looksLikeData() {
+		return &Doubt{"this looks like a row, not the names of the columns", "header", []string{"true", "false"}}
+	}
+	t.padded = !slices.EqualFunc(t.header, t.cells, func(name string, cell value.Value) bool { return name == cell.Text() })
+	taken := map[string]bool{}
+	for i, given := range t.header[:t.header.width()] {
+		name := cmp.Or(codec.UnescapeFormula(given), codec.ColumnName(i))
+		if taken[name] {
+			name += "_" + strconv.Itoa(i)
+		}
+		taken[name] = true
+		t.columns = append(t.columns, newColumn(name, t.options))
+	}
+	return nil
+}
+
+// widen adds columns to a file that has no header.
+func (t *table) widen(width int) {
+	for t.header == nil && len(t.columns) < width {
+		t.columns = append(t.columns, newColumn(codec.ColumnName(len(t.columns)), t.options))
+	}
+}
+
+// survey learns how the columns spell their values, and reports whether no doubt is left.
+func (t *table) survey(s *sample) (settled bool) {
+	for _, r := range s.records {
+		t.widen(len(r))
+		for i, cell := range r[:min(len(r), len(t.columns))] {
+			t.columns[i].see(cell)
+		}
+	}
+	return settle(t.columns, t.Delimiter)
+}
+
+// cutRecord also leaves the record's cells in t.cells.
+func (t *table) cutRecord(bytes []byte) (size int, open bool) {
+	var rest string
+	t.arena.Reset()
+	t.cells, rest, open = t.CutLine(t.cells[:0], value.BorrowText(bytes).Text(), &t.arena)
+	open = open || rest == "" || rest == "\r"
+	return len(bytes) - len(strings.TrimPrefix(strings.TrimPrefix(rest, "\r"), "\n")), open
+}
+
+// nextCells passes over blank records.
+func (t *table) nextCells() error {
+	for {
+		piece, err := t.cut(t.cutRecord)
+		if err != nil || slices.ContainsFunc(t.cells, isFilled) || len(t.columns) == 1 && piece[0] == '"' {
+			return err
+		}
+	}
+}
+
+func isFilled(cell value.Value) bool { return strings.TrimSpace(cell.Text()) != "" }
+
+// repeatsHeader is true where files have been joined end to end.
+func (t *table) repeatsHeader() bool {
+	return len(t.columns) > 1 && slices.EqualFunc(t.header, t.cells, func(name string, cell value.Value) bool {
+		return name == strings.TrimSpace(strings.TrimPrefix(cell.Text(), "\uFEFF"))
+	})
+}
+
+var (
+	totalLabel = regexp.MustCompile(`(?i)^\s*((grand )?totals?|sum|summe|gesamt|合计|总计):?\s*$`)
+	unitLabel  = regexp.MustCompile(`^(\[.*\]|\(.*\)|-|)$`)
+)
+
+// checkIsData refuses a first row of units and a last one of totals, which would spoil an aggregate.
+func (t *table) checkIsData() error {
+	const fewBlankRows = 1000 // in bytes; it spares nearly all rows the pattern
+	switch t.rows++; {
+	case t.header == nil || len(t.columns) == 1:
+	case t.rows == 1:
+		r := newRecord(t.cells)
+		if unitLabel.MatchString(r[0]) && !r.looksLikeData() && slices.ContainsFunc(t.columns[:min(len(r), len(t.columns))], (*column).hasNumbers) {
+			return errors.New("this row looks like units, and is left out")
+		}
+	case len(t.buffer)-t.start < fewBlankRows && totalLabel.MatchString(t.cells[0].Text()):
+		for i, cell := range t.cells {
+			t.cells[i] = value.NewText(strings.Clone(cell.Text())) // looking ahead moves the buffer
+		}
+		if rest := t.peek(sampleSize); strings.Trim(string(rest), spaces+t.Delimiter) == "" {
+			return errors.New("this last row looks like totals, and is left out")
+		}
+	}
+	return nil
+}
+
+func (t *table) next() ([]byte, error) {
+	err := t.nextCells()
+	for err == nil && t.repeatsHeader() {
+		err = t.nextCells()
+	}
+	if err != nil {
+		return nil, err
+	}
+	t.widen(len(t.cells))
+	count := min(len(t.cells), len(t.columns))
+	// Some programs leave out the empty cells at the end, but a lone cell is more likely a remark.
+	if slices.ContainsFunc(t.cells[count:], isFilled) || count == 1 && len(t.columns) > 1 && t.header != nil {
+		return nil, BadRow{fmt.Errorf("the header has %d cells and this row has %d", len(t.columns), len(t.cells))}
+	}
+	if err := t.checkIsData(); err != nil {
+		return nil, BadRow{err}
+	}
+	row := t.row[:0]
+	for i, c := range t.columns {
+		cell := ""
+		if i < count {
+			cell = t.cells[i].Text()
+		}
+		if row, err = c.appendCell(append(row, c.key...), cell, t.padded); err != nil {
+			return nil, err
+		}
+	}
+	row = append(row, '}')
+	t.row, row[0] = row, '{' // in place of the first key's comma
+	return t.row, nil
+}
