@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/gin-gonic/gin"
@@ -14,6 +15,8 @@ import (
 	"runnel/internal/engine"
 	"runnel/internal/props"
 	"runnel/internal/ruleset"
+	"runnel/internal/suggest"
+	"runnel/sql/value"
 )
 
 const rulesetSections = 3
@@ -63,8 +66,23 @@ func (s *server) readImport(c *gin.Context) (ruleset.Set, error) {
 	return ruleset.ParseExport(content)
 }
 
-// take makes an import. As eKuiper's does, the message of its error is JSON that has each item's fault.
-func (s *server) take(c *gin.Context, replace bool) (set ruleset.Set, notes []string, err error) {
+// checkSwitches keeps a mistyped dryRun or partial from deleting anything.
+func checkSwitches(c *gin.Context, known ...string) error {
+	for name, given := range c.Request.URL.Query() {
+		if !slices.Contains(known, name) {
+			return fmt.Errorf("unknown parameter %q%s", value.Excerpt(name, 60), suggest.Hint(name, known))
+		} else if len(given) > 1 || !slices.Contains([]string{"1", "true", "0", "false"}, given[0]) {
+			return fmt.Errorf("write %s=1 or %[1]s=0, once", name)
+		}
+	}
+	return nil
+}
+
+// runImport imports a request's body. As eKuiper's does, the message of its error is JSON that has each item's fault.
+func (s *server) runImport(c *gin.Context, replace bool) (set ruleset.Set, notes []string, err error) {
+	if err = checkSwitches(c, "dryRun", "partial", "stop"); err != nil {
+		return nil, nil, err
+	}
 	if set, err = s.readImport(c); err != nil {
 		return nil, nil, err
 	}
@@ -81,7 +99,7 @@ func (s *server) take(c *gin.Context, replace bool) (set ruleset.Set, notes []st
 }
 
 func (s *server) importRuleset(c *gin.Context) error {
-	set, notes, err := s.take(c, false)
+	set, notes, err := s.runImport(c, false)
 	verb := "imported"
 	if isSet(c, "dryRun") {
 		verb = "would import"
@@ -97,7 +115,7 @@ type importReply struct {
 }
 
 func (s *server) importData(c *gin.Context) error {
-	_, notes, err := s.take(c, !isSet(c, "partial"))
+	_, notes, err := s.runImport(c, !isSet(c, "partial"))
 	if err != nil {
 		return err
 	}

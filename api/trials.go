@@ -109,6 +109,11 @@ func (s *server) createTrial(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
+	for name := range body.MockSource {
+		if _, err := s.engine.Stream(name); err != nil {
+			return fmt.Errorf("mockSource: %w", err)
+		}
+	}
 	ctx, stop := context.WithTimeout(context.Background(), trialLifetime)
 	run := &trialRun{events: make(chan trialEvent, 64), stop: stop, done: ctx.Done()}
 	send := func(event trialEvent) {

@@ -144,3 +144,44 @@ func TestRulesAsFiles(t *testing.T) {
 	s.converse([]exchange{{"GET /rules/status/all", "", 200, `{"hot":{"status":"running"...},"own":{"status":"running","last_exception":"","exceptions_total":0}}`},
 		{"GET /rules/m", "", 404, "..."}, {"GET /health", "", 200, `{"status":"ok","problems":[]}`}})
 }
+
+func TestOneRuleFileHarmsNoOther(t *testing.T) {
+	dir, elsewhere := t.TempDir(), t.TempDir()
+	save := func(name, text string) {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
+	}
+	rule := func(id, query string) string { return fmt.Sprintf("{id: %s, sql: %s, actions: [nop: {}]}", id, query) }
+	require.NoError(t, os.Symlink(elsewhere, filepath.Join(dir, "linked")))
+	require.NoError(t, os.Symlink(dir, filepath.Join(elsewhere, "up")))
+	const both = "CREATE STREAM t (a BIGINT, b BIGINT) WITH (DATASOURCE='${NO_SUCH:-t}')"
+	save("streams.sql", both)
+	save("linked/two.yaml", rule("two", "SELECT b FROM t"))
+	s := newSite(t, func(c *config.Config) { c.RulesDir = dir })
+	require.NoError(t, s.reload())
+
+	for i, c := range []struct{ name, text, want string }{
+		{"streams.sql", "CREATE STREAM t (a BIGINT) WITH (DATASOURCE='t')", "streams.sql: stream t stays as it was, for the sake of rule two"},
+		{"a-copy.yaml", rule("two", "SELECT a FROM t"), "a-copy.yaml:1: rule two: it is also in"},
+		{"plant.sql", "CREATE STREAM p () WITH (DATASOURCE='p', CONF_KEY='plant')", "plant.sql:1: stream p: its confKey does not exist"},
+		{"streams.sql", "-- cut short", "streams.sql: it is empty"},
+	} {
+		id := fmt.Sprint("new", i)
+		save(c.name, c.text)
+		save(id+".yaml", rule(id, "SELECT a FROM t"))
+		assert.ErrorContains(t, s.reload(), c.want)
+		assert.Equal(t, "running", s.status(id)["status"], c.name)
+		assert.Contains(t, s.must("GET", "/rules/two", ""), "SELECT b FROM t")
+	}
+}
+
+func TestAMistypedDryRunImportsNothing(t *testing.T) {
+	const body = `{"content": "{\"streams\": {\"a\": \"CREATE STREAM a () WITH (DATASOURCE='a')\"}}"}`
+	newSite(t, func(*config.Config) {}).converse([]exchange{
+		{"POST /data/import?dryRun", body, 400, "...write dryRun=1..."},
+		{"POST /data/import?dry-run=1", body, 400, "...unknown parameter...dryRun..."},
+		{"POST /ruleset/import?dryRun=yes", body, 400, "..."},
+		{"GET /streams", "", 200, "[]"},
+		{"POST /data/import?dryRun=0", body, 200, "..."},
+		{"GET /streams", "", 200, `["a"]`},
+	})
+}

@@ -125,6 +125,8 @@ func (c *Client) refused(reply *http.Response) error {
 		return fmt.Errorf("%w to %s: %w", ErrAccess, c.URL, refusal)
 	case bytes.HasPrefix(content, []byte("Client sent an HTTP request to an HTTPS server")):
 		return fmt.Errorf("%w to %s: it has TLS, so start the URL with https://", ErrAccess, c.URL)
+	case reply.StatusCode == http.StatusNotFound && strings.HasPrefix(reply.Header.Get("Content-Type"), "text/html"):
+		return c.stranger()
 	case c.token != "":
 		refusal.Message = strings.ReplaceAll(refusal.Message, "Bearer "+c.token, "Bearer ***") // a proxy's error page may quote the request
 	}

@@ -262,7 +262,10 @@ func (f *File) addRule(name, text string, line int) error {
 	return f.put(Key{Rule, name}, text, line)
 }
 
-var variable = regexp.MustCompile(`\$?\$\{[A-Za-z_]\w*\}`)
+var variable = regexp.MustCompile(`\$?\$\{[A-Za-z_]\w*(:-[^}"]*)?\}`)
+
+// EscapeVariables returns a text that a file can hold in place of the given one.
+func EscapeVariables(text []byte) []byte { return variable.ReplaceAll(text, []byte("$$$0")) }
 
 // expand works on parsed text, so that no value can break the file's syntax.
 func (f *File) expand(text string) (expanded string, err error) {
@@ -270,7 +273,11 @@ func (f *File) expand(text string) (expanded string, err error) {
 		if escaped, ok := strings.CutPrefix(match, "$$"); ok {
 			return "$" + escaped
 		}
-		content, set := f.getenv(match[2 : len(match)-1])
+		name, fallback, hasFallback := strings.Cut(match[2:len(match)-1], ":-")
+		content, set := f.getenv(name)
+		if hasFallback {
+			return cmp.Or(content, fallback)
+		}
 		if !set && err == nil {
 			err = fmt.Errorf("the variable in %s is not set; for the text itself write $%[1]s", match)
 		}

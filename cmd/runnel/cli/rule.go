@@ -69,7 +69,7 @@ func (c *call) listRules(ctx context.Context, _ []string) error {
 
 func (c *call) showRule(ctx context.Context, args []string) error {
 	return show(ctx, c, client.Path("rules", args[0]), func(rule json.RawMessage) error {
-		_, err := c.out.Write(indented(rule))
+		_, err := c.out.Write(ruleset.EscapeVariables(indented(rule)))
 		return err
 	})
 }

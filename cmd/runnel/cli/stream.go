@@ -75,7 +75,7 @@ func (c *call) listStreams(ctx context.Context, _ []string) error {
 
 func (c *call) showStream(ctx context.Context, args []string) error {
 	return show(ctx, c, client.Path("streams", args[0]), func(view streamView) error {
-		fmt.Fprintln(c.out, view.Statement)
+		fmt.Fprintf(c.out, "%s\n", ruleset.EscapeVariables([]byte(view.Statement)))
 		return nil
 	})
 }
