@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"runnel/internal/testkit/crashfs"
 )
 
 const crashSeeds = 6
@@ -42,6 +44,23 @@ func TestEachRowOnceAcrossCrashes(t *testing.T) {
 				})
 			}
 		}
+	}
+}
+
+func TestACheckpointSyncsAFileThatIsRolledMeanwhile(t *testing.T) {
+	r := newRig(t, asText+`,"rollingCount":2`)
+	d, err := crashfs.New(r.root)
+	require.NoError(t, err)
+	r.files = d.FS()
+	r.boot()
+	r.start(false).write(one)
+	sync, err := r.sink.Checkpoint(r.committed)
+	require.NoError(t, err)
+	r.write(two, three)
+	require.NoError(t, sync())
+	rolled, random := r.path(r.names()[0]), rand.New(rand.NewPCG(1, 1))
+	for range 20 {
+		require.Regexp(t, "^1\n", string(d.PowerCut(random)[rolled]))
 	}
 }
 

@@ -117,13 +117,15 @@ func readLedger(env sinks.Env) (l *ledger, entries []entry, err error) {
 	}
 }
 
+func (l *ledger) folders() []string { return disk.Folders(filepath.Dir(l.path), l.home) }
+
 // takeUnsynced returns what must be synced to make the ledger durable.
 func (l *ledger) takeUnsynced() (paths []string) {
 	if !l.unsynced {
 		return nil
 	}
 	if paths = []string{l.path}; !l.anchored {
-		paths = append(paths, disk.Folders(filepath.Dir(l.path), l.home)...)
+		paths = append(paths, l.folders()...)
 	}
 	l.unsynced, l.anchored = false, true
 	return paths

@@ -26,6 +26,7 @@ import (
 type rig struct {
 	t           testing.TB
 	root, state string
+	files       disk.FS
 	limits      Limits
 	kind        sinks.Type
 	properties  string
@@ -41,7 +42,7 @@ type rig struct {
 func newRig(t testing.TB, properties string) *rig {
 	root, err := filepath.EvalSymlinks(t.TempDir())
 	require.NoError(t, err)
-	r := &rig{t: t, root: root, state: t.TempDir(), limits: Limits{OpenFiles: 256, Paths: 1000}, properties: properties}
+	r := &rig{t: t, root: root, state: t.TempDir(), files: disk.OS{}, limits: Limits{OpenFiles: 256, Paths: 1000}, properties: properties}
 	r.boot()
 	t.Cleanup(r.kill)
 	return r
@@ -51,12 +52,12 @@ func started(t testing.TB, properties string) *rig { return newRig(t, properties
 
 // beside starts another action in the same daemon.
 func (r *rig) beside(properties string) *rig {
-	other := &rig{t: r.t, root: r.root, state: r.t.TempDir(), kind: r.kind, properties: properties}
+	other := &rig{t: r.t, root: r.root, state: r.t.TempDir(), files: r.files, kind: r.kind, properties: properties}
 	return other.start(false)
 }
 
 func (r *rig) boot() {
-	roots, err := fileroot.New(disk.OS{}, []string{r.root}, []string{r.path("private")})
+	roots, err := fileroot.New(r.files, []string{r.root}, []string{r.path("private")})
 	require.NoError(r.t, err)
 	r.kind = Type(roots, r.limits)
 }
@@ -71,7 +72,7 @@ func (r *rig) start(replay bool) *rig {
 	var err error
 	r.action, err = r.check()
 	require.NoError(r.t, err)
-	opened, err := r.action.Open(sinks.Env{Rule: "r", Dir: r.state, Home: r.state, Files: disk.OS{}, After: r.committed, Replay: replay, Acknowledged: func() bool { return false }})
+	opened, err := r.action.Open(sinks.Env{Rule: "r", Dir: r.state, Home: r.state, Files: r.files, After: r.committed, Replay: replay, Acknowledged: func() bool { return false }})
 	require.NoError(r.t, err)
 	r.sink = opened.(*sink)
 	r.flush(0)

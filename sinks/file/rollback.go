@@ -6,8 +6,6 @@ import (
 	"errors"
 	"os"
 	"slices"
-
-	"runnel/internal/disk"
 )
 
 // After a kill the ledger is true to its last line. After a power cut only what a checkpoint has
@@ -144,51 +142,4 @@ func (k *sink) remove(name string) error {
 		return err
 	}
 	return nil
-}
-
-// needsSync adds a file, under each of its names, to what the next checkpoint syncs.
-func (k *sink) needsSync(f *storedFile) {
-	if f == nil || f.Name == "" {
-		return
-	}
-	for _, path := range append(k.paths.roots.Folders(f.Name), f.Name, cmp.Or(f.RolledTo, f.Name)) {
-		k.unsynced[path] = struct{}{}
-	}
-}
-
-func (k *sink) takeUnsynced() (paths []string) {
-	for path := range k.unsynced {
-		paths = append(paths, path)
-	}
-	slices.Sort(paths)
-	k.unsynced = map[string]struct{}{}
-	return paths
-}
-
-func (k *sink) syncFiles() error { return disk.Sync(k.env.Files, k.takeUnsynced()...) }
-
-// announce records that a file is about to be written to. If a power cut took that entry, nothing
-// would undo the file and its rows would come twice. Messages that were never acknowledged are not worth the sync.
-func (k *sink) announce(s *series) error {
-	if s.File.Shared { // undoing it must never mean deleting it
-		return k.recordDurably(s)
-	}
-	if err := k.record(s); err != nil || !k.env.Acknowledged() {
-		return err
-	}
-	return disk.Sync(k.env.Files, k.ledger.takeUnsynced()...)
-}
-
-// recordDurably records a state that no rollback goes behind.
-func (k *sink) recordDurably(s *series) error {
-	k.needsSync(s.File)
-	if err := k.syncFiles(); err != nil {
-		return err
-	}
-	durable := s.entry
-	durable.Durable = true
-	if err := k.ledger.add(durable); err != nil {
-		return err
-	}
-	return disk.Sync(k.env.Files, k.ledger.takeUnsynced()...)
 }

@@ -122,6 +122,10 @@ func (k *sink) roll(s *series) error {
 	// If the name is taken, or another file stands at the old one, the rename was made before.
 	_, taken := os.Lstat(f.RolledTo)
 	if info, err := os.Lstat(f.Name); taken != nil && err == nil && info.Size() == f.Length {
+		// A checkpoint under way would look for it under its old name.
+		if err := k.syncIfOwed(f.Name); err != nil {
+			return err
+		}
 		if err := k.paths.roots.Rename(f.Name, f.RolledTo); err != nil {
 			return err
 		}

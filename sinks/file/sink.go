@@ -10,7 +10,6 @@ import (
 
 	"runnel/internal/codec"
 	"runnel/internal/compress"
-	"runnel/internal/disk"
 	"runnel/sinks"
 )
 
@@ -49,6 +48,7 @@ type sink struct {
 	stamp    int64
 	rolled   retention
 	unsynced map[string]struct{}
+	debt     *debt
 	status   sinks.Status
 }
 
@@ -233,8 +233,7 @@ func (k *sink) Checkpoint(committed uint64) (func() error, error) {
 	if k.failure != nil {
 		return nil, k.report()
 	}
-	paths := append(k.takeUnsynced(), k.ledger.takeUnsynced()...)
-	return func() error { return disk.Sync(k.env.Files, paths...) }, k.report()
+	return k.syncLater(), k.report()
 }
 
 // updateLedger records every series that has moved on, and forgets those that are finished for good.
