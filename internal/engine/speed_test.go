@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"runtime"
 	"testing"
+	"testing/synctest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -47,12 +48,15 @@ func pump(t testing.TB, statement, action string) func() {
 func TestNoAllocationPerMessage(t *testing.T) {
 	for _, load := range workloads {
 		t.Run(load.name, func(t *testing.T) {
-			batch := pump(t, load.sql, load.action)
-			for range 50 {
-				batch()
-			}
-			// What is left is for each write to a file.
-			assert.Less(t, testing.AllocsPerRun(50, batch), 0.05*batchSize)
+			// The clock stands still, or a slow machine would have more timed writes for each batch.
+			synctest.Test(t, func(t *testing.T) {
+				batch := pump(t, load.sql, load.action)
+				for range 50 {
+					batch()
+				}
+				// What is left is for each write to a file.
+				assert.Less(t, testing.AllocsPerRun(50, batch), 0.05*batchSize)
+			})
 		})
 	}
 }
