@@ -134,20 +134,48 @@ func (r *runner) markDirty() {
 // checkpoint records where all rules stand, and trims the journals. The caller holds change.
 // Unless it is urgent, it can leave out a rule with a large state.
 func (e *Engine) checkpoint(urgent bool) error {
-	var runners []*runner
-	postponed := map[*runner]mark{}
+	marks := e.markAll(urgent)
+	floors := e.floorsOf(marks)
+	raised := risen(floors)
+	if err := e.commitMarks(marks, floors, raised); err != nil {
+		for r, m := range marks {
+			if m.changed {
+				r.markDirty()
+			}
+		}
+		return err
+	}
+	for r, m := range marks {
+		r.noteCheckpoint(m)
+	}
+	for in, floor := range raised {
+		in.floor = floor
+		e.warn("trimming the journal", in.journal.Trim(in.needless()))
+	}
+	return nil
+}
+
+// markAll gives the runners that are due a new mark, and the others their last.
+func (e *Engine) markAll(urgent bool) map[*runner]mark {
+	var due []*runner
+	marks := map[*runner]mark{}
 	for _, w := range e.workers {
 		for r := range w.runners {
 			if urgent || time.Since(r.savedAt) >= r.savePause {
-				runners = append(runners, r)
+				due = append(due, r)
 			} else {
-				postponed[r] = r.lastMark()
+				marks[r] = r.lastMark()
 				e.checkpoints.request(false)
 			}
 		}
 	}
-	marks, floors := e.syncMarks(runners), map[*inlet]uint64{}
-	maps.Copy(marks, postponed)
+	maps.Copy(marks, e.syncMarks(due))
+	return marks
+}
+
+// floorsOf returns for each inlet the batch that all of its rules have reached.
+func (e *Engine) floorsOf(marks map[*runner]mark) map[*inlet]uint64 {
+	floors := map[*inlet]uint64{}
 	for r, m := range marks {
 		for _, in := range r.worker.inlets {
 			if floor, known := floors[in]; !known || m.after < floor {
@@ -160,37 +188,49 @@ func (e *Engine) checkpoint(urgent bool) error {
 			floors[in] = in.journal.Last() // it is only followed
 		}
 	}
+	return floors
+}
+
+// risen returns the floors that are worth a write.
+func risen(floors map[*inlet]uint64) map[*inlet]uint64 {
+	floors = maps.Clone(floors)
+	maps.DeleteFunc(floors, func(in *inlet, floor uint64) bool { return min(floor, in.journal.Last()) <= in.floor })
+	return floors
+}
+
+// commitMarks stores a checkpoint. Once every rule has one, a power cut before it is dealt with.
+func (e *Engine) commitMarks(marks map[*runner]mark, floors, raised map[*inlet]uint64) error {
+	if err := e.syncReplays(floors); err != nil {
+		return err
+	}
 	var writes []store.Write
+	recovered := e.powerLost.Load()
 	for r, m := range marks {
 		if m.state != nil || m.changed && slices.ContainsFunc(r.worker.inlets, func(in *inlet) bool { return m.after > floors[in] }) {
 			writes = append(writes, m.write(r.id))
 		}
+		recovered = recovered && m.complete
 	}
-	maps.DeleteFunc(floors, func(in *inlet, floor uint64) bool { return min(floor, in.journal.Last()) <= in.floor })
-	for in, floor := range floors {
+	for in, floor := range raised {
 		writes = append(writes, store.Write{Bucket: store.Floors, Key: in.name, Value: binary.BigEndian.AppendUint64(nil, floor)})
 	}
-	recovered := e.powerLost.Load() && !slices.ContainsFunc(slices.Collect(maps.Values(marks)), func(m mark) bool { return !m.complete })
 	if recovered {
 		writes = append(writes, e.bootWrite())
 	}
 	err := e.options.Store.Commit(writes)
-	for r, m := range marks {
-		if err == nil {
-			r.noteCheckpoint(m)
-		} else if m.changed {
-			r.markDirty()
-		}
-	}
-	if err != nil {
-		return err
-	}
-	if recovered {
+	if err == nil && recovered {
 		e.powerLost.Store(false)
 	}
+	return err
+}
+
+// syncReplays syncs the journals in which a rule is still replaying an earlier run. Its sinks are ahead of
+// its state there, and a checkpoint makes all that they have final, so the batches between must not be lost.
+func (e *Engine) syncReplays(floors map[*inlet]uint64) (err error) {
 	for in, floor := range floors {
-		in.floor = floor
-		e.warn("trimming the journal", in.journal.Trim(in.needless()))
+		if floor < e.epochStart() {
+			err = errors.Join(err, in.journal.Sync())
+		}
 	}
-	return nil
+	return err
 }

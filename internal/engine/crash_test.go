@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"encoding/csv"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -26,8 +27,11 @@ import (
 
 // crash is what is left at one write or sync, and what the outside world has seen by then.
 type crash struct {
-	image     crashfs.Image
-	powerLost bool
+	image crashfs.Image
+	// resume gives the disk after a kill. It is nil after a power cut.
+	resume func() *crashfs.Disk
+	// boot is the one that follows.
+	boot string
 	// The messages below promised must come out, and those from next on have not been offered yet.
 	promised, next int
 	delivered      []string
@@ -36,7 +40,8 @@ type crash struct {
 // crashSite runs rules on a disk that notes a crash at every step.
 type crashSite struct {
 	*rig
-	random *rand.Rand
+	// random is for the disk's steps, which any goroutine can take, and choices for the test's own.
+	random, choices *rand.Rand
 
 	mu           sync.Mutex
 	crashes      []crash
@@ -60,11 +65,16 @@ var crashActions = map[string]string{
 	"uplink": `{"uplink":{"sendSingle":true}}`,
 }
 
-// watch goes on with a new disk, and notes the crashes at the steps that are wanted.
-func (s *crashSite) watch(wanted func(step int) bool) {
+func (s *crashSite) newDisk() *crashfs.Disk {
 	d, err := crashfs.New(s.home)
 	require.NoError(s.t, err)
+	return d
+}
+
+// watch goes on with a disk, and notes the crashes at the steps that are wanted.
+func (s *crashSite) watch(d *crashfs.Disk, wanted func(step int) bool) {
 	s.files, s.crashes = d.FS(), nil
+	d.Yields = rand.New(rand.NewPCG(s.choices.Uint64(), 0))
 	steps := 0
 	d.Step = func() {
 		if steps++; !wanted(steps) {
@@ -72,22 +82,28 @@ func (s *crashSite) watch(wanted func(step int) bool) {
 		}
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		// bbolt keeps its own promise, so any state of its file between two steps will do.
-		path := filepath.Join(s.home, "store", "runnel.db")
-		if now, _ := os.ReadFile(path); !bytes.Equal(now, s.store) {
-			s.store = now
-		}
 		secondAgo, _ := slices.BinarySearchFunc(s.acknowledged, time.Now().Add(-time.Second), time.Time.Compare)
 		delivered := s.uplink.received("uplink")
-		note := func(image crashfs.Image, powerLost bool, promised int) {
-			image[path] = s.store
-			s.crashes = append(s.crashes, crash{image, powerLost, promised, s.next, delivered})
+		note := func(c crash) {
+			c.image, c.next, c.delivered = s.withStore(c.image), s.next, delivered
+			s.crashes = append(s.crashes, c)
 		}
 		// A kill leaves the same at most steps, since a sync changes nothing for it.
-		if note(d.PowerCut(s.random), true, secondAgo); s.random.IntN(3) == 0 {
-			note(d.Killed(), false, len(s.acknowledged))
+		if note(crash{image: d.PowerCut(s.random), boot: s.boot + "cut;", promised: secondAgo}); s.random.IntN(3) == 0 {
+			image, resume := d.Killed()
+			note(crash{image: image, resume: resume, boot: s.boot, promised: len(s.acknowledged)})
 		}
 	}
+}
+
+// withStore adds the store's file. bbolt keeps its own promise, so any state of it between two steps will do.
+func (s *crashSite) withStore(image crashfs.Image) crashfs.Image {
+	path := filepath.Join(s.home, "store", "runnel.db")
+	if now, _ := os.ReadFile(path); !bytes.Equal(now, s.store) {
+		s.store = now
+	}
+	image[path] = s.store
+	return image
 }
 
 func (s *crashSite) offerBatch() {
@@ -116,9 +132,12 @@ func (s *crashSite) live() []crash {
 		require.NoError(s.t, s.PutRule(id, ruleText(everyRow, action)))
 	}
 	s.close()
-	s.watch(func(step int) bool { return !testing.Short() || step%10 == 0 })
+	s.watch(s.newDisk(), func(step int) bool { return !testing.Short() || step%10 == 0 })
 	s.open()
 	for i := range 56 {
+		if i > 40 && i%3 == 0 {
+			s.checkpoints.request(true) // while the batch is being worked on
+		}
 		switch s.offerBatch(); i {
 		case 12:
 			s.uplink.downFor("uplink")
@@ -138,11 +157,17 @@ func (s *crashSite) live() []crash {
 // recover starts on what a crash left, sends some more, and checks all output. It returns the crashes at one step on the way.
 func (s *crashSite) recover(c crash, crashAgainAt int) []crash {
 	require.NoError(s.t, c.image.Restore())
-	s.acknowledged, s.next, s.uplink.got["uplink"] = nil, c.next, slices.Clone(c.delivered)
-	if s.watch(func(step int) bool { return step == crashAgainAt }); c.powerLost {
-		s.boot = "after the cut"
+	s.boot, s.acknowledged, s.next, s.uplink.got["uplink"] = c.boot, nil, c.next, slices.Clone(c.delivered)
+	disk := s.newDisk
+	if c.resume != nil {
+		disk = c.resume
 	}
-	s.open()
+	s.watch(disk(), func(step int) bool { return step == crashAgainAt })
+	// A long replay asks for a checkpoint in its course.
+	hurried := s.choices.IntN(2) == 0
+	if s.open(); hurried {
+		s.checkpoints.request(true)
+	}
 	pass(time.Second)
 	s.mu.Lock()
 	again := s.crashes
@@ -153,8 +178,7 @@ func (s *crashSite) recover(c crash, crashAgainAt int) []crash {
 	s.check(c)
 	for i := range again {
 		// A kill can be followed by a power cut, which then takes what was not yet synced.
-		again[i].promised, again[i].powerLost = c.promised, again[i].powerLost || c.powerLost
-		if again[i].powerLost && !c.powerLost {
+		if again[i].promised = c.promised; again[i].resume == nil && c.resume != nil {
 			again[i].promised = max(0, c.promised-3*crashBatch)
 		}
 	}
@@ -175,7 +199,7 @@ func (s *crashSite) check(c crash) {
 		}
 	}
 	for name, numbers := range outputs {
-		describe := fmt.Sprintf("%s, with powerLost %t, %d promised and %d offered: %v", name, c.powerLost, c.promised, c.next, numbers)
+		describe := fmt.Sprintf("%s, in boot %q, %d promised and %d offered: %v", name, c.boot, c.promised, c.next, numbers)
 		require.True(s.t, slices.IsSorted(numbers) && len(slices.Compact(slices.Clone(numbers))) == len(numbers), "repeats in "+describe)
 		require.True(s.t, len(numbers) >= c.promised+crashBatch && (c.promised == 0 || numbers[c.promised-1] == c.promised-1), "losses in "+describe)
 		require.Equal(s.t, c.next, numbers[len(numbers)-crashBatch], describe)
@@ -196,6 +220,7 @@ func (s *crashSite) numbersIn(dir string) (numbers []int) {
 		}
 		for _, row := range s.parse(name, text) {
 			if row.Before != nil && !strings.HasPrefix(dir, "json") {
+				require.NotEmpty(s.t, numbers, "the rows before %s are lost", name)
 				require.Equal(s.t, numbers[len(numbers)-1], *row.Before, "lag in %s", name)
 			}
 			if numbers = append(numbers, row.Ns...); row.Ns == nil {
@@ -245,17 +270,65 @@ func TestACrashAtAnyWriteOrSync(t *testing.T) {
 		t.Setenv("TMPDIR", "/dev/shm") // the store's syncs are real
 	}
 	synctest.Test(t, func(t *testing.T) {
-		s := &crashSite{random: rand.New(rand.NewPCG(seed, 4))}
+		s := &crashSite{random: rand.New(rand.NewPCG(seed, 4)), choices: rand.New(rand.NewPCG(seed, 5))}
 		s.rig = newRig(t, func(r *rig) { r.flags, r.journalSize, r.budget.MaxSize = journal.WithQoS(1), 16<<10, 64<<10 })
 		defer s.open()
 		crashes := s.live()
 		require.True(t, testing.Short() || len(crashes) > 1000)
 		for _, c := range crashes {
-			s.boot = ""
-			for _, again := range s.recover(c, s.random.IntN(400)) {
+			for _, again := range s.recover(c, s.choices.IntN(400)) {
 				s.recover(again, 0)
 			}
 		}
 		t.Log(len(crashes), "crashes")
+	})
+}
+
+func TestAPowerCutAfterACheckpointInAReplay(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := &crashSite{rig: newRig(t, func(r *rig) { r.flags = journal.WithQoS(1) })}
+		defer s.open()
+		s.rule("a", "SELECT lag(n) AS before FROM demo")
+		s.close()
+		d := s.newDisk()
+		s.files = d.FS()
+		s.open()
+		s.send(`{"n":0}`)
+		halfway := s.sequence.Load()
+		s.send(`{"n":1}`)
+		pass(300 * time.Millisecond) // the file is written, and the journal not yet synced
+		killed, resume := d.Killed()
+		s.withStore(killed)
+		ledger := filepath.Join(s.rules["a"].runner.actions[0].dir, "ledger")
+		s.close()
+
+		// A ledger that cannot be read holds the rule until its replay has been given a limit.
+		require.NoError(t, errors.Join(killed.Restore(), os.WriteFile(ledger, []byte("{}\n"), 0o600)))
+		d = resume()
+		s.files = d.FS()
+		s.open()
+		require.NoError(t, os.WriteFile(ledger, killed[ledger], 0o600))
+		r := s.rules["a"].runner
+		r.worker.mu.Lock()
+		r.worker.limit = halfway
+		r.worker.flush(r, time.Now())
+		r.worker.step()
+		r.worker.mu.Unlock()
+		s.checkpoints.request(true)
+		synctest.Wait()
+		var cuts []crashfs.Image
+		for seed := range uint64(10) {
+			cuts = append(cuts, s.withStore(d.PowerCut(rand.New(rand.NewPCG(seed, 0)))))
+		}
+		s.close()
+
+		for _, cut := range cuts {
+			require.NoError(t, cut.Restore())
+			s.files, s.boot = s.newDisk().FS(), "cut"
+			s.open()
+			s.send(`{"n":2}`)
+			s.close()
+			require.Equal(t, []string{`{"before":0}`, `{"before":1}`}, s.lines("a")[1:])
+		}
 	})
 }

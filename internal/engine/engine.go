@@ -87,8 +87,7 @@ func Open(options Options) (*Engine, error) {
 		options: options, workers: map[string]*worker{}, inlets: map[string]*inlet{},
 		exclusive: map[string]string{}, failed: map[string]bool{},
 	}
-	// An epoch has room for a million batches a second for twelve days on end, or a thousand for 34 years.
-	e.sequence.Store(options.Store.Epoch << 40)
+	e.sequence.Store(e.epochStart())
 	if err := cmp.Or(e.load(), e.noteBoot()); err != nil {
 		return nil, err
 	}
@@ -107,6 +106,10 @@ func Open(options Options) (*Engine, error) {
 	}
 	return e, nil
 }
+
+// epochStart lies between the batches of earlier runs and those of this one.
+// An epoch has room for a million batches a second for twelve days on end, or a thousand for 34 years.
+func (e *Engine) epochStart() uint64 { return e.options.Store.Epoch << 40 }
 
 // bootKey holds the Boot in which the daemon was last at work, unless it then stopped with all of its output durable.
 const bootKey = "boot"

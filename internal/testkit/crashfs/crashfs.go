@@ -12,6 +12,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -33,12 +34,16 @@ type node struct {
 	pending       []change
 }
 
-func newNode(isFolder bool) *node {
-	if isFolder {
-		return &node{durable: content{entries: map[string]*node{}}, live: content{entries: map[string]*node{}}}
+func (d *Disk) newNode(isFolder bool) *node {
+	n := new(node)
+	if d.nodes = append(d.nodes, n); isFolder {
+		n.durable.entries, n.live.entries = map[string]*node{}, map[string]*node{}
 	}
-	return new(node)
+	return n
 }
+
+// clone shares what is replaced and never changed.
+func (n *node) clone() node { return node{n.durable, n.live.clone(), slices.Clip(n.pending)} }
 
 func (c content) clone() content { return content{slices.Clone(c.data), maps.Clone(c.entries)} }
 
@@ -46,22 +51,26 @@ func (c content) clone() content { return content{slices.Clone(c.data), maps.Clo
 type Disk struct {
 	// Step, if it is set, is called after each change or sync, while no other can begin.
 	Step func()
+	// Yields, if it is set, chooses how long each operation lets other goroutines go first, as a slow disk would.
+	Yields *rand.Rand
 
 	mu      sync.Mutex
 	dir     string
 	root    *node
+	nodes   []*node
 	failure error
 	syncs   int
 }
 
 // New takes a folder, whose present content counts as durable.
 func New(dir string) (*Disk, error) {
-	d := &Disk{dir: dir, root: newNode(true)}
+	d := &Disk{dir: dir}
+	d.root = d.newNode(true)
 	return d, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || path == dir {
 			return err
 		}
-		added, parent := newNode(entry.IsDir()), d.find(filepath.Dir(path))
+		added, parent := d.newNode(entry.IsDir()), d.find(filepath.Dir(path))
 		if parent.live.entries[entry.Name()], parent.durable.entries[entry.Name()] = added, added; !entry.IsDir() {
 			added.live.data, err = os.ReadFile(path) //nolint:gosec // the test's own folder
 			added.durable = added.live.clone()
@@ -99,6 +108,20 @@ func (d *Disk) Syncs() int {
 	return d.syncs
 }
 
+// begin takes the mutex for an operation.
+func (d *Disk) begin() {
+	if d.mu.Lock(); d.Yields == nil {
+		return
+	}
+	// Most are short, and a few so long that another goroutine gets through a whole roll or checkpoint.
+	yields := []int{0, 1, 2, 1 << d.Yields.IntN(8)}[d.Yields.IntN(4)]
+	d.mu.Unlock()
+	for range yields {
+		runtime.Gosched()
+	}
+	d.mu.Lock()
+}
+
 func (d *Disk) apply(n *node, c change) {
 	if n != nil {
 		c(&n.live, 1)
@@ -113,7 +136,19 @@ func (d *Disk) apply(n *node, c change) {
 type Image map[string][]byte
 
 // Killed returns what kill -9 leaves. It and PowerCut are for Step, or for when nothing runs.
-func (d *Disk) Killed() Image { return d.image(func(n *node) content { return n.live }) }
+// Once the image is restored, resume takes the disk back to that moment, when what was not synced is still at risk.
+func (d *Disk) Killed() (image Image, resume func() *Disk) {
+	saved := map[*node]node{}
+	for _, n := range d.nodes {
+		saved[n] = n.clone()
+	}
+	return d.image(func(n *node) content { return n.live }), func() *Disk {
+		for n, then := range saved {
+			*n = then.clone()
+		}
+		return &Disk{dir: d.dir, root: d.root, nodes: slices.Collect(maps.Keys(saved))}
+	}
+}
 
 // PowerCut returns what a power cut could leave.
 func (d *Disk) PowerCut(random *rand.Rand) Image {

@@ -40,7 +40,7 @@ func (d *Disk) link(path string, entries map[string]*node) {
 }
 
 func (f files) OpenFile(path string, flags int, mode fs.FileMode) (disk.File, error) {
-	f.mu.Lock()
+	f.begin()
 	defer f.mu.Unlock()
 	n := f.find(path)
 	if err := f.refusal("open", path); err != nil && n == nil && flags&os.O_CREATE != 0 {
@@ -51,14 +51,14 @@ func (f files) OpenFile(path string, flags int, mode fs.FileMode) (disk.File, er
 		return nil, err
 	}
 	if n == nil && flags&os.O_CREATE != 0 {
-		n = newNode(false)
+		n = f.newNode(false)
 		f.link(path, map[string]*node{filepath.Base(path): n})
 	}
 	return &file{opened, f.Disk, n, path}, nil
 }
 
 func (f files) MkdirAll(path string, mode fs.FileMode) error {
-	f.mu.Lock()
+	f.begin()
 	defer f.mu.Unlock()
 	if err := f.refusal("mkdir", path); err != nil && f.find(path) == nil {
 		return err
@@ -66,14 +66,14 @@ func (f files) MkdirAll(path string, mode fs.FileMode) error {
 	err := f.real.MkdirAll(path, mode)
 	for _, folder := range slices.Backward(disk.Folders(path, f.dir)) {
 		if err == nil && f.find(folder) == nil {
-			f.link(folder, map[string]*node{filepath.Base(folder): newNode(true)})
+			f.link(folder, map[string]*node{filepath.Base(folder): f.newNode(true)})
 		}
 	}
 	return err
 }
 
 func (f files) Rename(path, to string) error {
-	f.mu.Lock()
+	f.begin()
 	defer f.mu.Unlock()
 	err := f.refusal("rename", path)
 	if err == nil {
@@ -86,7 +86,7 @@ func (f files) Rename(path, to string) error {
 }
 
 func (f files) Remove(path string) error {
-	f.mu.Lock()
+	f.begin()
 	defer f.mu.Unlock()
 	err := f.real.Remove(path)
 	if err == nil {
@@ -108,7 +108,7 @@ func (c *content) resize(size int) {
 
 // WriteAt writes half of the data on a disk that fails, as a full one may.
 func (f *file) WriteAt(data []byte, offset int64) (int, error) {
-	f.disk.mu.Lock()
+	f.disk.begin()
 	defer f.disk.mu.Unlock()
 	refusal := f.disk.refusal("write", f.path)
 	if data = slices.Clone(data); refusal != nil {
@@ -128,7 +128,7 @@ func (f *file) WriteAt(data []byte, offset int64) (int, error) {
 }
 
 func (f *file) Truncate(size int64) error {
-	f.disk.mu.Lock()
+	f.disk.begin()
 	defer f.disk.mu.Unlock()
 	if f.node != nil && int64(len(f.node.live.data)) != size {
 		defer f.disk.apply(f.node, func(c *content, share float64) {
@@ -141,7 +141,7 @@ func (f *file) Truncate(size int64) error {
 }
 
 func (f *file) Sync() error {
-	f.disk.mu.Lock()
+	f.disk.begin()
 	defer f.disk.mu.Unlock()
 	if f.disk.syncs++; f.node != nil && f.node.pending != nil {
 		f.node.durable, f.node.pending = f.node.live.clone(), nil
