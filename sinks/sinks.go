@@ -53,6 +53,8 @@ type Env struct {
 	Replay, PowerLost bool
 	// Acknowledged reports whether the rule's messages come with a promise that they are kept.
 	Acknowledged func() bool
+	// SyncInput makes such messages durable, since output that no rollback undoes must not outlast them.
+	SyncInput func() error
 }
 
 // Item is one message or record. It borrows everything until Write returns.

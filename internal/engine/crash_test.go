@@ -219,7 +219,7 @@ func (s *crashSite) numbersIn(dir string) (numbers []int) {
 			foreign++
 		}
 		for _, row := range s.parse(name, text) {
-			if row.Before != nil && !strings.HasPrefix(dir, "json") {
+			if row.Before != nil {
 				require.NotEmpty(s.t, numbers, "the rows before %s are lost", name)
 				require.Equal(s.t, numbers[len(numbers)-1], *row.Before, "lag in %s", name)
 			}

@@ -129,7 +129,8 @@ func TestUpdatesLeakNothing(t *testing.T) {
 			cycle()
 		}
 		after := held()
-		assert.LessOrEqual(t, after[0], before[0], "goroutines")
+		// The runtime's own cleanups count while they run, but a leak would add one for each cycle.
+		assert.Less(t, after[0], before[0]+5, "goroutines")
 		assert.LessOrEqual(t, after[1], before[1], "descriptors")
 		assert.NoDirExists(t, r.actionsDir("a"))
 	})

@@ -156,6 +156,16 @@ func (r *runner) acknowledged() bool {
 	return slices.ContainsFunc(r.worker.inlets, func(in *inlet) bool { return in.journal.Promising() })
 }
 
+// syncInput implements the function of sinks.Env.
+func (r *runner) syncInput() (err error) {
+	for _, in := range r.worker.inlets {
+		if in.journal.Promising() {
+			err = errors.Join(err, in.journal.Sync())
+		}
+	}
+	return err
+}
+
 // abandon counts what a runner that is held up leaves undone, now that none takes its place.
 func (r *runner) abandon() {
 	left := int64(0)

@@ -2,6 +2,7 @@ package file
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"slices"
 	"sync/atomic"
@@ -95,7 +96,7 @@ func (k *sink) announce(s *series) error {
 // recordDurably records a state that no rollback goes behind.
 func (k *sink) recordDurably(s *series) error {
 	k.needsSync(s.File)
-	if err := k.syncFiles(); err != nil {
+	if err := errors.Join(k.env.SyncInput(), k.syncFiles()); err != nil {
 		return err
 	}
 	durable := s.entry

@@ -72,7 +72,8 @@ func (r *rig) start(replay bool) *rig {
 	var err error
 	r.action, err = r.check()
 	require.NoError(r.t, err)
-	opened, err := r.action.Open(sinks.Env{Rule: "r", Dir: r.state, Home: r.state, Files: r.files, After: r.committed, Replay: replay, Acknowledged: func() bool { return false }})
+	opened, err := r.action.Open(sinks.Env{Rule: "r", Dir: r.state, Home: r.state, Files: r.files, After: r.committed, Replay: replay,
+		Acknowledged: func() bool { return false }, SyncInput: func() error { return nil }})
 	require.NoError(r.t, err)
 	r.sink = opened.(*sink)
 	r.flush(0)
