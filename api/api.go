@@ -13,6 +13,7 @@ import (
 
 	"runnel/internal/engine"
 	"runnel/internal/ruleset"
+	"runnel/internal/webserver"
 )
 
 // Options configure the API.
@@ -122,6 +123,13 @@ func (s *server) routes() []route {
 		{get, "/connections/:id", s.showConnection, always400},
 		{put, "/connections/:id", s.updateConnection, always400},
 		{del, "/connections/:id", s.deleteConnection, always400},
+	}
+}
+
+func (s *server) guard(c *gin.Context) {
+	c.Request.Body = http.MaxBytesReader(c.Writer, c.Request.Body, s.RequestSize)
+	if status, reason := webserver.Guard(c.Writer, c.Request, s.Token); status != 0 {
+		fail(c, status, codeGeneral, reason)
 	}
 }
 

@@ -37,6 +37,11 @@
 #  # Clients give it with any username.
 #  password: ""
 
+# Where httppush streams take requests. Beyond loopback that needs a token, which senders give as a bearer token.
+#push:
+#  listen: 127.0.0.1:10081
+#  token: ""
+
 #journal:
 #  # The disk space of each stream's journal. A full one stops reading.
 #  maxSize: 256MiB

@@ -22,7 +22,7 @@ type Type struct {
 	CheckSettings func(settings props.Set) error
 	// ConnectionProps are the properties that a named connection decides for those who select it.
 	ConnectionProps []string
-	// Connect opens a named connection, whose settings have been checked.
+	// Connect opens a named connection, whose settings have been checked. It is nil for a type that has none.
 	Connect func(settings props.Set) (Connection, error)
 }
 

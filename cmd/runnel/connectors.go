@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"log/slog"
 	"os"
 	"path/filepath"
 
@@ -20,15 +21,19 @@ import (
 	"runnel/sinks/nop"
 	restsink "runnel/sinks/rest"
 	"runnel/sources"
+	"runnel/sources/httppush"
 	mqttsource "runnel/sources/mqtt"
 )
 
 // connectors is the one list of sources and actions. The embedded broker may be nil.
-func connectors(c *config.Config, roots *fileroot.Roots, pool *mqttconn.Pool, embedded *broker.Broker) ([]sources.Type, []sinks.Type, error) {
+func connectors(c *config.Config, roots *fileroot.Roots, pool *mqttconn.Pool, embedded *broker.Broker, log *slog.Logger) ([]sources.Type, []sinks.Type, error) {
 	defaults := defaultBroker(c, embedded)
 	budget := &outbox.Budget{MaxSize: int64(c.OutboxSize), WhenFull: c.WhenFull, DeadLetterSize: int64(c.DeadLetterSize)}
 	source := mqttsource.Type(pool, embedded, defaults)
-	return []sources.Type{source}, []sinks.Type{
+	push := httppush.Type(httppush.Options{
+		Address: c.PushListen, Token: c.PushToken, TLSCert: c.TLSCert, TLSKey: c.TLSKey, MaxPayload: int64(c.PayloadSize), Log: log,
+	})
+	return []sources.Type{source, push}, []sinks.Type{
 		filesink.Type(roots, filesink.Limits{OpenFiles: c.OpenFiles, Paths: c.Paths}),
 		logsink.Type(),
 		mqttsink.Type(pool, defaults, budget),

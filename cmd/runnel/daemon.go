@@ -2,15 +2,12 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"crypto/rand"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
 	"log/slog"
 	"net"
-	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -26,6 +23,7 @@ import (
 	"runnel/internal/logfile"
 	"runnel/internal/mqttconn"
 	"runnel/internal/store"
+	"runnel/internal/webserver"
 	"runnel/sql"
 )
 
@@ -71,8 +69,8 @@ func (d *daemon) start(console io.Writer) error {
 	if db.Damage != "" {
 		d.log.Error(db.Damage)
 	}
-	listener, err := d.listen()
-	if err != nil {
+	listener, url, err := webserver.Listen(d.config.Listen, d.config.TLSCert, d.config.TLSKey)
+	if d.url = url; err != nil {
 		return fmt.Errorf("the REST API: %w", err)
 	}
 	if err := d.startEngine(db); err != nil {
@@ -117,22 +115,6 @@ func (d *daemon) openLog(console io.Writer) error {
 	return nil
 }
 
-func (d *daemon) listen() (net.Listener, error) {
-	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", d.config.Listen)
-	if err != nil {
-		return nil, err
-	}
-	if d.url = "http://" + listener.Addr().String(); d.config.TLSCert == "" {
-		return listener, nil
-	}
-	certificate, err := tls.LoadX509KeyPair(d.config.TLSCert, d.config.TLSKey)
-	if err != nil {
-		return nil, errors.Join(err, listener.Close())
-	}
-	d.url = "https://" + listener.Addr().String()
-	return tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}), nil
-}
-
 func (d *daemon) startEngine(db *store.Store) (err error) {
 	c := d.config
 	if c.BrokerListen != "" {
@@ -152,7 +134,7 @@ func (d *daemon) startEngine(db *store.Store) (err error) {
 	if d.roots, err = fileRoots(c); err != nil {
 		return err
 	}
-	if options.Sources, options.Sinks, err = connectors(c, d.roots, pool, d.broker); err != nil {
+	if options.Sources, options.Sinks, err = connectors(c, d.roots, pool, d.broker, d.log); err != nil {
 		return err
 	}
 	if d.engine, err = engine.Open(options); err != nil {
@@ -175,21 +157,13 @@ func bootID() string {
 }
 
 func (d *daemon) serve(listener net.Listener) {
-	server := &http.Server{
-		Handler: api.New(d.engine, api.Options{Version: currentVersion(), Token: d.config.Token, RequestSize: int64(d.config.RequestSize),
-			ReadFile: d.roots.ReadFile, Log: d.log}),
-		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
-		ErrorLog: slog.NewLogLogger(d.log.Handler(), slog.LevelDebug),
-	}
-	go func() { d.failed <- server.Serve(listener) }()
+	handler := api.New(d.engine, api.Options{
+		Version: currentVersion(), Token: d.config.Token, RequestSize: int64(d.config.RequestSize), ReadFile: d.roots.ReadFile, Log: d.log,
+	})
+	stop := webserver.Serve(listener, handler, d.log, func(err error) { d.failed <- err })
 	d.closers = append(d.closers, func() error {
 		d.log.Info("Runnel is stopping")
-		ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
-		defer cancel()
-		if server.Shutdown(ctx) != nil {
-			return server.Close()
-		}
-		return nil
+		return stop()
 	})
 }
 

@@ -47,12 +47,13 @@ func runBlocks(t *testing.T, blocks, files [][]string) {
 	testkit.Program(t, "curl")
 	publisher, home := testkit.Program(t, "mosquitto_pub"), t.TempDir()
 	s := newSite(t, func(c *config.Config) {
-		c.Data = filepath.Join(home, "data")
+		c.Data, c.PushListen = filepath.Join(home, "data"), testkit.FreeAddress(t)
 		c.FileRoots = []string{filepath.Join(c.Data, filesDir), filepath.Join(home, "tmp")}
 	})
 	brokerAddress := strings.TrimPrefix(s.broker.URL(), "tcp://")
 	_, port, _ := net.SplitHostPort(brokerAddress)
-	localize := strings.NewReplacer("localhost:9081", strings.TrimPrefix(s.url, "http://"), "127.0.0.1:1883", brokerAddress, "/tmp/", home+"/tmp/")
+	localize := strings.NewReplacer("localhost:9081", strings.TrimPrefix(s.url, "http://"), "127.0.0.1:1883", brokerAddress,
+		"localhost:10081", s.config.PushListen, "/tmp/", home+"/tmp/")
 	prelude := fmt.Sprintf("curl() { command curl -sS --noproxy '*' \"$@\"; }; mosquitto_pub() { %s -h 127.0.0.1 -p %s \"$@\"; }\n", publisher, port)
 	for _, file := range files {
 		require.NoError(t, os.WriteFile(filepath.Join(home, file[1]), []byte(file[2]), 0o600))

@@ -27,6 +27,7 @@ type Config struct {
 
 	MQTTServer, MQTTUsername, MQTTPassword string
 	BrokerListen, BrokerPassword           string
+	PushListen, PushToken                  string
 
 	JournalSize, OutboxSize, DeadLetterSize props.Size
 	WhenFull                                string
@@ -48,7 +49,7 @@ const DefaultMQTT = "tcp://127.0.0.1:1883"
 // Default returns the settings of a daemon that was given none.
 func Default() *Config {
 	return &Config{
-		Data: "data", Listen: "127.0.0.1:9081",
+		Data: "data", Listen: "127.0.0.1:9081", PushListen: "127.0.0.1:10081",
 		JournalSize: 256 << 20, JournalSync: "second", CheckpointInterval: props.Duration(10 * time.Second),
 		OutboxSize: 2 << 30, WhenFull: "dropOldest", DeadLetterSize: 16 << 20,
 		LogLevel: "info", LogSize: 8 << 20, LogConsole: true,
@@ -74,6 +75,8 @@ func (c *Config) Settings() []Setting {
 		{Key: "broker.listen", Flag: "broker", Value: (*text)(&c.BrokerListen),
 			Help: "Start the embedded broker at this `address`, and make it the default; beyond loopback it needs a password"},
 		{Key: "broker.password", Value: (*text)(&c.BrokerPassword), Help: "The password that its clients must give, with any username"},
+		{Key: "push.listen", Value: (*text)(&c.PushListen), Help: "The address at which httppush streams take requests; beyond loopback it needs a token"},
+		{Key: "push.token", Value: (*text)(&c.PushToken), Help: "The bearer token that those requests must carry"},
 		{Key: "journal.maxSize", Value: size{&c.JournalSize, 1 << 20, 1 << 50}, Help: "The disk space of each stream's journal; a full one stops reading"},
 		{Key: "journal.sync", Value: choice{&c.JournalSync, []string{"second", "always"}},
 			Help: "When acknowledged messages reach the disk: within a second, or always before the acknowledgement"},
@@ -106,16 +109,20 @@ func (c *Config) Check() error {
 		return errors.New("give both tls.cert and tls.key")
 	case c.BrokerListen != "" && c.MQTTServer != "":
 		return errors.New("the embedded broker is the default one, so give --broker or --mqtt, not both; a confKey can name another broker")
-	case c.BrokerListen != "":
-		return cmp.Or(checkExposure("listen", c.Listen, "token", c.Token), checkExposure("broker.listen", c.BrokerListen, "broker.password", c.BrokerPassword))
 	}
-	return checkExposure("listen", c.Listen, "token", c.Token)
+	err := cmp.Or(checkExposure("listen", c.Listen, "token", c.Token), checkExposure("push.listen", c.PushListen, "push.token", c.PushToken))
+	if err != nil || c.BrokerListen == "" {
+		return err
+	}
+	return checkExposure("broker.listen", c.BrokerListen, "broker.password", c.BrokerPassword)
 }
+
+var usualPorts = map[string]string{"listen": "9081", "broker.listen": "1883", "push.listen": "10081"}
 
 func checkExposure(key, address, secretKey, secret string) error {
 	host, _, err := net.SplitHostPort(address)
 	if err != nil {
-		return fmt.Errorf("%s: expected host:port, such as 127.0.0.1:%s, not %q", key, map[bool]string{true: "9081", false: "1883"}[key == "listen"], address)
+		return fmt.Errorf("%s: expected host:port, such as 127.0.0.1:%s, not %q", key, usualPorts[key], address)
 	}
 	if secret == "" && !IsLoopback(host) {
 		return fmt.Errorf("%s: other machines can reach %s, so set %s or %s", key, address, secretKey, variable(secretKey))

@@ -134,6 +134,8 @@ func (d *draft) putConnection(c Connection) error {
 	kind, err := d.engine.sourceType(c.Type)
 	if err != nil {
 		return fmt.Errorf("typ: %w", err)
+	} else if kind.Connect == nil {
+		return fmt.Errorf("typ: %s has no connections", kind.Name)
 	}
 	var old props.Set
 	if before := d.connections.get(c.ID); before != nil {

@@ -1,0 +1,56 @@
+// Package httppush is the source whose messages are the bodies of HTTP requests.
+package httppush
+
+import (
+	"errors"
+	"log/slog"
+	"net/http"
+	"strings"
+
+	"runnel/internal/props"
+	"runnel/sources"
+)
+
+// Options are the daemon's settings for all such streams.
+type Options struct {
+	Address, Token, TLSCert, TLSKey string
+	MaxPayload                      int64
+	Log                             *slog.Logger
+}
+
+type settings struct {
+	Method string `json:"method"`
+
+	_ struct{} `ignore:"bufferLength concurrency"`
+	_ struct{} `refuse:"decompression interval sendInterval mergeField merger payloadField payloadBatchField payloadFormat"`
+}
+
+func parse(set props.Set) (*settings, error) {
+	s := new(settings)
+	if err := props.Decode(set, s); err != nil {
+		return nil, err
+	}
+	return s, props.Choose("method", &s.Method, http.MethodPost, http.MethodPut)
+}
+
+// Type declares the source.
+func Type(options Options) sources.Type {
+	shared := &server{Options: options, endpoints: map[string]*endpoint{}, largeBodies: make(chan struct{}, mostLargeBodies)}
+	return sources.Type{
+		Name: "httppush", Declaration: props.Declared[settings](), Inherit: props.Set.Over,
+		Defaults: props.Set{"method": props.JSON(http.MethodPost)},
+		CheckSettings: func(set props.Set) error {
+			_, err := parse(set)
+			return err
+		},
+		Check: func(stream, path string, set props.Set) (sources.Starter, error) {
+			s, err := parse(set)
+			if err == nil && (!strings.HasPrefix(path, "/") || strings.ContainsAny(path, "?#")) {
+				err = errors.New(`DATASOURCE: expected a path, such as "/api/data"`)
+			}
+			return func(to sources.Receiver, _ bool) sources.Source {
+				return shared.add(&endpoint{server: shared, stream: stream, method: s.Method, path: path, to: to})
+			}, err
+		},
+	}
+}
