@@ -11,6 +11,7 @@ import (
 	"runnel/internal/disk"
 	"runnel/internal/engine"
 	"runnel/internal/fileroot"
+	"runnel/internal/httpconn"
 	"runnel/internal/mqttconn"
 	"runnel/internal/outbox"
 	"runnel/internal/props"
@@ -21,6 +22,7 @@ import (
 	"runnel/sinks/nop"
 	restsink "runnel/sinks/rest"
 	"runnel/sources"
+	"runnel/sources/httppull"
 	"runnel/sources/httppush"
 	mqttsource "runnel/sources/mqtt"
 )
@@ -30,15 +32,16 @@ func connectors(c *config.Config, roots *fileroot.Roots, pool *mqttconn.Pool, em
 	defaults := defaultBroker(c, embedded)
 	budget := &outbox.Budget{MaxSize: int64(c.OutboxSize), WhenFull: c.WhenFull, DeadLetterSize: int64(c.DeadLetterSize)}
 	source := mqttsource.Type(pool, embedded, defaults)
+	web := new(httpconn.Pool)
 	push := httppush.Type(httppush.Options{
 		Address: c.PushListen, Token: c.PushToken, TLSCert: c.TLSCert, TLSKey: c.TLSKey, MaxPayload: int64(c.PayloadSize), Log: log,
 	})
-	return []sources.Type{source, push}, []sinks.Type{
+	return []sources.Type{source, httppull.Type(web, int64(c.PayloadSize), c.JSONDepth), push}, []sinks.Type{
 		filesink.Type(roots, filesink.Limits{OpenFiles: c.OpenFiles, Paths: c.Paths}),
 		logsink.Type(),
 		mqttsink.Type(pool, defaults, budget),
 		nop.Type(),
-		restsink.Type(budget),
+		restsink.Type(web, budget),
 	}, source.CheckSettings(defaults)
 }
 

@@ -75,7 +75,7 @@ func (s *site) echo(name, properties string, client *testkit.Client) {
 func (s *site) refusedByBroker(name, properties, pattern string) {
 	s.t.Helper()
 	s.subscribe(name, name, "{"+properties+"}", "*", `{"nop": {}}`)
-	s.awaitMQTTProblem(name, pattern)
+	s.awaitProblem(name, pattern)
 }
 
 func TestMQTTOverTLSAndWebSocket(t *testing.T) {

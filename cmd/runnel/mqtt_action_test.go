@@ -59,7 +59,7 @@ func TestMQTTActionKeepsItsBacklogAcrossARestart(t *testing.T) {
 	target.Stop(os.Kill)
 	s.subscribe("up", "a", `{}`, "n", fmt.Sprintf(`{"mqtt": {"server": %q, "topic": "b", "sendSingle": true}}`, target.Address))
 	testkit.Connect(t, s.broker.URL()).Send("a", testkit.Numbered(0, 300)...)
-	s.awaitMQTTProblem("up", "connection refused")
+	s.awaitProblem("up", "connection refused")
 	s.stop()
 	target.Start()
 	client := testkit.Connect(t, target.Address)

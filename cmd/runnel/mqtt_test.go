@@ -57,8 +57,8 @@ func (s *site) awaitConnected(rule string) {
 	})
 }
 
-// awaitMQTTProblem waits until a rule's status has a message that matches the pattern.
-func (s *site) awaitMQTTProblem(rule, pattern string) {
+// awaitProblem waits until a rule's status has a message that matches the pattern.
+func (s *site) awaitProblem(rule, pattern string) {
 	s.t.Helper()
 	testkit.Eventually(s.t, func(c *assert.CollectT) { assert.Regexp(c, pattern, s.status(rule)["message"]) })
 }

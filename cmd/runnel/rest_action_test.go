@@ -37,7 +37,7 @@ func TestRESTActionsBacklogFollowsAnUpdateAndHoldsNoSecret(t *testing.T) {
 	s.subscribe("up", "a", `{}`, "d", `{"rest": {"url": "http://me:hush1@`+dead+`/{{.d}}?token=hush2&d={{.d}}", "method": "post",
 		"headers": {"X-Api-Key": "hush3"}, "compression": "gzip"}}`)
 	testkit.Connect(t, s.broker.URL()).Send("a", `{"d":"a"}`, `{"d":"bad"}`, `{"d":"b"}`)
-	s.awaitMQTTProblem("up", "connection refused")
+	s.awaitProblem("up", "connection refused")
 	shown := s.must("GET", "/rules/up", "")
 	assert.NotContains(t, shown+s.must("GET", "/rules/up/status", ""), "hush")
 

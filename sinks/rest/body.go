@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"runnel/internal/compress"
+	"runnel/internal/httpconn"
 	"runnel/internal/journal"
 	"runnel/sinks"
 	"runnel/sql"
@@ -15,17 +16,12 @@ import (
 
 const bodyNone, bodyMultipart = "none", "formdata"
 
-var contentTypes = map[string]string{
-	"json": "application/json", "text": "text/plain", "html": "text/html", "xml": "application/xml",
-	"javascript": "application/javascript", "form": "application/x-www-form-urlencoded", "binary": "application/octet-stream",
-}
-
 // neededFormats are those of the body types that have only one.
 var neededFormats = map[string]string{"json": sql.FormatJSON, "form": sinks.FormatForm}
 
 // payloadType returns the body type that fits the payloads, also if they are not sent as the body, or "".
 func (c *config) payloadType() string {
-	if contentTypes[c.BodyType] != "" {
+	if httpconn.ContentTypes[c.BodyType] != "" {
 		return c.BodyType
 	}
 	for bodyType, format := range neededFormats {
@@ -48,7 +44,7 @@ func (c *config) body(m *journal.Message, a address, header http.Header) []byte 
 		if queuedAs := a[typeKey]; queuedAs != "" && m.Flags&journal.Unshaped == 0 { // the action may have been changed since
 			bodyType = queuedAs
 		}
-		if header.Set("Content-Type", contentTypes[bodyType]); c.packing == "gzip" || c.packing == "zstd" {
+		if header.Set("Content-Type", httpconn.ContentTypes[bodyType]); c.packing == "gzip" || c.packing == "zstd" {
 			header.Set("Content-Encoding", c.packing)
 		}
 		return payload

@@ -3,15 +3,13 @@ package rest
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"maps"
 	"net/http"
 	"slices"
 	"strings"
-	"unicode"
 
-	"golang.org/x/net/http/httpguts"
-
+	"runnel/internal/httpconn"
+	"runnel/internal/props"
 	"runnel/internal/template"
 	"runnel/sinks"
 	"runnel/sql/value"
@@ -82,16 +80,16 @@ func newLayout(resource string, headers, fields map[string]string) (*layout, err
 		}
 		return p
 	}
-	path, parameters := splitURL(resource)
-	parsed, err := template.Parse("url", path, printInPath)
+	path, parameters := httpconn.SplitURL(resource)
+	parsed, err := template.Parse("url", path, httpconn.PrintInPath)
 	l.path = add("", pathKey, parsed, err)
 	for _, parameter := range parameters {
 		name, _, _ := strings.Cut(template.Sample(parameter), "=")
-		parsed, err := template.Parse("url", parameter, printInQuery)
+		parsed, err := template.Parse("url", parameter, httpconn.PrintInQuery)
 		l.query = append(l.query, add(name, "?"+name, parsed, err))
 	}
 	for _, name := range slices.Sorted(maps.Keys(headers)) {
-		parsed, err := parseHeader(name, headers[name], printInHeader)
+		parsed, err := httpconn.ParseHeader(name, headers[name], httpconn.PrintInHeader)
 		l.headers = append(l.headers, add(name, http.CanonicalHeaderKey(name), parsed, err))
 	}
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
@@ -104,23 +102,9 @@ func newLayout(resource string, headers, fields map[string]string) (*layout, err
 	return l, failure
 }
 
-var printInHeader = sinks.PlacePrinter(func(r rune, _ bool) bool { return unicode.IsControl(r) })
-
-func parseHeader(name, text string, print template.Printer) (*template.Template, error) {
-	switch {
-	case !httpguts.ValidHeaderFieldName(name):
-		return nil, fmt.Errorf("headers: %q is not the name of a header", value.Excerpt(name, 60))
-	case !httpguts.ValidHeaderFieldValue(text):
-		return nil, fmt.Errorf("headers.%s: it cannot contain a line break or another control character", name)
-	case strings.EqualFold(name, "Host") && (strings.Contains(text, "{{") || !httpguts.ValidHostHeader(text)):
-		return nil, errors.New("headers.Host: expected a host, and no template")
-	}
-	return template.Parse("headers."+name, text, print)
-}
-
 func (p *part) render(dst []byte, data value.Value, arena *value.Arena) []byte {
 	if dst = sinks.AppendPlace(dst, p.Template, data, arena); p.key == pathKey {
-		return mendPath(dst)
+		return httpconn.MendPath(dst)
 	}
 	return dst
 }
@@ -163,4 +147,23 @@ func (l *layout) form(a address) map[string]string {
 		fields[p.name] = a.text(p)
 	}
 	return fields
+}
+
+// anyOrigin makes a URL of a path or a query.
+const anyOrigin = "http://h/"
+
+// masked returns an address without its secrets. It goes by the keys, since the action may have been changed since.
+func (a address) masked() address {
+	masked := maps.Clone(a)
+	for key, text := range a {
+		switch {
+		case key == pathKey:
+			masked[key] = strings.TrimPrefix(props.MaskURL(anyOrigin+text), anyOrigin)
+		case strings.HasPrefix(key, "?"):
+			masked[key] = strings.TrimPrefix(props.MaskURL(anyOrigin+"?"+text), anyOrigin+"?")
+		case props.IsSecretField(strings.Trim(key, "=+")):
+			masked[key] = props.Mask
+		}
+	}
+	return masked
 }

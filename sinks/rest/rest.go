@@ -9,14 +9,12 @@ import (
 	"strings"
 	"time"
 
+	"runnel/internal/httpconn"
 	"runnel/internal/outbox"
 	"runnel/internal/props"
 	"runnel/internal/tlsconf"
 	"runnel/sinks"
 )
-
-// untimed stands in for a timeout of 0, since a request that never ends would keep its connection from others.
-const untimed = props.Duration(5 * time.Minute)
 
 type config struct {
 	outbox.Config
@@ -34,16 +32,15 @@ type config struct {
 
 	_ struct{} `ignore:"body incremental"`
 
-	endpoint *endpoint
+	endpoint *httpconn.Endpoint
 	layout   *layout
-	oauth    *oauth
+	oauth    *httpconn.OAuth
 	// packing is the compression. It is done when sending, so that a backlog always fits its Content-Encoding.
 	packing string
 }
 
-// Type declares the action. All actions of the type share connections.
-func Type(budget *outbox.Budget) sinks.Type {
-	shared := new(pool)
+// Type declares the action.
+func Type(shared *httpconn.Pool, budget *outbox.Budget) sinks.Type {
 	check := func(set props.Set) (*sinks.Action, error) {
 		c := &config{Timeout: props.Duration(5 * time.Second)}
 		if err := props.Decode(set, c); err != nil {
@@ -63,20 +60,19 @@ func (c *config) check() (err error) {
 	if c.URL == "" {
 		return errors.New("url is required")
 	}
-	c.Timeout = cmp.Or(c.Timeout, untimed)
 	if err = cmp.Or(c.checkBody(), props.Choose("responseType", &c.ResponseType, "code"), c.Check()); err != nil {
 		return err
 	}
-	if c.endpoint, err = parseEndpoint(c.URL); err != nil {
+	if c.endpoint, err = httpconn.ParseEndpoint(c.URL); err != nil {
 		return err
 	}
-	if c.oauth, err = parseOAuth(c.OAuth, c.Headers); err != nil {
+	if c.oauth, err = httpconn.ParseOAuth(c.OAuth, c.Headers); err != nil {
 		return err
 	}
 	if c.oauth != nil {
 		c.Headers = nil // their templates read the token
 	}
-	c.layout, err = newLayout(c.endpoint.resource, c.Headers, c.FormData)
+	c.layout, err = newLayout(c.endpoint.Resource, c.Headers, c.FormData)
 	return err
 }
 

@@ -17,6 +17,7 @@ import (
 
 	"runnel/internal/compress"
 	"runnel/internal/disk"
+	"runnel/internal/httpconn"
 	"runnel/internal/outbox"
 	"runnel/internal/props"
 	"runnel/internal/testkit"
@@ -38,7 +39,7 @@ func parse(t *testing.T, properties, origin string) props.Set {
 }
 
 func check(set props.Set) (*sinks.Action, error) {
-	return Type(&outbox.Budget{MaxSize: 1 << 30, DeadLetterSize: 1 << 20}).Check(set)
+	return Type(new(httpconn.Pool), &outbox.Budget{MaxSize: 1 << 30, DeadLetterSize: 1 << 20}).Check(set)
 }
 
 type receiver struct {
@@ -183,11 +184,11 @@ func TestBadProperties(t *testing.T) {
 }
 
 // open returns a target without its outbox, and its log.
-func open(t *testing.T, shared *pool, properties, origin string) (*target, *bytes.Buffer) {
+func open(t *testing.T, shared *httpconn.Pool, properties, origin string) (*target, *bytes.Buffer) {
 	c, log := new(config), new(bytes.Buffer)
 	require.NoError(t, props.Decode(parse(t, properties, origin), c))
 	require.NoError(t, c.check())
-	opened := newTarget(c, cmp.Or(shared, new(pool)), sinks.Env{Log: slog.New(slog.NewTextHandler(log, nil))})
+	opened := newTarget(c, cmp.Or(shared, new(httpconn.Pool)), sinks.Env{Log: slog.New(slog.NewTextHandler(log, nil))})
 	t.Cleanup(opened.Close)
 	return opened, log
 }
@@ -195,7 +196,7 @@ func open(t *testing.T, shared *pool, properties, origin string) (*target, *byte
 func TestTLS(t *testing.T) {
 	server := httptest.NewTLSServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 	defer server.Close()
-	shared, authority := new(pool), pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+	shared, authority := new(httpconn.Pool), pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
 	for _, trust := range []string{`"insecureSkipVerify":true`, fmt.Sprintf(`"rootCARaw":%q`, authority)} {
 		trusting, _ := open(t, shared, `"url":"ORIGIN",`+trust, server.URL)
 		assert.NoError(t, send(t, trusting))

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"runnel/internal/httpconn"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -33,13 +35,13 @@ func TestADeadLetterHasNoSecrets(t *testing.T) {
 
 func TestASecretIsFoundHoweverItIsEscaped(t *testing.T) {
 	const secret = `SEKRET+x/y "é&~😀`
-	hidden := secretsOf(anyOrigin+"?api_key="+url.QueryEscape(secret), nil, nil)
+	hidden := httpconn.SecretsOf(anyOrigin+"?api_key="+url.QueryEscape(secret), nil, nil)
 	inJSON, _ := json.Marshal(secret)
 	for _, echo := range []string{
 		secret, url.PathEscape(secret), url.QueryEscape(url.QueryEscape(secret)), strings.ReplaceAll(url.QueryEscape(secret), "%2F", "%2f"),
 		html.EscapeString(secret), strings.ReplaceAll(strings.Trim(string(inJSON), `"`), "/", `\/`),
 	} {
-		assert.Equal(t, "<******>", hidden.hide("<"+echo+">"), echo)
+		assert.Equal(t, "<******>", hidden.Hide("<"+echo+">"), echo)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"runnel/internal/health"
+	"runnel/internal/httpconn"
 	"runnel/internal/journal"
 	"runnel/internal/outbox"
 	"runnel/internal/props"
@@ -21,11 +22,9 @@ const longestAddress = 32 << 10
 
 type target struct {
 	*config
-	pool *pool
-	env  sinks.Env
-	// callers has one for the action's server, and for each that gives tokens.
-	callers map[string]*caller
-	misses  misses
+	client *httpconn.Client
+	env    sinks.Env
+	misses misses
 	// address is scratch space for the rule's goroutine.
 	address []byte
 
@@ -33,17 +32,10 @@ type target struct {
 	link health.Link
 }
 
-func newTarget(c *config, shared *pool, env sinks.Env) *target {
-	t := &target{config: c, pool: shared, env: env, callers: map[string]*caller{}}
+func newTarget(c *config, shared *httpconn.Pool, env sinks.Env) *target {
+	t := &target{config: c, client: shared.NewClient(c.Settings, time.Duration(c.Timeout)), env: env}
 	t.link.Up() // nothing is known to be wrong until there is something to send
 	return t
-}
-
-func (t *target) callerOf(e *endpoint) *caller {
-	if t.callers[e.origin] == nil {
-		t.callers[e.origin] = &caller{server: t.pool.join(serverKey{e.origin, t.Settings}), timeout: time.Duration(t.Timeout)}
-	}
-	return t.callers[e.origin]
 }
 
 func (t *target) Address(item *sinks.Item) ([]byte, error) {
@@ -85,45 +77,47 @@ func (t *target) deliver(ctx context.Context, message *journal.Message, waiting 
 	if err != nil {
 		return &outbox.Refusal{Err: err}
 	}
-	header := t.endpoint.header.Clone()
+	header := t.endpoint.Header.Clone()
 	body := t.body(message, stored, header)
 	for _, p := range t.layout.headers {
 		header.Set(p.name, stored.text(p))
 	}
 	if t.oauth != nil {
-		signed, err := t.oauth.headers(ctx, t.callerOf)
+		signed, err := t.oauth.Headers(ctx, t.client)
 		if err != nil {
 			return err
 		}
 		maps.Copy(header, signed)
 	}
 	resource := t.layout.resource(stored)
-	hidden := func() secrets { return secretsOf(t.endpoint.origin+resource, header, t.layout.form(stored)) }
-	answer, err := t.callerOf(t.endpoint).call(ctx, t.Method, resource, header, body)
-	if err != nil {
-		return fmt.Errorf("%s: %w", t.endpoint.origin, hidden().hideIn(err))
+	hidden := func() httpconn.Secrets {
+		return httpconn.SecretsOf(t.endpoint.Origin+resource, header, t.layout.form(stored))
 	}
-	describe := func(limit int) string { return answer.describe(hidden(), limit) }
+	answer, err := t.client.Call(ctx, t.endpoint, t.Method, resource, header, body)
+	if err != nil {
+		return fmt.Errorf("%s: %w", t.endpoint.Origin, hidden().HideIn(err))
+	}
+	describe := func(limit int) string { return answer.Describe(hidden(), limit) }
 	if t.DebugResp {
 		t.env.Log.Info("reply", "rule", t.env.Rule, "reply", describe(4<<10))
 	}
 	at := t.layout.placeOf(stored)
-	if answer.succeeded() {
+	if answer.Succeeded() {
 		t.misses.hit(at)
 		return nil
 	}
-	return t.judge(answer, fmt.Errorf("%s answered %s", t.endpoint.origin, describe(200)), at, waiting)
+	return t.judge(answer, fmt.Errorf("%s answered %s", t.endpoint.Origin, describe(200)), at, waiting)
 }
 
 // judge says what is to follow a reply that is no success.
-func (t *target) judge(answer *reply, err error, at place, waiting []journal.Message) error {
-	if t.oauth != nil && answer.status == http.StatusUnauthorized {
-		t.oauth.expire()
+func (t *target) judge(answer *httpconn.Reply, err error, at place, waiting []journal.Message) error {
+	if t.oauth != nil && answer.Status == http.StatusUnauthorized {
+		t.oauth.Expire()
 	}
-	if !answer.refuses() {
-		return answer.obey(err)
+	if !answer.Refuses() {
+		return answer.Obey(err)
 	}
-	if err = (&outbox.Refusal{Err: err}); !isMiss(answer.status) {
+	if err = (&outbox.Refusal{Err: err}); !isMiss(answer.Status) {
 		t.misses.hit(at)
 		return err
 	}
@@ -145,8 +139,4 @@ func (t *target) Status() health.Link {
 	return t.link
 }
 
-func (t *target) Close() {
-	for _, c := range t.callers {
-		t.pool.leave(c.server)
-	}
-}
+func (t *target) Close() { t.client.Close() }

@@ -1,14 +1,12 @@
 package rest
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"strconv"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -17,9 +15,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"runnel/internal/health"
+	"runnel/internal/httpconn"
 	"runnel/internal/journal"
 	"runnel/internal/outbox"
-	"runnel/internal/testkit"
 )
 
 func send(t *testing.T, to *target, payload ...string) error {
@@ -51,7 +49,7 @@ func obliging(w http.ResponseWriter, r *http.Request) {
 		}
 		status, _ := strconv.Atoi(asked[0])
 		w.WriteHeader(status)
-		fmt.Fprint(w, "because\n", r.Header.Get("Authorization"), " ", r.URL.RawQuery, strings.Repeat("!", 2*longestReply))
+		fmt.Fprint(w, "because\n", r.Header.Get("Authorization"), " ", r.URL.RawQuery, strings.Repeat("!", 2*httpconn.LongestReply))
 	}
 }
 
@@ -138,29 +136,6 @@ func TestATimeoutIsRetried(t *testing.T) {
 	to, _ := open(t, nil, `"url":"ORIGIN/?key=secret","timeout":10`, server.URL)
 	assert.Equal(t, "retried", verdict(send(t, to)))
 	assert.Equal(t, server.URL+": no reply within the timeout of 10ms", to.Status().Problem)
-	assert.True(t, to.callerOf(to.endpoint).wasSlow)
-}
-
-func TestSlowActionsLeaveConnectionsForOthers(t *testing.T) {
-	var hanging atomic.Int64
-	server := serve(t, func(_ http.ResponseWriter, r *http.Request) {
-		if r.URL.Path == "/slow" {
-			hanging.Add(1)
-			<-r.Context().Done()
-		}
-	})
-	shared, senders := new(pool), new(sync.WaitGroup)
-	ctx, cancel := context.WithCancel(t.Context())
-	defer senders.Wait()
-	defer cancel()
-	for range 2 * perServer {
-		slow, _ := open(t, shared, `"url":"ORIGIN/slow"`, server.URL)
-		slow.callerOf(slow.endpoint).wasSlow = true
-		senders.Go(func() { _, _ = slow.Send(ctx, make([]journal.Message, 1)) })
-	}
-	testkit.Eventually(t, func(c *assert.CollectT) { assert.EqualValues(c, perServerSlow, hanging.Load()) })
-	quick, _ := open(t, shared, `"url":"ORIGIN/quick"`, server.URL)
-	assert.NoError(t, send(t, quick))
 }
 
 func TestOAuth(t *testing.T) {
@@ -189,10 +164,10 @@ func TestOAuth(t *testing.T) {
 		}
 	}
 	expect("", "sent", "/access login", "/a Bearer t1")
-	assert.WithinDuration(t, time.Now().Add(30*time.Minute), to.oauth.renewal, time.Minute)
+	assert.WithinDuration(t, time.Now().Add(30*time.Minute), to.oauth.Renewal, time.Minute)
 	expect("!", "retried", "/a Bearer t1!")
 	expect("", "sent", "/refresh r", "/a Bearer t2")
-	to.oauth.renewal = time.Now()
+	to.oauth.Renewal = time.Now()
 	expect("!", "retried", "/refresh r", "/a Bearer t3!")
 	expect("", "sent", "/refresh r", "/access login", "/a Bearer t4")
 

@@ -1,4 +1,4 @@
-package rest
+package httpconn
 
 import (
 	"fmt"
@@ -15,36 +15,40 @@ import (
 
 const longestRetryAfter = time.Hour
 
-type reply struct {
-	status int
+// Reply is what a server has answered.
+type Reply struct {
+	Status int
+	Body   []byte
+	// Cut says why the Body is not whole, if it is not.
+	Cut    error
 	header http.Header
-	body   []byte
 }
 
-func (r *reply) succeeded() bool { return r.status/100 == 2 }
+// Succeeded reports whether the status is 2xx.
+func (r *Reply) Succeeded() bool { return r.Status/100 == 2 }
 
-// refuses reports whether the row is at fault, and not the server or the credentials.
-func (r *reply) refuses() bool {
+// Refuses reports whether the row is at fault, and not the server or the credentials.
+func (r *Reply) Refuses() bool {
 	passing := []int{http.StatusUnauthorized, http.StatusProxyAuthRequired, http.StatusRequestTimeout, http.StatusTooManyRequests}
-	return r.status/100 == 4 && !slices.Contains(passing, r.status)
+	return r.Status/100 == 4 && !slices.Contains(passing, r.Status)
 }
 
-func (r *reply) statusLine() string {
-	return strings.TrimSpace(fmt.Sprint(r.status, " ", http.StatusText(r.status)))
+func (r *Reply) statusLine() string {
+	return strings.TrimSpace(fmt.Sprint(r.Status, " ", http.StatusText(r.Status)))
 }
 
-// describe returns the status and the start of the body, less the secrets that a server may echo.
-func (r *reply) describe(hidden secrets, limit int) string {
-	text := string(r.body)
-	if location := r.header.Get("Location"); r.status/100 == 3 && location != "" {
+// Describe returns the status and the start of the body, less the secrets that a server may echo.
+func (r *Reply) Describe(hidden Secrets, limit int) string {
+	text := string(r.Body)
+	if location := r.header.Get("Location"); r.Status/100 == 3 && location != "" {
 		text = "a redirect that is not followed, to " + props.MaskURL(location)
 	}
-	text = strings.Join(strings.Fields(hidden.hide(text)), " ")
+	text = strings.Join(strings.Fields(hidden.Hide(text)), " ")
 	return strings.TrimSuffix(r.statusLine()+": "+value.Excerpt(text, limit), ": ")
 }
 
-// obey adds the pause that Retry-After asks for, if any.
-func (r *reply) obey(err error) error {
+// Obey adds the pause that Retry-After asks for, if any.
+func (r *Reply) Obey(err error) error {
 	var pause time.Duration
 	asked := r.header.Get("Retry-After")
 	// ParseUint gives its largest value for a number that is too long, and 0 for a date.

@@ -1,10 +1,9 @@
-package rest
+package httpconn
 
 import (
 	"cmp"
 	"fmt"
 	"html"
-	"maps"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -15,14 +14,11 @@ import (
 	"runnel/internal/props"
 )
 
-// secrets are the texts of a request that must not be shown if they come back.
-type secrets []string
+// Secrets are the texts of a request that must not be shown if they come back.
+type Secrets []string
 
-// anyOrigin makes a URL of a path or a query.
-const anyOrigin = "http://h/"
-
-// secretsOf finds them in a request as it was sent, since a template may be a part of one.
-func secretsOf(address string, header http.Header, fields map[string]string) (found secrets) {
+// SecretsOf finds them in a request as it was sent, since a template may be a part of one.
+func SecretsOf(address string, header http.Header, fields map[string]string) (found Secrets) {
 	for _, given := range props.URLSecrets(address) {
 		for _, secret := range given {
 			decoded, _ := url.PathUnescape(secret)
@@ -50,8 +46,8 @@ func secretsOf(address string, header http.Header, fields map[string]string) (fo
 	return found
 }
 
-// hide masks the secrets in a text, which it also makes valid UTF-8.
-func (s secrets) hide(text string) string {
+// Hide masks the secrets in a text, which it also makes valid UTF-8.
+func (s Secrets) Hide(text string) string {
 	text = strings.ToValidUTF8(text, "?")
 	slices.SortFunc(s, func(a, b string) int { return cmp.Or(cmp.Compare(len(b), len(a)), cmp.Compare(a, b)) })
 	for _, secret := range slices.Compact(slices.Clone(s)) {
@@ -91,8 +87,8 @@ func spellings(r rune) string {
 	return fmt.Sprintf(`(?i:%s|%s|&#0*%d;|&#x0*%x;|%s|\\?%s)`, inURL, inJSON, r, r, named, plain)
 }
 
-// hideIn is for the errors of net/http, which quote a reply that it cannot parse.
-func (s secrets) hideIn(err error) error { return &maskedError{err, s.hide(err.Error())} }
+// HideIn is for the errors of net/http, which quote a reply that it cannot parse.
+func (s Secrets) HideIn(err error) error { return &maskedError{err, s.Hide(err.Error())} }
 
 type maskedError struct {
 	error
@@ -101,19 +97,3 @@ type maskedError struct {
 
 func (e *maskedError) Error() string { return e.text }
 func (e *maskedError) Unwrap() error { return e.error }
-
-// masked returns an address without its secrets. It goes by the keys, since the action may have been changed since.
-func (a address) masked() address {
-	masked := maps.Clone(a)
-	for key, text := range a {
-		switch {
-		case key == pathKey:
-			masked[key] = strings.TrimPrefix(props.MaskURL(anyOrigin+text), anyOrigin)
-		case strings.HasPrefix(key, "?"):
-			masked[key] = strings.TrimPrefix(props.MaskURL(anyOrigin+"?"+text), anyOrigin+"?")
-		case props.IsSecretField(strings.Trim(key, "=+")):
-			masked[key] = props.Mask
-		}
-	}
-	return masked
-}

@@ -1,4 +1,5 @@
-package rest
+// Package httpconn makes the HTTP requests of connectors: pooled connections, URL templates, oAuth and secrets.
+package httpconn
 
 import (
 	"context"
@@ -19,8 +20,8 @@ const (
 	mostRedirects            = 5
 )
 
-// pool has the servers that running actions use.
-type pool struct {
+// Pool has the servers that running connectors use.
+type Pool struct {
 	mu      sync.Mutex
 	servers map[serverKey]*server
 }
@@ -41,7 +42,7 @@ type server struct {
 	http *http.Client
 }
 
-func (p *pool) join(key serverKey) *server {
+func (p *Pool) join(key serverKey) *server {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.servers == nil {
@@ -54,7 +55,7 @@ func (p *pool) join(key serverKey) *server {
 	return p.servers[key]
 }
 
-func (p *pool) leave(s *server) {
+func (p *Pool) leave(s *server) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if s.users--; s.users == 0 {
@@ -78,7 +79,7 @@ func (s *server) client() (*http.Client, error) {
 	dialer := &net.Dialer{Timeout: connectTime}
 	s.http = &http.Client{CheckRedirect: checkRedirect, Transport: &http.Transport{
 		Proxy: http.ProxyFromEnvironment, TLSClientConfig: throughProxy, TLSHandshakeTimeout: connectTime,
-		MaxConnsPerHost: perServer, MaxIdleConnsPerHost: perServer, IdleConnTimeout: idleTime, MaxResponseHeaderBytes: longestReply,
+		MaxConnsPerHost: perServer, MaxIdleConnsPerHost: perServer, IdleConnTimeout: idleTime, MaxResponseHeaderBytes: LongestReply,
 		DialContext: dialer.DialContext,
 		DialTLSContext: func(ctx context.Context, network, address string) (net.Conn, error) {
 			secure, err := s.tls.Load()

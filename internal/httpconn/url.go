@@ -1,4 +1,4 @@
-package rest
+package httpconn
 
 import (
 	"bytes"
@@ -20,17 +20,18 @@ import (
 
 const longestURL = 8 << 10
 
-// endpoint is a URL, cut where a template may begin.
-type endpoint struct {
-	// origin is the scheme, host and port, and resource all that follows.
-	origin, resource string
-	// header has the URL's credentials, if any.
-	header http.Header
+// Endpoint is a URL, cut where a template may begin.
+type Endpoint struct {
+	// Origin is the scheme, host and port, and Resource all that follows.
+	Origin, Resource string
+	// Header has the URL's credentials, if any.
+	Header http.Header
 }
 
 var originAndResource = regexp.MustCompile(`(?is)^(https?://[^/?#]*)(.*)$`)
 
-func parseEndpoint(text string) (*endpoint, error) {
+// ParseEndpoint refuses a URL in which a template could choose the server.
+func ParseEndpoint(text string) (*Endpoint, error) {
 	if len(text) > longestURL {
 		return nil, errors.New("url: it can be at most 8 KiB")
 	}
@@ -50,9 +51,9 @@ func parseEndpoint(text string) (*endpoint, error) {
 	if port, err := strconv.ParseUint(cmp.Or(parsed.Port(), "80"), 10, 16); err != nil || port == 0 {
 		return nil, invalid
 	}
-	e := &endpoint{origin: parsed.Scheme + "://" + strings.ReplaceAll(strings.ToLower(parsed.Host), "%", "%25"), resource: parts[2], header: http.Header{}}
+	e := &Endpoint{Origin: parsed.Scheme + "://" + strings.ReplaceAll(strings.ToLower(parsed.Host), "%", "%25"), Resource: parts[2], Header: http.Header{}}
 	if password, _ := parsed.User.Password(); parsed.User != nil {
-		e.header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(parsed.User.Username()+":"+password)))
+		e.Header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(parsed.User.Username()+":"+password)))
 	}
 	return e, nil
 }
@@ -60,8 +61,8 @@ func parseEndpoint(text string) (*endpoint, error) {
 // ownEscaping finds calls of urlquery, after which a value would be escaped twice.
 var ownEscaping = regexp.MustCompile(`(\{\{(?:[^{}]*[\s|(])?)urlquery\b`)
 
-// splitURL returns the templates of the path and of each parameter.
-func splitURL(resource string) (path string, parameters []string) {
+// SplitURL returns the templates of the path and of each parameter.
+func SplitURL(resource string) (path string, parameters []string) {
 	resource, _, _ = cutTemplate(ownEscaping.ReplaceAllString(resource, "${1}print"), '#')
 	path, resource, more := cutTemplate(resource, '?')
 	for more {
@@ -91,18 +92,20 @@ func isReserved(r rune) bool {
 }
 
 var (
-	printInQuery = sinks.PlacePrinter(func(r rune, _ bool) bool { return isReserved(r) })
+	// PrintInQuery escapes a value for a parameter.
+	PrintInQuery = sinks.PlacePrinter(func(r rune, _ bool) bool { return isReserved(r) })
 	printURL     = sinks.PlacePrinter(func(r rune, _ bool) bool { return isReserved(r) && !strings.ContainsRune("!$&'()*+,;=:@[]/?%", r) })
 )
 
 // escapeURL escapes what a URL's own text should have. Otherwise net/url would encode the path anew, and turn %2F into /.
 func escapeURL(resource string) string { return string(printURL(nil, value.NewText(resource))) }
 
-// emptyMark is printed for an empty value, until mendPath sees whether that is all of a segment.
+// emptyMark is printed for an empty value, until MendPath sees whether that is all of a segment.
 const emptyMark = "\x00"
 
-func printInPath(dst []byte, v value.Value) []byte {
-	if printed := printInQuery(dst, v); len(printed) > len(dst) {
+// PrintInPath escapes a value for a path, which then needs MendPath.
+func PrintInPath(dst []byte, v value.Value) []byte {
+	if printed := PrintInQuery(dst, v); len(printed) > len(dst) {
 		return printed
 	}
 	return append(dst, emptyMark...)
@@ -114,8 +117,8 @@ var (
 	dotSegment = regexp.MustCompile(`(/|%2F|%5C)(\.\.?(?:$|[/?]|%2F|%5C|%3B))`)
 )
 
-// mendPath keeps values from naming the parent of the resource that the template means.
-func mendPath(path []byte) []byte {
+// MendPath keeps values from naming the parent of the resource that the template means.
+func MendPath(path []byte) []byte {
 	for emptySegment.Match(path) {
 		path = emptySegment.ReplaceAll(path, []byte("/"+sinks.MissingName+"${1}"))
 	}

@@ -1,4 +1,4 @@
-package rest
+package httpconn
 
 import (
 	"cmp"
@@ -17,8 +17,8 @@ import (
 	"runnel/sql/value"
 )
 
-// oauth keeps a token, which is the JSON object that a server answers with, and makes an action's headers from it.
-type oauth struct {
+// OAuth keeps a token, which is the JSON object that a server answers with, and makes headers from it.
+type OAuth struct {
 	access, refresh *grant
 	lifetime        *template.Template
 	templates       headerTemplates
@@ -26,8 +26,8 @@ type oauth struct {
 	token props.Set
 	// signed is nil while a new token is needed.
 	signed http.Header
-	// renewal is zero for a token that lasts until it is refused.
-	renewal time.Time
+	// Renewal is zero for a token that lasts until it is refused.
+	Renewal time.Time
 	// missing notes that a template has printed a value that the token lacks.
 	missing bool
 }
@@ -43,13 +43,13 @@ type grantConfig struct {
 
 // grant is a request for a token.
 type grant struct {
-	*endpoint
+	*Endpoint
 	headers headerTemplates
 	body    *template.Template
 }
 
-// parseOAuth returns nil if there is no URL to ask, as when a form was left blank.
-func parseOAuth(set props.Set, headers map[string]string) (*oauth, error) {
+// ParseOAuth returns nil if there is no URL to ask, as when a form was left blank.
+func ParseOAuth(set props.Set, headers map[string]string) (*OAuth, error) {
 	var given struct {
 		Access  props.Set `json:"access"`
 		Refresh props.Set `json:"refresh"`
@@ -59,7 +59,7 @@ func parseOAuth(set props.Set, headers map[string]string) (*oauth, error) {
 	if err == nil && access.URL == "" && refresh.URL == "" {
 		return nil, nil
 	}
-	o := new(oauth)
+	o := new(OAuth)
 	if err == nil {
 		err = o.parse(&access, &refresh, headers)
 	}
@@ -69,7 +69,7 @@ func parseOAuth(set props.Set, headers map[string]string) (*oauth, error) {
 	return o, nil
 }
 
-func (o *oauth) parse(access, refresh *grantConfig, headers map[string]string) (err error) {
+func (o *OAuth) parse(access, refresh *grantConfig, headers map[string]string) (err error) {
 	if access.URL == "" {
 		return errors.New("access.url is required")
 	}
@@ -92,12 +92,12 @@ func (o *oauth) parse(access, refresh *grantConfig, headers map[string]string) (
 	return err
 }
 
-func (o *oauth) parseGrant(c *grantConfig) (g *grant, err error) {
+func (o *OAuth) parseGrant(c *grantConfig) (g *grant, err error) {
 	if strings.Contains(c.URL, "{{") {
 		return nil, errors.New("url: it cannot be a template")
 	}
 	g = new(grant)
-	if g.endpoint, err = parseEndpoint(c.URL); err != nil {
+	if g.Endpoint, err = ParseEndpoint(c.URL); err != nil {
 		return nil, err
 	}
 	if g.headers, err = o.parseHeaders(c.Headers); err != nil {
@@ -107,17 +107,17 @@ func (o *oauth) parseGrant(c *grantConfig) (g *grant, err error) {
 	return g, err
 }
 
-func (o *oauth) parseHeaders(headers map[string]string) (parsed headerTemplates, err error) {
+func (o *OAuth) parseHeaders(headers map[string]string) (parsed headerTemplates, err error) {
 	parsed = headerTemplates{}
 	for name, text := range headers {
-		if parsed[name], err = parseHeader(name, text, o.noting(printInHeader)); err != nil {
+		if parsed[name], err = ParseHeader(name, text, o.noting(PrintInHeader)); err != nil {
 			return nil, err
 		}
 	}
 	return parsed, nil
 }
 
-func (o *oauth) noting(print template.Printer) template.Printer {
+func (o *OAuth) noting(print template.Printer) template.Printer {
 	return func(dst []byte, v value.Value) []byte {
 		o.missing = o.missing || v.IsNull()
 		return print(dst, v)
@@ -125,7 +125,7 @@ func (o *oauth) noting(print template.Printer) template.Printer {
 }
 
 // render runs a template over the token. The template's own error could quote that, and is left out.
-func (o *oauth) render(t *template.Template) (text string, ok bool) {
+func (o *OAuth) render(t *template.Template) (text string, ok bool) {
 	const depth = 128
 	arena := new(value.Arena)
 	token, err := value.ParseJSON(props.JSON(o.token), depth, arena)
@@ -136,7 +136,7 @@ func (o *oauth) render(t *template.Template) (text string, ok bool) {
 	return string(rendered), err == nil && !o.missing
 }
 
-func (o *oauth) renderHeaders(templates headerTemplates) (http.Header, error) {
+func (o *OAuth) renderHeaders(templates headerTemplates) (http.Header, error) {
 	header := http.Header{}
 	for name, t := range templates {
 		text, ok := o.render(t)
@@ -148,20 +148,21 @@ func (o *oauth) renderHeaders(templates headerTemplates) (http.Header, error) {
 	return header, nil
 }
 
-func (o *oauth) expire() { o.signed = nil }
+// Expire has the next request get a new token.
+func (o *OAuth) Expire() { o.signed = nil }
 
-// headers returns the action's headers, after getting a token if half of the last one's time is over.
-func (o *oauth) headers(ctx context.Context, callerOf func(*endpoint) *caller) (_ http.Header, err error) {
-	if o.signed != nil && (o.renewal.IsZero() || time.Now().Before(o.renewal)) {
+// Headers returns the headers, after getting a token if half of the last one's time is over.
+func (o *OAuth) Headers(ctx context.Context, client *Client) (_ http.Header, err error) {
+	if o.signed != nil && (o.Renewal.IsZero() || time.Now().Before(o.Renewal)) {
 		return o.signed, nil
 	}
-	o.expire()
+	o.Expire()
 	if o.refresh != nil && o.token != nil {
-		err = o.ask(ctx, o.refresh, callerOf(o.refresh.endpoint))
+		err = o.ask(ctx, o.refresh, client)
 	}
 	// A server that asks for a pause, or is out of reach, has not turned the refresh token down.
 	if o.signed == nil && (err == nil || errors.Is(err, errNoToken)) {
-		err = o.ask(ctx, o.access, callerOf(o.access.endpoint))
+		err = o.ask(ctx, o.access, client)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("oAuth: %w", err)
@@ -172,24 +173,24 @@ func (o *oauth) headers(ctx context.Context, callerOf func(*endpoint) *caller) (
 var errNoToken = errors.New("no usable token")
 
 // ask never shows a reply's body, which may hold a token, and never blames the row.
-func (o *oauth) ask(ctx context.Context, g *grant, server *caller) error {
-	header := g.header.Clone()
-	header.Set("Content-Type", contentTypes["json"])
+func (o *OAuth) ask(ctx context.Context, g *grant, client *Client) error {
+	header := g.Header.Clone()
+	header.Set("Content-Type", ContentTypes["json"])
 	own, err := o.renderHeaders(g.headers)
 	body, ok := o.render(g.body)
 	if maps.Copy(header, own); err != nil || !ok {
 		return fmt.Errorf("%w: the request for one names a value that the last one lacks", errNoToken)
 	}
-	resource, _, _ := strings.Cut(g.resource, "#")
-	answer, err := server.call(ctx, http.MethodPost, resource, header, []byte(body))
+	resource, _, _ := strings.Cut(g.Resource, "#")
+	answer, err := client.Call(ctx, g.Endpoint, http.MethodPost, resource, header, []byte(body))
 	if err != nil {
-		return errors.New(g.origin + ": " + secretsOf(g.origin+resource, header, nil).hide(err.Error()))
+		return errors.New(g.Origin + ": " + SecretsOf(g.Origin+resource, header, nil).Hide(err.Error()))
 	}
-	token, err := props.Parse(answer.body)
-	switch failure := fmt.Errorf("%s answered %s", g.origin, answer.statusLine()); {
-	case answer.status/100 == 5 || answer.status == http.StatusTooManyRequests:
-		return answer.obey(failure)
-	case !answer.succeeded():
+	token, err := props.Parse(answer.Body)
+	switch failure := fmt.Errorf("%s answered %s", g.Origin, answer.statusLine()); {
+	case answer.Status/100 == 5 || answer.Status == http.StatusTooManyRequests:
+		return answer.Obey(failure)
+	case !answer.Succeeded():
 		return fmt.Errorf("%w: %w", errNoToken, failure)
 	case err != nil:
 		return fmt.Errorf("%w: %w, but not with a JSON object", errNoToken, failure)
@@ -199,9 +200,9 @@ func (o *oauth) ask(ctx context.Context, g *grant, server *caller) error {
 		return fmt.Errorf("%w: %w", errNoToken, err)
 	}
 	lifetime, _ := o.render(o.lifetime)
-	o.renewal = time.Time{}
+	o.Renewal = time.Time{}
 	if seconds, _ := strconv.ParseUint(lifetime, 10, 32); seconds > 0 {
-		o.renewal = time.Now().Add(time.Duration(seconds) * time.Second / 2)
+		o.Renewal = time.Now().Add(time.Duration(seconds) * time.Second / 2)
 	}
 	return nil
 }

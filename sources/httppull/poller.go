@@ -1,0 +1,199 @@
+package httppull
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"sync"
+	"time"
+
+	"runnel/internal/health"
+	"runnel/internal/httpconn"
+	"runnel/internal/journal"
+	"runnel/internal/outbox"
+	"runnel/internal/props"
+	"runnel/sources"
+	"runnel/sql/value"
+)
+
+// stallPause is the wait before a journal that refused a reply is tried again.
+const stallPause = time.Second
+
+// poller is a running source. What it remembers follows from its replies in the journal, so the two always agree.
+type poller struct {
+	*settings
+	topic     []byte
+	client    *httpconn.Client
+	to        sources.Receiver
+	jsonDepth int
+
+	// id marks its messages, so that it learns nothing from those of other settings.
+	id     uint16
+	states props.Set
+	last   [sha256.Size]byte
+	arena  value.Arena
+
+	cancel        context.CancelFunc
+	settled, done chan struct{}
+	mu            sync.Mutex
+	link          health.Link
+}
+
+func start(p *poller) *poller {
+	sum := sha256.Sum256(fmt.Append(nil, p.endpoint.Origin, p.endpoint.Resource, p.Body, string(props.JSON(p.States))))
+	p.id, p.states = binary.BigEndian.Uint16(sum[:]), maps.Clone(p.States)
+	var ctx context.Context
+	ctx, p.cancel = context.WithCancel(context.Background())
+	p.settled, p.done = make(chan struct{}), make(chan struct{})
+	close(p.settled) // nothing is missed by not waiting for the first reply
+	go p.run(ctx)
+	return p
+}
+
+func (p *poller) run(ctx context.Context) {
+	defer close(p.done)
+	defer p.client.Close()
+	p.to.Tail(func(m *journal.Message) {
+		if m.ID == p.id && bytes.Equal(m.Topic, p.topic) {
+			p.remember(m.Payload)
+		}
+	})
+	ticker := time.NewTicker(time.Duration(p.Interval))
+	defer ticker.Stop()
+	for ctx.Err() == nil {
+		tried, err := time.Now(), p.poll(ctx)
+		p.mu.Lock()
+		if p.link.Tried = tried; err == nil {
+			p.link.Up()
+		} else {
+			p.link.Down(err)
+		}
+		p.mu.Unlock()
+		if pause, asked := errors.AsType[*outbox.Pause](err); asked {
+			wait(ctx, time.After(pause.For))
+		}
+		wait(ctx, ticker.C)
+	}
+}
+
+func wait(ctx context.Context, until <-chan time.Time) {
+	select {
+	case <-until:
+	case <-ctx.Done():
+	}
+}
+
+func (p *poller) poll(ctx context.Context) error {
+	payload, err := p.ask(ctx)
+	if err != nil || p.Incremental && sha256.Sum256(payload) == p.last {
+		return err
+	}
+	if len(payload) == 0 || string(bytes.TrimSpace(payload)) == "[]" {
+		p.remember(payload) // but the flash is spared
+		return nil
+	}
+	var batch journal.Batch
+	batch.Add(&journal.Message{Topic: p.topic, Payload: payload, ID: p.id, Flags: journal.WithQoS(1)})
+	for p.to.Append(&batch) != nil && ctx.Err() == nil { // the stream's status says why
+		wait(ctx, time.After(stallPause))
+	}
+	p.remember(payload)
+	return nil
+}
+
+func (p *poller) ask(ctx context.Context) ([]byte, error) {
+	header, err := p.header(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer p.arena.Reset()
+	states, _ := value.ParseJSON(props.JSON(p.states), p.jsonDepth, &p.arena) // it has just been written
+	resource, err := p.resource(states, &p.arena)
+	if err != nil {
+		return nil, err
+	}
+	var body []byte
+	if p.BodyType != bodyNone && p.Method != http.MethodGet {
+		body = []byte(p.Body)
+	}
+	origin := p.endpoint.Origin
+	hidden := httpconn.SecretsOf(origin+resource, header, nil)
+	switch reply, err := p.client.Call(ctx, p.endpoint, p.Method, resource, header, body); {
+	case err != nil:
+		return nil, fmt.Errorf("%s: %w", origin, hidden.HideIn(err))
+	case !reply.Succeeded():
+		if p.oauth != nil && reply.Status == http.StatusUnauthorized {
+			p.oauth.Expire()
+		}
+		return nil, reply.Obey(fmt.Errorf("%s answered %s", origin, reply.Describe(hidden, 200)))
+	case errors.Is(reply.Cut, httpconn.ErrTooLong):
+		return nil, fmt.Errorf("%s: the reply is larger than limits.payloadSize", origin)
+	case reply.Cut != nil:
+		return nil, fmt.Errorf("%s: the reply is cut short: %w", origin, reply.Cut)
+	default:
+		return reply.Body, nil
+	}
+}
+
+func (p *poller) header(ctx context.Context) (http.Header, error) {
+	header := p.endpoint.Header.Clone()
+	if header.Set("Accept", "application/json"); p.BodyType != bodyNone && p.Method != http.MethodGet {
+		header.Set("Content-Type", httpconn.ContentTypes[p.BodyType])
+	}
+	if p.oauth != nil {
+		signed, err := p.oauth.Headers(ctx, p.client)
+		maps.Copy(header, signed)
+		return header, err
+	}
+	for name, text := range p.Headers {
+		header.Set(name, text)
+	}
+	return header, nil
+}
+
+// remember gives each state the last value that a row of the reply has under its name.
+func (p *poller) remember(payload []byte) {
+	if p.last = sha256.Sum256(payload); len(p.states) == 0 {
+		return
+	}
+	defer p.arena.Reset()
+	reply, err := value.ParseJSON(bytes.TrimPrefix(payload, []byte("\uFEFF")), p.jsonDepth, &p.arena)
+	if err != nil {
+		return // the rules count it
+	}
+	rows := []value.Value{reply}
+	if reply.Kind() == value.Array {
+		rows = reply.Elements(&p.arena)
+	}
+	for _, row := range rows {
+		for name := range p.states {
+			if v := row.Member(name, &p.arena); !v.IsNull() {
+				p.states[name] = v.AppendJSON(nil)
+			}
+		}
+	}
+}
+
+// Settled implements sources.Source.
+func (p *poller) Settled() <-chan struct{} { return p.settled }
+
+// Status implements sources.Source.
+func (p *poller) Status() health.Link {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.link
+}
+
+// Suspend implements sources.Source.
+func (p *poller) Suspend() { p.Stop() }
+
+// Stop implements sources.Source.
+func (p *poller) Stop() {
+	p.cancel()
+	<-p.done
+}
