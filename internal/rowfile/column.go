@@ -2,6 +2,8 @@ package rowfile
 
 import (
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 
 	"runnel/internal/codec"
@@ -22,17 +24,20 @@ type column struct {
 	decimal marks
 	order   orders
 	// isNumber and isDate say that most cells are such, so that other spellings are looked for.
-	isNumber, isDate, trustsPoint bool
-	lastDay                       rememberedDay
+	isNumber, isDate bool
+	// delimiter is the file's, and chosen says that an option gave the decimal mark.
+	delimiter string
+	chosen    bool
+	lastDay   rememberedDay
 }
 
 func newColumn(name string, options Options) *column {
 	key := append(value.NewText(name).AppendJSON([]byte(",")), ':')
-	return &column{key: key, decimal: marksNamed[options.Decimal], order: ordersNamed[options.DateOrder]}
+	return &column{key: key, decimal: marksNamed[options.Decimal], order: ordersNamed[options.DateOrder], chosen: options.Decimal != ""}
 }
 
 func (c *column) see(cell string) {
-	if cell == "" {
+	if cell == "" || isNoValue(cell) {
 		return
 	}
 	c.filled++
@@ -45,7 +50,17 @@ func (c *column) see(cell string) {
 		c.dates++
 		c.doubtedDate = c.doubtedDate || date.isDoubtful()
 		c.order = narrow(c.order, date.fits)
+	} else if version.MatchString(cell) {
+		c.hasIDs = true
 	}
+}
+
+// version makes text of the 1.10 in its column.
+var version = regexp.MustCompile(`^\d+(\.\d+){2,}$`)
+
+// isNoValue reports whether a cell is what people write in place of a number that they lack.
+func isNoValue(cell string) bool {
+	return len(cell) <= 4 && slices.Contains([]string{"-", "na", "n/a", "#n/a", "nan", "null"}, strings.ToLower(cell))
 }
 
 func (c *column) hasNumbers() bool { return c.isNumber && c.numbers > 1 }
@@ -72,8 +87,7 @@ func settle(columns []*column, delimiter string) (settled bool) {
 	}
 	settled = true
 	for _, c := range columns {
-		// Semicolons come from where the comma is the decimal mark. Elsewhere 1.234 is what it seems.
-		c.decimal, c.order, c.trustsPoint = narrow(c.decimal, decimal), narrow(c.order, order), delimiter != ";"
+		c.decimal, c.order, c.delimiter = narrow(c.decimal, decimal), narrow(c.order, order), delimiter
 		if c.isNumber && c.doubtedNumber && c.decimal == eitherMark || c.isDate && c.doubtedDate && c.order == eitherOrder {
 			settled = false
 		}
@@ -106,9 +120,12 @@ func (c *column) appendCell(dst []byte, cell string, padded bool) ([]byte, error
 
 // appendSpelt returns nil for a cell that is neither a number nor a date in some country's spelling.
 func (c *column) appendSpelt(dst []byte, cell string) ([]byte, error) {
-	if c.isNumber {
+	if c.isNumber && c.numbers > 0 && isNoValue(cell) {
+		return append(dst, "null"...), nil
+	}
+	if c.isNumber || c.numbers > 0 && strings.ContainsAny(cell, "eE") {
 		number := withUsualSign(cell)
-		if fits := numberMarks(number); fits != noMark {
+		if fits := numberMarks(number); fits != noMark && (!c.chosen || fits&c.decimal != 0) {
 			return c.appendNumber(dst, number, fits)
 		}
 	}
@@ -121,7 +138,10 @@ func (c *column) appendSpelt(dst []byte, cell string) ([]byte, error) {
 func (c *column) appendNumber(dst []byte, cell string, fits marks) ([]byte, error) {
 	c.decimal = narrow(c.decimal, fits)
 	mark := narrow(fits, c.decimal)
-	if mark == eitherMark && (strings.Contains(cell, comma) || strings.Contains(cell, point) && !c.trustsPoint) {
+	// Semicolons come from where the comma is the decimal mark. Elsewhere 1.234 is what it seems,
+	// and between commas a stray "1,5" is too little to make it thousands.
+	pointInDoubt := mark == eitherMark && c.delimiter == ";" || mark == decimalComma && fits == eitherMark && c.delimiter == comma && !c.chosen
+	if mark == eitherMark && strings.Contains(cell, comma) || pointInDoubt && strings.Contains(cell, point) {
 		return nil, &Doubt{fmt.Sprintf("%s could have decimals or thousands", cell), "decimal", []string{`"."`, `","`}}
 	}
 	return appendNumber(dst, cell, mark), nil

@@ -43,9 +43,11 @@ func (d *document) cutPiece(text []byte) (size int, open bool) {
 
 // cutObject cuts an object, or else what stands in the place of one.
 func cutObject(text []byte) (size int, open bool) {
-	depth, quoted := 0, false
+	// brackets are those that are open, and last is the last byte that is no space.
+	brackets, quoted, last := make([]byte, 0, 32), false, byte(0)
 	for i := 0; i < len(text); i++ {
-		switch c := text[i]; {
+		c := text[i]
+		switch {
 		case quoted && c == '\\':
 			i++
 		case c == '"':
@@ -53,14 +55,20 @@ func cutObject(text []byte) (size int, open bool) {
 		case quoted && c == '\n':
 			return i, false // JSON has no such text, so the next line is the best place to go on
 		case quoted:
-		case c == '{':
-			depth++
-		case c == '}':
-			if depth--; depth <= 0 {
+		case c == '{' && last != ':' && bytes.HasSuffix(brackets, []byte("{")):
+			return i, false // the object is torn, and this is the next
+		case c == '{' || c == '[':
+			brackets = append(brackets, c)
+		case len(brackets) == 0 && (c == ',' || c == ']' || c == '\n'):
+			return i, false
+		case c == '}' || c == ']':
+			if len(brackets) <= 1 {
 				return i + 1, false
 			}
-		case depth == 0 && (c == ',' || c == ']' || c == '\n'):
-			return i, false
+			brackets = brackets[:len(brackets)-1]
+		}
+		if c > ' ' {
+			last = c
 		}
 	}
 	return len(text), true

@@ -61,7 +61,7 @@ func newSample(text string, whole bool, delimiter string) *sample {
 	return s
 }
 
-// findHeader passes over the lines that are too narrow to name the columns.
+// findHeader passes over the lines that fill at most half of the columns, or are such as "Plant:;North".
 func (s *sample) findHeader() int {
 	counts, usual := map[int]int{}, 0
 	for _, r := range s.records {
@@ -70,7 +70,10 @@ func (s *sample) findHeader() int {
 			usual = width
 		}
 	}
-	header := max(0, slices.IndexFunc(s.records, func(r record) bool { return r.width() >= usual }))
+	const longestTitle = 30
+	header := max(0, slices.IndexFunc(s.records[:min(len(s.records), longestTitle)], func(r record) bool {
+		return r.width()*2 > usual && (r.width() >= usual || !strings.HasSuffix(r[0], ":"))
+	}))
 	if header > 0 && s.records[header].looksLikeData() {
 		return header - 1 // the header it is that lacks names
 	}

@@ -108,7 +108,7 @@ func NewReader(name string, src io.Reader, options Options) (*Reader, error) {
 }
 
 var (
-	jsonStart   = regexp.MustCompile(`^\s*(\{\s*["}]|\[\s*[\[\]{])`)
+	jsonStart   = regexp.MustCompile(`^\s*(\{\s*["}]|\[\s*[\[\]{"]|\[[-\d., ]*\]\s*(\n|$))`)
 	spansLines  = regexp.MustCompile(`^\s*\{([^\n]*[{\[,])?[ \t\r]*\n`)
 	laterObject = regexp.MustCompile(`\n\{".*\}\r?\n`)
 )

@@ -25,7 +25,7 @@ func read(src io.Reader, options Options) string {
 	for err == nil {
 		var row []byte
 		if row, err = r.Next(); err == nil {
-			lines = append(lines, strings.TrimSpace(string(row)))
+			lines = append(lines, strings.ReplaceAll(strings.TrimSpace(string(row)), "\n", " "))
 		} else if _, skipped := errors.AsType[BadRow](err); skipped {
 			lines, err = append(lines, fmt.Sprintf("%d: %v", r.Line(), err)), nil
 		}
@@ -95,11 +95,23 @@ func TestDoubtsAndFaultsNameTheirLine(t *testing.T) {
 		{"a,,a\nx,y,z\n", Options{}, `{"a":"x","col1":"y","a_2":"z"}`},
 		{"a,b\n\"x\ny\",1\nx,61,5\nz,2\n", Options{}, `{"a":"x\ny","b":1}` + "\n4: the header has 2 cells and this row has 3\n" + `{"a":"z","b":2}`},
 		{"[\n {\"a\": \"}\"},\n", Options{}, `{"a": "}"}` + "\n3: the file ends inside an array, so it may be cut short"},
-		{"{\n \"a\": 1\n}\n{\"a\": 2}", Options{}, "{\n \"a\": 1\n}\n{\"a\": 2}"},
+		{"{\n \"a\": 1\n}\n{\"a\": 2}", Options{}, `{  "a": 1 } {"a": 2}`},
 		{`{"a":"` + strings.Repeat("x", 1<<20), Options{}, "1: the row is larger than limits.payloadSize, 1048576 bytes"},
 		{"a,b\n,kg\nx,1\ny,2\nz,3\nw,(4)\nTotal,2\n\n", Options{}, "2: this row looks like units, and is left out\n" +
 			`{"a":"x","b":1} {"a":"y","b":2} {"a":"z","b":3} {"a":"w","b":-4}` + "\n7: this last row looks like totals, and is left out"},
-		{"a,b\nx,n/a\nTotal,2\ny,3\n", Options{}, `{"a":"x","b":"n/a"} {"a":"Total","b":2} {"a":"y","b":3}`},
+		{"a,b\nx,n/a\nTotal,2\ny,3\n", Options{}, `{"a":"x","b":null} {"a":"Total","b":2} {"a":"y","b":3}`},
+		{"a,b\nx,on\ny,off,door\nz,off,door\n", Options{}, `{"a":"x","b":"on"}` + "\n3: the header has 2 cells and this row has 3\n4: the header has 2 cells and this row has 3"},
+		{"Plant:;North;\na;b;c\nx;y;z\n", Options{}, `{"a":"x","b":"y","c":"z"}`},
+		{"a,b,\nx,y,z\nu,v,w\n", Options{}, `{"a":"x","b":"y","col2":"z"} {"a":"u","b":"v","col2":"w"}`},
+		{"a,b\n1.234,\"1,2\"\n", Options{}, `2: 1.234 could have decimals or thousands; set decimal to "." or ","`},
+		{"a\n\"1,5\"\n\"1,500\"\n", Options{Decimal: "."}, `{"a":"1,5"} {"a":1500}`},
+		{"a\n1.10\n1.2.3\n", Options{}, `{"a":"1.10"} {"a":"1.2.3"}`},
+		{"a\noff\noff\noff\n1.5e-05\n", Options{}, `{"a":"off"} {"a":"off"} {"a":"off"} {"a":1.5e-05}`},
+		{"a,b\n,off\n1,on\n2,on\n", Options{}, `{"a":null,"b":"off"} {"a":1,"b":"on"} {"a":2,"b":"on"}`},
+		{"a,b\nx,\"cut", Options{}, "2: a quote is not closed, so the file may be cut short"},
+		{"{\"a\":0,\n{\"a\":[{},{}]}\n", Options{}, "{\"a\":0,\n{\"a\":[{},{}]}"},
+		{"[{\"a\":0,\n{\"a\":1}]", Options{}, "{\"a\":0,\n{\"a\":1}"},
+		{"[1,2]\n", Options{}, "1\n2"},
 		{"", Options{}, ""},
 	} {
 		expect(t, c.file, c.options, strings.ReplaceAll(c.want, "} {", "}\n{"))

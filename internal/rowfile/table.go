@@ -26,9 +26,11 @@ type table struct {
 	padded bool
 	rows   int64
 
-	cells []value.Value
-	arena value.Arena
-	row   []byte
+	// unclosed says that one of the cells begins with a quote that nothing ends.
+	unclosed bool
+	cells    []value.Value
+	arena    value.Arena
+	row      []byte
 }
 
 // delimiterLine is how a file tells Excel its delimiter.
@@ -66,6 +68,8 @@ func (t *table) sample(size int) *sample {
 func (t *table) readHeader(s *sample) error {
 	if t.options.Header != nil && !*t.options.Header {
 		return nil
+	} else if t.options.Header != nil {
+		s.header = 0
 	}
 	for range s.header + 1 {
 		if err := t.nextCells(); err != nil {
@@ -77,8 +81,11 @@ func (t *table) readHeader(s *sample) error {
 		return &Doubt{"this looks like a row, not the names of the columns", "header", []string{"true", "false"}}
 	}
 	t.padded = !slices.EqualFunc(t.header, t.cells, func(name string, cell value.Value) bool { return name == cell.Text() })
-	taken := map[string]bool{}
-	for i, given := range t.header[:t.header.width()] {
+	taken, width := map[string]bool{}, 0
+	for _, r := range s.records[s.header:] {
+		width = max(width, min(r.width(), len(t.header)))
+	}
+	for i, given := range t.header[:width] {
 		name := cmp.Or(codec.UnescapeFormula(given), codec.ColumnName(i))
 		if taken[name] {
 			name += "_" + strconv.Itoa(i)
@@ -111,8 +118,8 @@ func (t *table) survey(s *sample) (settled bool) {
 func (t *table) cutRecord(bytes []byte) (size int, open bool) {
 	var rest string
 	t.arena.Reset()
-	t.cells, rest, open = t.CutLine(t.cells[:0], value.BorrowText(bytes).Text(), &t.arena)
-	open = open || rest == "" || rest == "\r"
+	t.cells, rest, t.unclosed = t.CutLine(t.cells[:0], value.BorrowText(bytes).Text(), &t.arena)
+	open = t.unclosed || rest == "" || rest == "\r"
 	return len(bytes) - len(strings.TrimPrefix(strings.TrimPrefix(rest, "\r"), "\n")), open
 }
 
@@ -147,8 +154,10 @@ func (t *table) checkIsData() error {
 	case t.header == nil || len(t.columns) == 1:
 	case t.rows == 1:
 		r := newRecord(t.cells)
-		if unitLabel.MatchString(r[0]) && !r.looksLikeData() && slices.ContainsFunc(t.columns[:min(len(r), len(t.columns))], (*column).hasNumbers) {
-			return errors.New("this row looks like units, and is left out")
+		for i, c := range t.columns[:min(len(r), len(t.columns))] {
+			if c.hasNumbers() && (r[i] == "-" || r[i] != "" && !isNoValue(r[i])) && unitLabel.MatchString(r[0]) && !r.looksLikeData() {
+				return errors.New("this row looks like units, and is left out")
+			}
 		}
 	case len(t.buffer)-t.start < fewBlankRows && totalLabel.MatchString(t.cells[0].Text()):
 		for i, cell := range t.cells {
@@ -168,6 +177,9 @@ func (t *table) next() ([]byte, error) {
 	}
 	if err != nil {
 		return nil, err
+	}
+	if t.unclosed {
+		return nil, BadRow{errors.New("a quote is not closed, so the file may be cut short")}
 	}
 	t.widen(len(t.cells))
 	count := min(len(t.cells), len(t.columns))
