@@ -45,9 +45,10 @@ func (f *Format) check() error {
 		f.Compression = ""
 	}
 	f.Delimiter = cmp.Or(f.Delimiter, ",")
+	if err := codec.CheckDelimiter(f.Delimiter); err != nil {
+		return err
+	}
 	switch {
-	case strings.ContainsAny(f.Delimiter, "\"\r\n"):
-		return errors.New("delimiter: it cannot contain a quote or a line break")
 	case len(f.Fields) > 0 && len(f.ExcludeFields) > 0:
 		return errors.New("give fields or excludeFields, not both")
 	case len(slices.Compact(slices.Sorted(slices.Values(f.Fields)))) < len(f.Fields):

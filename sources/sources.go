@@ -55,6 +55,16 @@ type Source interface {
 	Suspend()
 }
 
+// SettledAtOnce is part of a Source that nobody need wait for.
+type SettledAtOnce struct{}
+
+// Settled implements Source.
+func (SettledAtOnce) Settled() <-chan struct{} {
+	settled := make(chan struct{})
+	close(settled)
+	return settled
+}
+
 // Connection is a named connection.
 type Connection interface {
 	Status() health.Link

@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -15,6 +16,14 @@ type Dialect struct {
 	Delimiter string
 	// EscapeFormulas puts a ' before text that a spreadsheet would compute.
 	EscapeFormulas bool
+}
+
+// CheckDelimiter refuses one that quoting could not tell from a cell.
+func CheckDelimiter(delimiter string) error {
+	if strings.ContainsAny(delimiter, "\"\r\n") {
+		return errors.New("delimiter: it cannot contain a quote or a line break")
+	}
+	return nil
 }
 
 // Table puts the members of rows under columns.

@@ -5,13 +5,13 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
 	"regexp"
 	"strings"
 
+	"runnel/internal/codec"
 	"runnel/internal/compress"
 	"runnel/internal/props"
 	"runnel/internal/textfile"
@@ -41,10 +41,8 @@ func (o *Options) Check() error {
 	if o.Delimiter == `\t` || strings.EqualFold(o.Delimiter, "tab") {
 		o.Delimiter = "\t"
 	}
-	if strings.ContainsAny(o.Delimiter, "\"\r\n") {
-		return errors.New("delimiter: it cannot contain a quote or a line break")
-	}
 	return cmp.Or(
+		codec.CheckDelimiter(o.Delimiter),
 		props.Choose("type", &o.Type, "", Lines, JSON, CSV),
 		props.Choose("decimal", &o.Decimal, "", point, comma),
 		props.Choose("date-order", &o.DateOrder, "", dayFirst, monthFirst, asWritten),

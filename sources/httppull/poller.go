@@ -27,6 +27,8 @@ const stallPause = time.Second
 // poller is a running source. What it remembers follows from its replies in the journal, so the two always agree.
 type poller struct {
 	*settings
+	// Nothing is missed by not waiting for the first reply.
+	sources.SettledAtOnce
 	topic     []byte
 	client    *httpconn.Client
 	to        sources.Receiver
@@ -38,10 +40,10 @@ type poller struct {
 	last   [sha256.Size]byte
 	arena  value.Arena
 
-	cancel        context.CancelFunc
-	settled, done chan struct{}
-	mu            sync.Mutex
-	link          health.Link
+	cancel context.CancelFunc
+	done   chan struct{}
+	mu     sync.Mutex
+	link   health.Link
 }
 
 func start(p *poller) *poller {
@@ -49,8 +51,7 @@ func start(p *poller) *poller {
 	p.id, p.states = binary.BigEndian.Uint16(sum[:]), maps.Clone(p.States)
 	var ctx context.Context
 	ctx, p.cancel = context.WithCancel(context.Background())
-	p.settled, p.done = make(chan struct{}), make(chan struct{})
-	close(p.settled) // nothing is missed by not waiting for the first reply
+	p.done = make(chan struct{})
 	go p.run(ctx)
 	return p
 }
@@ -178,9 +179,6 @@ func (p *poller) remember(payload []byte) {
 		}
 	}
 }
-
-// Settled implements sources.Source.
-func (p *poller) Settled() <-chan struct{} { return p.settled }
 
 // Status implements sources.Source.
 func (p *poller) Status() health.Link {

@@ -30,6 +30,7 @@ type server struct {
 // endpoint is a running source.
 type endpoint struct {
 	*server
+	sources.SettledAtOnce
 	stream, method, path string
 	to                   sources.Receiver
 }
@@ -68,13 +69,6 @@ func (s *server) retry(err error) {
 	s.link.Down(err)
 	s.stop = nil
 	time.AfterFunc(listenRetry, s.listen)
-}
-
-// Settled implements sources.Source.
-func (*endpoint) Settled() <-chan struct{} {
-	settled := make(chan struct{})
-	close(settled)
-	return settled
 }
 
 // Status implements sources.Source.

@@ -8,6 +8,11 @@ import (
 
 // Check checks what can be checked of a call before there is a row. It returns the arguments, Missing unless they are literals.
 func (c *Compiler) Check(declared *funcs.Func, node *sql.Call) []value.Value {
+	return c.check(declared, node, false)
+}
+
+// check with strictText also refuses a literal that would only convert to the text that is wanted.
+func (c *Compiler) check(declared *funcs.Func, node *sql.Call, strictText bool) []value.Value {
 	if err := declared.CheckCount(len(node.Args)); err != nil {
 		c.Refuse(node, "%v", err)
 		return nil
@@ -19,6 +24,8 @@ func (c *Compiler) Check(declared *funcs.Func, node *sql.Call) []value.Value {
 			var err error
 			if literals[i], err = param.Convert(literal.Value, new(value.Arena)); err != nil {
 				c.Refuse(arg, "%s: %v", node.Name, err)
+			} else if strictText && param.Type == funcs.Text && literal.Value.Kind() != value.Text {
+				c.Refuse(arg, "%s: %s must be text, not %v", node.Name, param.Name, literal.Value)
 			}
 		} else if param.Literal {
 			c.Refuse(arg, "%s: %s must be a literal, in quotes if it is text", node.Name, param.Name)

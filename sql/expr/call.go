@@ -71,24 +71,7 @@ type argument struct {
 // prepare checks what can be checked of a call before there is a row. It also returns the
 // arguments, converted where they are literals and else Missing.
 func (c *Compiler) prepare(declared *funcs.Func, node *sql.Call) (funcs.Call, []value.Value) {
-	if err := declared.CheckCount(len(node.Args)); err != nil {
-		c.Refuse(node, "%v", err)
-		return nil, nil
-	}
-	literals := make([]value.Value, len(node.Args))
-	for i, arg := range node.Args {
-		param := declared.Param(i)
-		if literal, ok := arg.(*sql.Literal); ok && !literal.Value.IsNull() {
-			var err error
-			if literals[i], err = param.Convert(literal.Value, new(value.Arena)); err != nil {
-				c.Refuse(arg, "%s: %v", node.Name, err)
-			} else if param.Type == funcs.Text && literal.Value.Kind() != value.Text {
-				c.Refuse(arg, "%s: %s must be text, not %v", node.Name, param.Name, literal.Value)
-			}
-		} else if param.Literal {
-			c.Refuse(arg, "%s: %s must be a literal, in quotes if it is text", node.Name, param.Name)
-		}
-	}
+	literals := c.check(declared, node, true)
 	if c.Err != nil {
 		return nil, nil
 	}
