@@ -167,13 +167,17 @@ func (b *builder) meta(call *sql.Call) expr.Binding {
 		return expr.Binding{}
 	}
 	name, sides := path[0].Name, b.sides
-	index := slices.IndexFunc(codec.MetaNames, func(known string) bool { return strings.EqualFold(known, name) })
-	if index < 0 {
-		b.Refuse(path[0], "a message has no metadata %q%s", name, suggest.Hint(name, codec.MetaNames))
-		return expr.Binding{}
-	}
 	if qualifier != nil {
 		sides = []*side{qualifier}
 	}
-	return b.column(sides, codec.MetaNames[index:index+1], true)
+	known := codec.MetaNames
+	for _, s := range sides {
+		known = slices.Concat(known, b.setting.MetaNames[s.input.Stream.SourceType()])
+	}
+	index := slices.IndexFunc(known, func(known string) bool { return strings.EqualFold(known, name) })
+	if index < 0 {
+		b.Refuse(path[0], "a message has no metadata %q%s", name, suggest.Hint(name, known))
+		return expr.Binding{}
+	}
+	return b.column(sides, known[index:index+1], true)
 }

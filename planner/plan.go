@@ -38,6 +38,8 @@ type Setting struct {
 	Catalog
 	funcs.Rule
 	StateLimit int64
+	// MetaNames has, by type of source, the metadata that its messages have beside the usual.
+	MetaNames map[string][]string
 	// Finite says that the input ends, so that without a window all of it is one.
 	Finite bool
 }

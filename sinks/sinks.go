@@ -15,6 +15,8 @@ import (
 // Type declares a kind of action.
 type Type struct {
 	Name string
+	// Doc says in a sentence what it does.
+	Doc string
 	// Declaration lists its properties.
 	props.Declaration
 	// Check validates properties, and changes nothing.
@@ -93,6 +95,8 @@ type Status struct {
 	health.Link
 	// Backlog counts the items that wait for the target, and Unsaved those of them that are only in memory.
 	Backlog, Unsaved int64
+	// Lingering counts those that wait only for more to make up their batch.
+	Lingering int64
 	// Notices counts troubles that the sink has got round.
 	Notices health.Failures
 	// These count items that it took and will never deliver.

@@ -5,19 +5,31 @@ import (
 	"runnel/internal/health"
 	"runnel/internal/journal"
 	"runnel/internal/props"
+	"runnel/sql"
 )
 
 // Type declares a kind of source.
 type Type struct {
 	Name string
+	// Doc says in a sentence what it reads, and DatasourceDoc what DATASOURCE is to it.
+	Doc, DatasourceDoc string
+	// MetaNames are the members of the object that it gives to journal.AppendMeta.
+	MetaNames []string
+	// Rereadable says that its data is there to be read again, so each rule reads all of it, unless the stream is SHARED.
+	Rereadable bool
+	// Positioned says that it goes on from its Positions. One is then suspended before the next starts, and stopped after.
+	Positioned bool
 	// Declaration lists the settings that a confKey can have.
 	props.Declaration
 	// Defaults are the settings of the confKey "default", until a user sets that.
 	Defaults props.Set
 	// Inherit completes a confKey's settings from those of the default one.
 	Inherit func(own, defaults props.Set) props.Set
-	// Check validates a stream's datasource and settings, and changes nothing.
-	Check func(stream, datasource string, settings props.Set) (Starter, error)
+	// Check validates a stream's options and settings, and changes nothing.
+	// For a table that is Rereadable, the source is to read all rows once, and End.
+	Check func(stream *sql.Stream, settings props.Set) (Starter, error)
+	// CheckLookup is Check for a lookup table. It is nil for a type that cannot search.
+	CheckLookup func(table *sql.Stream, settings props.Set) (*Lookup, error)
 	// CheckSettings validates a confKey or a named connection alone.
 	CheckSettings func(settings props.Set) error
 	// ConnectionProps are the properties that a named connection decides for those who select it.
@@ -38,6 +50,13 @@ type Receiver interface {
 	Append(*journal.Batch) error
 	// Tail passes on the last messages that it took, the oldest first, so that a source can know one that comes again.
 	Tail(func(*journal.Message))
+	// Positions returns what had been set with a batch's SetPosition when the source was started, for it
+	// to keep. They outlast a stop and a change of settings, so a key must say what it is a position in.
+	Positions() (map[string][]byte, error)
+	// Sync makes all that it took durable, before the other side is told to forget it.
+	Sync() error
+	// End says that no more will come. The rules then close their windows and stop, and the positions are forgotten.
+	End()
 }
 
 // TailLength is how many messages a Tail has at least, unless there have been fewer or they are large.

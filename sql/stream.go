@@ -16,6 +16,8 @@ import (
 type Stream struct {
 	Text Text
 	Name string
+	// IsTable says that it is a CREATE TABLE.
+	IsTable bool
 	// Columns is empty when the stream is schemaless.
 	Columns []ColumnDef
 	Options StreamOptions

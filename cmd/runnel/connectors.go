@@ -36,14 +36,21 @@ func connectors(c *config.Config, roots *fileroot.Roots, pool *mqttconn.Pool, em
 	push := httppush.Type(httppush.Options{
 		Address: c.PushListen, Token: c.PushToken, TLSCert: c.TLSCert, TLSKey: c.TLSKey, MaxPayload: int64(c.PayloadSize), Log: log,
 	})
-	return []sources.Type{source, httppull.Type(web, int64(c.PayloadSize), c.JSONDepth), push}, []sinks.Type{
+	allSources, allSinks := []sources.Type{source, httppull.Type(web, int64(c.PayloadSize), c.JSONDepth), push}, []sinks.Type{
 		filesink.Type(roots, filesink.Limits{OpenFiles: c.OpenFiles, Paths: c.Paths}),
 		logsink.Type(),
 		mqttsink.Type(pool, defaults, budget),
 		nop.Type(),
 		restsink.Type(web, budget),
-	}, source.CheckSettings(defaults)
+	}
+	for _, wire := range wirings {
+		moreSources, moreSinks := wire(c, roots, budget, log)
+		allSources, allSinks = append(allSources, moreSources...), append(allSinks, moreSinks...)
+	}
+	return allSources, allSinks, source.CheckSettings(defaults)
 }
+
+var wirings []func(*config.Config, *fileroot.Roots, *outbox.Budget, *slog.Logger) ([]sources.Type, []sinks.Type)
 
 func defaultBroker(c *config.Config, embedded *broker.Broker) props.Set {
 	server, username, password := cmp.Or(c.MQTTServer, config.DefaultMQTT), c.MQTTUsername, c.MQTTPassword

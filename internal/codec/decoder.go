@@ -20,7 +20,7 @@ const chunkSlots = 1024
 // BinaryColumn is the column of a binary stream that declares none.
 const BinaryColumn = "self"
 
-// MetaNames are the metadata of a message.
+// MetaNames are the metadata that every message has.
 var MetaNames = []string{"topic", "qos", "messageId", "retained"}
 
 // ErrTooLarge is the failure of a payload past the limit.
@@ -47,6 +47,9 @@ type PayloadError struct {
 }
 
 func (e *PayloadError) Error() string {
+	if e.Topic == "" && e.Excerpt == "" {
+		return e.Err.Error()
+	}
 	return fmt.Sprintf("%v; the payload on %s is %s", e.Err, e.Topic, strconv.Quote(e.Excerpt))
 }
 
@@ -60,8 +63,8 @@ type Decoder struct {
 	decode   func(payload []byte)
 
 	layout value.Layout
-	// metaSlots has the slot of each of MetaNames and then of all together, or 0 if it is not wanted.
-	metaSlots []int
+	// metaSlots has the slot of each wanted name of metadata. The empty name is all of them together.
+	metaSlots []metaSlot
 
 	arena    value.Arena
 	slots    []value.Value
@@ -93,10 +96,15 @@ func NewDecoder(stream *sql.Stream, columns iter.Seq[*value.Column], maxDepth in
 // Decode emits the rows of a batch, in order, a chunk at a time.
 func (d *Decoder) Decode(batch *journal.Batch) {
 	for d.messages = batch.Messages(); d.messages.Next(); {
-		if d.messages.Flags&journal.Oversize != 0 {
-			d.addFailure(ErrTooLarge)
-		} else {
+		switch flags := d.messages.Flags; {
+		case flags&(journal.Oversize|journal.Unshaped|journal.Unreadable) == 0:
 			d.decode(d.messages.Payload)
+		case flags&journal.Oversize != 0:
+			d.addFailure(ErrTooLarge)
+		case flags&journal.Unreadable != 0:
+			d.rows = append(d.rows, value.Row{Err: &PayloadError{Err: errors.New(string(d.messages.Payload))}})
+		default:
+			d.decodeJSON(d.messages.Payload)
 		}
 		d.flushIfFull()
 	}
@@ -141,7 +149,8 @@ func (d *Decoder) addRow(slots []value.Value) {
 func (d *Decoder) addFailure(err error) {
 	const excerptSize = 200
 	excerpt := d.messages.Payload[:min(len(d.messages.Payload), excerptSize)]
-	d.rows = append(d.rows, value.Row{Err: &PayloadError{Topic: string(d.messages.Topic), Excerpt: string(excerpt), Err: err}})
+	topic, _ := d.messages.Meta()
+	d.rows = append(d.rows, value.Row{Err: &PayloadError{Topic: string(topic), Excerpt: string(excerpt), Err: err}})
 }
 
 // addObject adds a row that has been built whole, after holding it to the declared columns.

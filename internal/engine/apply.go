@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"runnel/internal/ruleset"
-	"runnel/internal/store"
 	"runnel/sources"
 )
 
@@ -68,8 +67,8 @@ func (d *draft) prepare() ([]*transition, error) {
 	affected := map[string]bool{}
 	if d.touchesSources() {
 		d.retryFailed()
-		for name := range d.engine.inlets {
-			d.note(ruleset.Stream, name, d.checkFeed(name))
+		for _, in := range d.engine.inlets {
+			d.note(ruleset.Stream, in.stream, d.checkFeed(in.stream))
 		}
 	}
 	for name := range d.connections.changes {
@@ -145,20 +144,23 @@ func (e *Engine) store(d *draft, transitions []*transition) error {
 	}
 	cut(old, ending)
 	marks := e.syncMarks(old)
-	writes := d.writes()
+	floors := lastFloors(marks)
+	writes, err := d.inletWrites(floors)
+	writes = append(writes, d.writes()...)
 	for _, t := range transitions {
 		writes = append(writes, d.handOver(t, marks[t.old])...)
 	}
-	for name, stream := range d.streams.changes {
-		if stream == nil {
-			writes = append(writes, store.Write{Bucket: store.Floors, Key: name})
-		}
+	if err == nil {
+		err = e.options.Store.Commit(writes)
 	}
-	if err := e.options.Store.Commit(writes); err != nil {
+	if err != nil {
 		for _, r := range old {
 			r.worker.attach(r)
 		}
 		return errorOf(ErrUnavailable, "nothing was changed, because the store cannot be written: %w", err)
+	}
+	for in, floor := range floors {
+		in.floor = floor
 	}
 	return nil
 }
@@ -187,9 +189,15 @@ func (e *Engine) enact(d *draft, transitions []*transition) []sources.Source {
 	}
 	d.merge()
 	for _, t := range transitions {
-		e.switchRunner(t, d.feeds)
+		e.switchRunner(t, d)
 	}
 	retired, relied := e.adjustInlets(d.feeds)
+	// Only now does each rule that feeds another find that one listening.
+	for _, t := range transitions {
+		if t.next != nil {
+			t.next.worker.attach(t.next)
+		}
+	}
 	e.mu.Unlock()
 
 	for _, release := range retired {
@@ -210,7 +218,7 @@ func (e *Engine) enact(d *draft, transitions []*transition) []sources.Source {
 	return relied
 }
 
-func (e *Engine) switchRunner(t *transition, feeds map[string]*feed) {
+func (e *Engine) switchRunner(t *transition, d *draft) {
 	delete(e.failed, t.id)
 	var history history
 	if t.before != nil {
@@ -220,7 +228,7 @@ func (e *Engine) switchRunner(t *transition, feeds map[string]*feed) {
 		if t.old.blocked != nil && t.next == nil {
 			t.old.abandon()
 		}
-		history.end(t.old)
+		history.end(t.old, d.finished[t.id])
 		t.old.worker.remove(t.old)
 		for _, a := range t.old.actions {
 			if backlog := a.last.Backlog - a.last.Unsaved; backlog > 0 && (t.after == nil || !slices.Contains(t.after.ActionKeys, filepath.Base(a.dir))) {
@@ -232,7 +240,7 @@ func (e *Engine) switchRunner(t *transition, feeds map[string]*feed) {
 		return
 	}
 	if t.next != nil {
-		if t.failure = e.launch(t.next, feeds); t.failure != nil {
+		if t.failure = e.launch(t.next, d.feeds); t.failure != nil {
 			t.next = nil
 		} else {
 			history.begin()
@@ -252,6 +260,6 @@ func (e *Engine) launch(r *runner, feeds map[string]*feed) error {
 	for _, a := range r.actions {
 		e.exclusive[a.Exclusive] = r.id
 	}
-	w.attach(r)
+	w.add(r)
 	return nil
 }

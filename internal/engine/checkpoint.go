@@ -37,8 +37,8 @@ func (e *Engine) lastCheckpoint(r *runner) checkpoint {
 	if len(stored) > 8 {
 		last.state = stored[8:]
 	}
-	for _, input := range r.inputs {
-		last.after = max(last.after, e.storedFloor(input.Stream.Name))
+	for _, name := range r.inletNames {
+		last.after = max(last.after, e.storedFloor(name))
 	}
 	return last
 }
@@ -102,8 +102,12 @@ func (e *Engine) syncMarks(runners []*runner) map[*runner]mark {
 		}
 		w.mu.Unlock()
 	}
+	var errPositions error
+	if len(marks) > 0 {
+		errPositions = e.syncPositions()
+	}
 	for r, m := range marks {
-		var err error
+		err := errPositions
 		for _, sync := range m.syncs {
 			err = errors.Join(err, sync())
 		}
@@ -173,8 +177,7 @@ func (e *Engine) markAll(urgent bool) map[*runner]mark {
 	return marks
 }
 
-// floorsOf returns for each inlet the batch that all of its rules have reached.
-func (e *Engine) floorsOf(marks map[*runner]mark) map[*inlet]uint64 {
+func lowestMarks(marks map[*runner]mark) map[*inlet]uint64 {
 	floors := map[*inlet]uint64{}
 	for r, m := range marks {
 		for _, in := range r.worker.inlets {
@@ -183,6 +186,12 @@ func (e *Engine) floorsOf(marks map[*runner]mark) map[*inlet]uint64 {
 			}
 		}
 	}
+	return floors
+}
+
+// floorsOf returns for each inlet the batch that all of its rules have reached.
+func (e *Engine) floorsOf(marks map[*runner]mark) map[*inlet]uint64 {
+	floors := lowestMarks(marks)
 	for _, in := range e.inlets {
 		if len(in.readers()) == 0 {
 			floors[in] = in.journal.Last() // it is only followed
@@ -212,7 +221,10 @@ func (e *Engine) commitMarks(marks map[*runner]mark, floors, raised map[*inlet]u
 		recovered = recovered && m.complete
 	}
 	for in, floor := range raised {
-		writes = append(writes, store.Write{Bucket: store.Floors, Key: in.name, Value: binary.BigEndian.AppendUint64(nil, floor)})
+		more, err := in.floorWrites(floor)
+		if writes = append(writes, more...); err != nil {
+			return err
+		}
 	}
 	if recovered {
 		writes = append(writes, e.bootWrite())

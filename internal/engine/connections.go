@@ -96,7 +96,7 @@ func (e *Engine) Connections(withUnnamed bool) []ConnectionStatus {
 		list = append(list, ConnectionStatus{Connection{id, c.Type, c.Props.Masked()}, true, c.live.Status(), users[id]})
 	}
 	for _, name := range slices.Sorted(maps.Keys(e.inlets)) {
-		if in, stream := e.inlets[name], e.streams[name]; withUnnamed && in.source != nil && in.feed.connection == "" {
+		if in, stream := e.inlets[name], e.inlets[name].feed.stream; withUnnamed && in.source != nil && in.feed.connection == "" {
 			own := Connection{"stream:" + name, stream.SourceType(), props.Set{"datasource": props.JSON(stream.Options.Datasource)}}
 			list = append(list, ConnectionStatus{own, false, in.source.Status(), 1})
 		}

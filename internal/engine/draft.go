@@ -28,6 +28,10 @@ func (o overlay[T]) names() []string {
 	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return o.get(name) == nil })
 }
 
+func (o overlay[T]) deletes() bool {
+	return slices.Contains(slices.Collect(maps.Values(o.changes)), nil)
+}
+
 func (o overlay[T]) writes(bucket store.Bucket, encode func(*T) []byte) []store.Write {
 	var writes []store.Write
 	for name, changed := range o.changes {
@@ -55,6 +59,8 @@ type draft struct {
 	connections overlay[connection]
 	// retried has the rules that are planned again though they are unchanged, and may fail without failing the change.
 	retried map[string]bool
+	// finished has the rules that stop because their input has ended.
+	finished map[string]bool
 	// feeds has the sources that have been checked for the change.
 	feeds map[string]*feed
 	// faults keep the change from being made, and so does dryRun.
@@ -68,7 +74,7 @@ type draft struct {
 func (e *Engine) newDraft() *draft {
 	return &draft{
 		engine: e, streams: over(e.streams), rules: over(e.rules), confKeys: over(e.confKeys), connections: over(e.connections),
-		retried: map[string]bool{}, feeds: map[string]*feed{}, faults: ruleset.Faults{},
+		retried: map[string]bool{}, finished: map[string]bool{}, feeds: map[string]*feed{}, faults: ruleset.Faults{},
 	}
 }
 
@@ -103,8 +109,8 @@ func (d *draft) forgetTemporary() {
 // readers returns the ids of the running rules that read a stream.
 func (d *draft) readers(stream string) []string {
 	var ids []string
-	if in := d.engine.inlets[stream]; in != nil {
-		for _, w := range in.readers() {
+	for _, w := range d.engine.workers {
+		if slices.ContainsFunc(w.inlets, func(in *inlet) bool { return in.stream == stream }) {
 			for r := range w.runners {
 				ids = append(ids, r.id)
 			}

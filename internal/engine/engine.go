@@ -56,7 +56,8 @@ type Options struct {
 
 // Engine is safe for concurrent use.
 type Engine struct {
-	options Options
+	options   Options
+	metaNames map[string][]string
 	// sequence numbers the batches of all journals, which gives a rule on several streams one order.
 	sequence    atomic.Uint64
 	checkpoints *checkpointer
@@ -85,7 +86,10 @@ type Engine struct {
 func Open(options Options) (*Engine, error) {
 	e := &Engine{
 		options: options, workers: map[string]*worker{}, inlets: map[string]*inlet{},
-		exclusive: map[string]string{}, failed: map[string]bool{},
+		exclusive: map[string]string{}, failed: map[string]bool{}, metaNames: map[string][]string{},
+	}
+	for _, kind := range options.Sources {
+		e.metaNames[kind.Name] = kind.MetaNames
 	}
 	e.sequence.Store(e.epochStart())
 	if err := cmp.Or(e.load(), e.noteBoot()); err != nil {
@@ -129,7 +133,7 @@ func (e *Engine) noteBoot() error {
 
 // sweep removes the folders that a crash left in the middle of a deletion.
 func (e *Engine) sweep() {
-	e.removeStrays(filepath.Join(e.options.Dir, JournalDir), func(name string) bool { return e.streams[name] != nil })
+	e.removeStrays(filepath.Join(e.options.Dir, JournalDir), e.newDraft().defines)
 	e.removeStrays(filepath.Join(e.options.Dir, ActionsDir), func(id string) bool { return e.rules[id] != nil })
 	for id, r := range e.rules {
 		e.removeUnusedActions(id, r)

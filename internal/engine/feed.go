@@ -15,11 +15,23 @@ const defaultConfKey = "default"
 
 // feed is a stream's source, checked and ready to start.
 type feed struct {
-	start sources.Starter
+	stream *sql.Stream
+	kind   *sources.Type
+	start  sources.Starter
 	// signature differs whenever the source would.
 	signature string
 	// connection is the named connection that it uses, and note is something that the user should know.
 	connection, note string
+}
+
+// ownerSeparator comes between the stream and the rule in the name of an inlet that is one rule's own.
+const ownerSeparator = "@"
+
+func (f *feed) inletName(rule string) string {
+	if f.kind.Rereadable && !f.stream.Options.Shared {
+		return f.stream.Name + ownerSeparator + rule
+	}
+	return f.stream.Name
 }
 
 func (e *Engine) sourceType(name string) (*sources.Type, error) {
@@ -51,7 +63,7 @@ func (d *draft) newFeed(stream *sql.Stream) (*feed, error) {
 	if err != nil {
 		return nil, err
 	}
-	f, settings := new(feed), d.defaultSettings(kind)
+	f, settings := &feed{stream: stream, kind: kind}, d.defaultSettings(kind)
 	name := cmp.Or(stream.Options.ConfKey, defaultConfKey)
 	switch own := d.confKeys.get(confKeyName(kind.Name, name)); {
 	case name == defaultConfKey:
@@ -64,7 +76,10 @@ func (d *draft) newFeed(stream *sql.Stream) (*feed, error) {
 		return nil, err
 	}
 	f.signature = fmt.Sprintf("%s %q %s", kind.Name, stream.Options.Datasource, props.JSON(settings))
-	f.start, err = kind.Check(stream.Name, stream.Options.Datasource, settings)
+	if kind.Rereadable {
+		f.signature += string(stream.Text) // its columns and format say how to read
+	}
+	f.start, err = kind.Check(stream, settings)
 	return f, err
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"os"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -18,14 +19,16 @@ import (
 
 // inlet is the source and journal of a stream that some rule reads.
 type inlet struct {
-	name    string
-	journal *journal.Journal
+	// name is the stream's, and then the rule's if it is for one alone.
+	name, stream string
+	journal      *journal.Journal
 	// workers is replaced and never changed, since the source's goroutine reads it for each batch.
 	workers atomic.Pointer[[]*worker]
 	// followers are rung for each batch too, and replaced in the same way.
 	followers atomic.Pointer[[]bell.Bell]
 	// floor is the batch up to which no rule needs the journal. The engine's change guards it.
 	floor uint64
+	ended atomic.Bool
 
 	// refusal is why the journal took no batch at the last try, and damage the last thing that it has reported.
 	refusal, damage atomic.Pointer[error]
@@ -37,6 +40,30 @@ type inlet struct {
 }
 
 func (in *inlet) readers() []*worker { return *in.workers.Load() }
+
+// readOnlyBy needs the engine's change.
+func (in *inlet) readOnlyBy(among func(*runner) bool) bool {
+	for _, w := range in.readers() {
+		for r := range w.runners {
+			if !among(r) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func (in *inlet) ring() {
+	for _, w := range in.readers() {
+		w.wake.Ring()
+	}
+	for _, follower := range *in.followers.Load() {
+		follower.Ring()
+	}
+}
+
+// Sync implements sources.Receiver.
+func (in *inlet) Sync() error { return in.journal.Sync() }
 
 // Append implements sources.Receiver.
 func (in *inlet) Append(batch *journal.Batch) error {
@@ -63,16 +90,16 @@ func (in *inlet) needless() uint64 {
 // troubles says what is wrong with the journal. The caller holds the worker's mutex.
 func (in *inlet) troubles(w *worker) (troubles []string) {
 	if damage := in.damage.Load(); damage != nil {
-		troubles = append(troubles, fmt.Sprintf("the journal of stream %s: %v", in.name, *damage))
+		troubles = append(troubles, fmt.Sprintf("the journal of stream %s: %v", in.stream, *damage))
 	}
 	refusal := in.refusal.Load()
 	switch {
 	case refusal == nil:
 		return troubles
 	case !errors.Is(*refusal, journal.ErrFull):
-		return append(troubles, fmt.Sprintf("stream %s is not being read, since its journal cannot be written: %v", in.name, *refusal))
+		return append(troubles, fmt.Sprintf("stream %s is not being read, since its journal cannot be written: %v", in.stream, *refusal))
 	}
-	trouble := "stream " + in.name + " is not being read, since its journal has reached journal.maxSize"
+	trouble := "stream " + in.stream + " is not being read, since its journal has reached journal.maxSize"
 	// A runner that is held up is due again within a second, and so near the top.
 	if i := slices.IndexFunc(w.agenda, func(r *runner) bool { return r.blocked != nil }); i >= 0 {
 		trouble += " with messages for rule " + w.agenda[i].id
@@ -92,7 +119,7 @@ func (e *Engine) inletFor(name string, f *feed) (*inlet, error) {
 	if in := e.inlets[name]; in != nil {
 		return in, nil
 	}
-	in := &inlet{name: name, feed: f, floor: e.storedFloor(name)}
+	in := &inlet{name: name, stream: f.stream.Name, feed: f, floor: e.storedFloor(name)}
 	in.workers.Store(new([]*worker))
 	in.followers.Store(new([]bell.Bell))
 	var err error
@@ -103,14 +130,7 @@ func (e *Engine) inletFor(name string, f *feed) (*inlet, error) {
 			e.warn("journal", err)
 			in.damage.Store(&err)
 		},
-		Appended: func() {
-			for _, w := range in.readers() {
-				w.wake.Ring()
-			}
-			for _, follower := range *in.followers.Load() {
-				follower.Ring()
-			}
-		},
+		Appended: in.ring,
 	})
 	if err == nil {
 		e.inlets[name] = in
@@ -122,8 +142,8 @@ func (e *Engine) inletFor(name string, f *feed) (*inlet, error) {
 func (e *Engine) workerFor(r *runner, feeds map[string]*feed) (*worker, error) {
 	var inlets []*inlet
 	var names []string
-	for _, input := range r.inputs {
-		in, err := e.inletFor(input.Stream.Name, feeds[input.Stream.Name])
+	for i, input := range r.inputs {
+		in, err := e.inletFor(r.inletNames[i], feeds[input.Stream.Name])
 		if err != nil {
 			return nil, err
 		}
@@ -154,14 +174,14 @@ func (e *Engine) adjustInlets(feeds map[string]*feed) (retired []func(), relied 
 		return true
 	})
 	for name, in := range e.inlets {
-		running, wanted := in.source, feeds[name]
-		if len(in.readers()) == 0 && (len(*in.followers.Load()) == 0 || e.streams[name] == nil) {
+		running, wanted := in.source, feeds[in.stream]
+		if len(in.readers()) == 0 && (len(*in.followers.Load()) == 0 || e.streams[in.stream] == nil) {
 			delete(e.inlets, name)
 			retired = append(retired, func() {
 				if running != nil {
 					running.Stop()
 				}
-				e.warn("journal", in.journal.Close(math.MaxUint64))
+				e.warn("journal", errors.Join(in.journal.Close(math.MaxUint64), os.RemoveAll(e.journalDir(name))))
 			})
 			continue
 		}
@@ -169,12 +189,24 @@ func (e *Engine) adjustInlets(feeds map[string]*feed) (retired []func(), relied 
 			continue
 		}
 		if running == nil || wanted.signature != in.feed.signature {
-			// The new source starts first, so that it can take over without a gap.
-			if in.source = wanted.start(in, running == nil && in.resume); running != nil {
+			if e.startSource(in, wanted); running != nil {
 				retired = append(retired, running.Stop)
 			}
 		}
 		in.feed, relied = wanted, append(relied, in.source)
 	}
 	return retired, relied
+}
+
+// startSource leaves the source before it running, so that the new one can take over without a gap.
+func (e *Engine) startSource(in *inlet, wanted *feed) {
+	resume := in.source == nil && in.resume
+	if in.source != nil && in.feed.kind.Positioned {
+		in.source.Suspend()
+	} else if in.source == nil && !resume {
+		in.floor = max(in.floor, in.journal.Last()) // what a crash left there is for no rule
+	}
+	in.ended.Store(false)
+	in.feed = wanted
+	in.source = wanted.start(e.newReceiver(in), resume)
 }

@@ -102,7 +102,8 @@ func (r *rig) sourceType() sources.Type {
 		Name: "mqtt", Defaults: props.Set{"server": props.JSON("home")}, Inherit: props.Set.Over,
 		CheckSettings: check, ConnectionProps: []string{"server", "password"},
 		Connect: func(props.Set) (sources.Connection, error) { return &tap{}, nil },
-		Check: func(stream, _ string, settings props.Set) (sources.Starter, error) {
+		Check: func(definition *sql.Stream, settings props.Set) (sources.Starter, error) {
+			stream := definition.Name
 			return func(to sources.Receiver, resume bool) sources.Source {
 				r.mu.Lock()
 				defer r.mu.Unlock()

@@ -24,9 +24,10 @@ type runner struct {
 	id   string
 	plan *planner.Plan
 	// inputs are the plan's, by name, which is the order of the worker's inlets.
-	inputs  []*planner.Input
-	actions []*action
-	log     *slog.Logger
+	inputs     []*planner.Input
+	inletNames []string
+	actions    []*action
+	log        *slog.Logger
 
 	worker *worker
 	// lane is nil while the runner is blocked or has been cut. Then progress is its own.
@@ -48,6 +49,9 @@ type runner struct {
 	savePause time.Duration
 	// abandoned counts the messages that it left unread.
 	abandoned health.Failures
+	// lastMarkSeq closes its windows after its inputs have ended, and stopAfter spaces out the attempts to stop it then.
+	lastMarkSeq uint64
+	stopAfter   time.Time
 	// due is when it has work without a batch, and slot its place in the agenda, from 1.
 	due  time.Time
 	slot int
@@ -79,6 +83,7 @@ func (d *draft) newRunner(id string, stored *rule) (*runner, error) {
 		if err := d.checkFeed(input.Stream.Name); err != nil {
 			return nil, err
 		}
+		r.inletNames = append(r.inletNames, d.feeds[input.Stream.Name].inletName(id))
 	}
 	for i, given := range def.actions() {
 		a := &action{runner: r, name: fmt.Sprint(given.typeName, "_", given.index), dir: filepath.Join(d.engine.actionsDir(id), stored.ActionKeys[i])}
@@ -96,7 +101,7 @@ func (d *draft) plan(id, query string, own planner.Options, started time.Time) (
 	if err != nil {
 		return nil, err
 	}
-	return planner.New(statement, own, &planner.Setting{Catalog: d, StateLimit: options.StateSize, Rule: funcs.Rule{
+	return planner.New(statement, own, &planner.Setting{Catalog: d, StateLimit: options.StateSize, MetaNames: d.engine.metaNames, Rule: funcs.Rule{
 		ID: id, Started: started, Zone: options.Zone, Installation: options.Store.Installation, ValueLimit: options.ValueSize,
 	}})
 }

@@ -76,16 +76,18 @@ type history struct {
 	last             *Metrics
 	// abandoned says why the last run ended with work left.
 	abandoned string
+	// finished says that it ended with its input.
+	finished bool
 }
 
 func (h *history) begin() { h.started, h.last, h.abandoned = time.Now(), nil, "" }
 
-func (h *history) end(r *runner) {
+func (h *history) end(r *runner, finished bool) {
 	r.worker.mu.Lock()
 	defer r.worker.mu.Unlock()
 	metrics, _ := r.metrics()
 	metrics.Lag = 0
-	if h.stopped, h.last = time.Now(), &metrics; r.blocked != nil {
+	if h.stopped, h.last, h.finished = time.Now(), &metrics, finished; r.blocked != nil {
 		h.abandoned = r.blocked.Error()
 	}
 }
@@ -126,11 +128,11 @@ func (r *runner) metrics() (m Metrics, troubles []string) {
 		in := r.worker.inlets[i]
 		link := in.source.Status()
 		if link.State == health.Disconnected {
-			troubles = append(troubles, "stream "+in.name+": "+link.Problem)
+			troubles = append(troubles, "stream "+in.stream+": "+link.Problem)
 		}
 		troubles = append(append(troubles, in.feed.note), in.troubles(r.worker)...)
 		decoder := planner.Step{Step: &input.Step, Outlet: &input.Step}
-		source := add(Node{Kind: "source", Name: in.name, In: current.messages[i], Out: current.messages[i], Link: &link, step: &decoder})
+		source := add(Node{Kind: "source", Name: in.stream, In: current.messages[i], Out: current.messages[i], Link: &link, step: &decoder})
 		ends = append(ends, add(operator(decoder), source))
 	}
 	for _, step := range r.plan.Steps {
@@ -176,6 +178,8 @@ func (r *rule) status(id string) Status {
 		s.State, s.Metrics, s.Message = Running, metrics, strings.Join(troubles, "; ")
 	case r.failure != nil:
 		s.State, s.Message = Failed, r.failure.Error()
+	case r.history.finished:
+		s.Message = "done"
 	case r.history.abandoned != "":
 		s.Message += ", and gave up the messages that were held up by " + r.history.abandoned
 	}

@@ -66,7 +66,7 @@ func (w *worker) run() {
 		busy, now := w.step()
 		due, stopping := w.agenda.next(), w.stopping
 		if !busy && !stopping {
-			due = sinks.Earliest(due, w.tick(now))
+			due = sinks.Earliest(due, sinks.Earliest(w.tick(now), w.endRules(now)))
 		}
 		w.mu.Unlock()
 		switch {
@@ -196,11 +196,17 @@ func (w *worker) mergeLanes() {
 	})
 }
 
+// add takes a runner, which waits for attach.
+func (w *worker) add(r *runner) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	r.worker, w.runners[r] = w, struct{}{}
+}
+
 // attach lets a runner go on from its position.
 func (w *worker) attach(r *runner) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	r.worker, w.runners[r] = w, struct{}{}
 	if w.flush(r, time.Now()); r.lane == nil {
 		r.taken = newLane(w.inlets, r.position).taken
 	}

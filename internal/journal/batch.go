@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"bytes"
 	"encoding/binary"
 	"hash/crc32"
 	"slices"
@@ -20,7 +21,12 @@ import (
 //	| flags u8 | id u16, if QoS > 0| size uvarint, topic  | size uvarint, payload|
 //	+----------+-------------------+----------------------+----------------------+
 //
-// where the topic is left out if it is that of the message before.
+// where the topic is left out if it is that of the message before. Among them can be positions, which are not counted:
+//
+//	+------+-------------------+---------------------+
+//	| 0x06 | size uvarint, key | size uvarint, value |
+//	+------+-------------------+---------------------+
+//
 // A batch of no messages is a mark, and may have a note in their place.
 const headerSize = 28
 
@@ -35,10 +41,14 @@ const (
 	Duplicate Flags = 8
 	// Oversize marks a payload past the limit, of which only the start is kept.
 	Oversize Flags = 16
-	// Unshaped marks a row in an outbox, which is made into a message along with others when it is sent.
+	// Unshaped marks a row as JSON, whatever the format is. An outbox makes a message of several when it sends them.
 	Unshaped Flags = 32
+	// Unreadable marks something that a source could not make a message of. The payload says where and why.
+	Unreadable Flags = 64
 
-	qosBits   Flags = 6
+	qosBits Flags = 6
+	// position is a QoS that no message has.
+	position  Flags = qosBits
 	sameTopic Flags = 128
 )
 
@@ -55,6 +65,15 @@ type Message struct {
 	Flags          Flags
 }
 
+// AppendMeta adds a JSON object to a topic, after a byte that no topic has. It is then what meta(*) gives.
+func AppendMeta(topic, object []byte) []byte { return append(append(topic, 0), object...) }
+
+// Meta returns the topic alone, and what AppendMeta added to it or nil.
+func (m *Message) Meta() (topic, object []byte) {
+	topic, object, _ = bytes.Cut(m.Topic, []byte{0})
+	return topic, object
+}
+
 // Batch holds the messages that arrived together, in their stored form. The zero Batch is empty.
 type Batch struct {
 	// Seq and Time are set when the batch is appended.
@@ -65,14 +84,15 @@ type Batch struct {
 	data      []byte
 	lastTopic []byte
 	// durable is set by a message that was acknowledged on the promise of keeping it.
-	durable bool
+	durable    bool
+	positioned bool
 }
 
 // Add copies a message into the batch.
 func (b *Batch) Add(m *Message) {
 	data, flags := b.data, m.Flags
 	if b.Count == 0 {
-		data = append(data[:0], make([]byte, headerSize)...)
+		data = b.begun()
 	} else if string(m.Topic) == string(b.lastTopic) {
 		flags |= sameTopic
 	}
@@ -87,13 +107,44 @@ func (b *Batch) Add(m *Message) {
 	b.Count++
 }
 
+func (b *Batch) begun() []byte {
+	if len(b.data) == 0 {
+		return append(b.data, make([]byte, headerSize)...)
+	}
+	return b.data
+}
+
+// SetPosition notes how far a source has got in something that it reads. It is kept or lost together
+// with the batch's messages, of which there need be none. An empty value forgets the key.
+func (b *Batch) SetPosition(key string, value []byte) {
+	data := append(binary.AppendUvarint(append(b.begun(), byte(position)), uint64(len(key))), key...)
+	b.data, b.positioned = append(binary.AppendUvarint(data, uint64(len(value))), value...), true
+}
+
+// Positioned reports whether SetPosition has been called since the last Reset.
+func (b *Batch) Positioned() bool { return b.positioned }
+
+// Positions passes on the positions in order. Each is borrowed for the call.
+func (b *Batch) Positions(visit func(key, value []byte)) {
+	if len(b.Note()) == 0 {
+		for m := (Messages{rest: b.data[headerSize:], position: visit}); m.Next(); {
+			continue
+		}
+	}
+}
+
 // Clone returns a copy that borrows nothing.
 func (b *Batch) Clone() *Batch {
 	return &Batch{Seq: b.Seq, Time: b.Time, Count: b.Count, data: slices.Clone(b.data)}
 }
 
-// Note returns the note of a mark.
-func (b *Batch) Note() []byte { return b.data[headerSize:] }
+// Note returns the note of a mark, which is empty for any other batch.
+func (b *Batch) Note() []byte {
+	if b.Count > 0 || len(b.data) == headerSize || Flags(b.data[headerSize]) == position {
+		return nil
+	}
+	return b.data[headerSize:]
+}
 
 // Size returns the bytes that the batch takes.
 func (b *Batch) Size() int { return len(b.data) }
@@ -142,7 +193,8 @@ func parseBatch(data []byte) Batch {
 // Messages steps through a batch. The current Message borrows the batch.
 type Messages struct {
 	Message
-	rest []byte
+	rest     []byte
+	position func(key, value []byte)
 }
 
 // Messages returns a cursor before the first message.
@@ -160,6 +212,9 @@ func (m *Messages) Next() bool {
 		return false
 	}
 	flags, rest := Flags(rest[0]), rest[1:]
+	if flags == position {
+		return m.passPositions()
+	}
 	if m.ID = 0; flags&qosBits != 0 && len(rest) >= 2 {
 		m.ID, rest = binary.LittleEndian.Uint16(rest), rest[2:]
 	}
@@ -169,6 +224,17 @@ func (m *Messages) Next() bool {
 	m.Flags = flags &^ sameTopic
 	m.Payload, m.rest = cutSized(rest)
 	return true
+}
+
+func (m *Messages) passPositions() bool {
+	for len(m.rest) > 0 && Flags(m.rest[0]) == position {
+		key, rest := cutSized(m.rest[1:])
+		value, rest := cutSized(rest)
+		if m.rest = rest; m.position != nil {
+			m.position(key, value)
+		}
+	}
+	return m.Next()
 }
 
 func cutSized(data []byte) (field, rest []byte) {

@@ -105,7 +105,7 @@ func (j *Journal) Mark(note string) (seq uint64, err error) {
 func (j *Journal) write(b *Batch) (seq uint64, err error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if j.size >= j.MaxSize && b.Count > 0 {
+	if j.size >= j.MaxSize && (b.Count > 0 || b.positioned) {
 		return 0, ErrFull
 	}
 	if b.Time = time.Now(); j.Sequence != nil {

@@ -137,7 +137,8 @@ func (in *inbox) takePublish(first byte, body []byte, size int, suspended bool, 
 }
 
 func (s *subscriber) wants(m *journal.Message) bool {
-	if m.Flags&journal.Retained != 0 && !s.takesRetained {
+	// A retained one that is sent again was in flight for an earlier subscription, which may have wanted it.
+	if m.Flags&(journal.Retained|journal.Duplicate) == journal.Retained && !s.takesRetained {
 		return false
 	}
 	if string(m.Topic) == string(s.matched) {

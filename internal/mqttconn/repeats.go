@@ -95,5 +95,5 @@ func (s *subscriber) recognises(m *journal.Message) bool {
 		return true
 	}
 	last, known := s.past.byTopic[topic]
-	return m.Flags&journal.Retained != 0 && s.forgotten && (last == digest || !known && s.past.partial)
+	return m.Flags&journal.Retained != 0 && (s.forgotten || !s.takesRetained) && (last == digest || !known && s.past.partial)
 }

@@ -105,6 +105,7 @@ func (o *outbox) Checkpoint(uint64) (func() error, error) {
 func (o *outbox) Status() sinks.Status {
 	status := o.backlog.status(o.target.Status())
 	status.Backlog, status.Unsaved = status.Backlog+int64(o.batch.Count), int64(o.batch.Count)
+	status.Lingering = o.sender.lingering.Load()
 	return status
 }
 

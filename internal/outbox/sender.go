@@ -39,7 +39,8 @@ type sender struct {
 	target           Target
 	wake, progressed bell.Bell
 	// closing has rows go without waiting for their batch.
-	closing atomic.Bool
+	closing   atomic.Bool
+	lingering atomic.Int64
 
 	batches *batching
 	reader  *journal.Reader
@@ -61,6 +62,7 @@ func (s *sender) run(ctx context.Context) {
 		var wait time.Duration
 		switch count, lingers := s.next(); {
 		case count > 0:
+			s.lingering.Store(0)
 			if wait = s.pauseAfter(s.send(ctx, count)); wait == 0 {
 				continue
 			}
@@ -69,6 +71,7 @@ func (s *sender) run(ctx context.Context) {
 			wait = longestPause
 		default:
 			wake, wait = s.wake, lingers
+			s.lingering.Store(int64(len(s.hand)))
 		}
 		s.progressed.Ring()
 		var timeout <-chan time.Time

@@ -77,49 +77,24 @@ func (s Set) Over(base Set) Set {
 	return merged
 }
 
-// Declaration lists the names that a struct takes.
-//
-// A field takes the name in its json tag. The tags of a blank field list more
-// names: under "ignore" those that are accepted and mean nothing here, and under
-// "refuse" those that would change results, and so must be unset.
-type Declaration struct {
-	Known, Ignored, Refused []string
-	fields                  [][]int
-}
-
-// Declared returns the declaration of a struct type.
-func Declared[T any]() Declaration {
-	var d Declaration
-	d.add(reflect.TypeFor[T](), nil)
-	return d
-}
-
-func (d *Declaration) add(structType reflect.Type, outer []int) {
-	for field := range structType.Fields() {
-		index := slices.Concat(outer, field.Index)
-		switch name, _, _ := strings.Cut(field.Tag.Get("json"), ","); {
-		case field.Anonymous:
-			d.add(field.Type, index)
-		case name != "":
-			d.Known, d.fields = append(d.Known, name), append(d.fields, index)
-		default:
-			d.Ignored = append(d.Ignored, strings.Fields(field.Tag.Get("ignore"))...)
-			d.Refused = append(d.Refused, strings.Fields(field.Tag.Get("refuse"))...)
-		}
-	}
-}
-
 // wholeFloat is how Python and spreadsheets write a whole number.
 var wholeFloat = regexp.MustCompile(`^(-?\d+)\.0+$`)
 
-// Decode sets the fields of a struct that holds the defaults. Names match in any letter case.
+// Decode sets the fields of a struct, and holds them to its Declaration. Names match in any letter case.
 func Decode[T any](set Set, target *T) error {
-	declared := Declared[T]()
+	declared, fields := Declared[T](), reflect.ValueOf(target).Elem()
+	for _, p := range declared.Properties {
+		if field := fields.FieldByIndex(p.index); p.Default != nil && field.IsZero() {
+			if err := json.Unmarshal(p.Default, field.Addr().Interface()); err != nil {
+				return fmt.Errorf("the default of %s: %w", p.Name, err)
+			}
+		}
+	}
 	for _, name := range slices.Sorted(maps.Keys(set)) {
 		given, sameName := set[name], func(known string) bool { return strings.EqualFold(known, name) }
 		switch index := slices.IndexFunc(declared.Known, sameName); {
 		case index >= 0:
-			field := reflect.ValueOf(target).Elem().FieldByIndex(declared.fields[index])
+			field := fields.FieldByIndex(declared.Properties[index].index)
 			given = wholeFloat.ReplaceAll(given, []byte("$1"))
 			if err := json.Unmarshal(given, field.Addr().Interface()); err != nil {
 				return fmt.Errorf("%s: %w", name, plainly(err, field.Type()))
@@ -130,6 +105,11 @@ func Decode[T any](set Set, target *T) error {
 			}
 		case !slices.ContainsFunc(declared.Ignored, sameName):
 			return fmt.Errorf("unknown property %q%s", value.Excerpt(name, 60), suggest.Hint(name, declared.Known))
+		}
+	}
+	for _, p := range declared.Properties {
+		if err := p.check(fields.FieldByIndex(p.index)); err != nil {
+			return err
 		}
 	}
 	return nil

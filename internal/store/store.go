@@ -7,6 +7,7 @@
 package store
 
 import (
+	"bytes"
 	"crypto/rand"
 	"encoding/binary"
 	"errors"
@@ -45,6 +46,7 @@ const (
 	Connections Bucket = "connections"
 	Checkpoints Bucket = "checkpoints"
 	Floors      Bucket = "floors"
+	Positions   Bucket = "positions"
 	Daemon      Bucket = "daemon"
 	meta        Bucket = "meta"
 )
@@ -52,7 +54,7 @@ const (
 var (
 	// copied are the buckets that cannot be made again from anything else.
 	copied  = []Bucket{meta, Streams, Rules, ConfKeys, Connections}
-	buckets = append([]Bucket{Checkpoints, Floors, Daemon}, copied...)
+	buckets = append([]Bucket{Checkpoints, Floors, Positions, Daemon}, copied...)
 )
 
 // Write sets a key or, if Value is nil, deletes it.
@@ -269,6 +271,26 @@ func (s *Store) Get(bucket Bucket, key string) (value []byte, err error) {
 func (s *Store) All(bucket Bucket) (map[string][]byte, error) {
 	values, faults := s.read([]Bucket{bucket}, true)
 	return values[bucket], faults[bucket]
+}
+
+// WithPrefix returns the values whose keys start with a prefix, by the rest of their keys.
+func (s *Store) WithPrefix(bucket Bucket, prefix string) (map[string][]byte, error) {
+	values := map[string][]byte{}
+	return values, s.db.View(func(tx *bbolt.Tx) error {
+		b := tx.Bucket([]byte(bucket))
+		if b == nil {
+			return nil
+		}
+		cursor := b.Cursor()
+		for key, stored := cursor.Seek([]byte(prefix)); key != nil && bytes.HasPrefix(key, []byte(prefix)); key, stored = cursor.Next() {
+			value, err := content(bucket, key, stored)
+			if err != nil {
+				return err
+			}
+			values[string(key[len(prefix):])] = slices.Clone(value)
+		}
+		return nil
+	})
 }
 
 type contents map[Bucket]map[string][]byte

@@ -13,6 +13,7 @@ import (
 	"runnel/internal/template"
 	"runnel/internal/tlsconf"
 	"runnel/sources"
+	"runnel/sql"
 	"runnel/sql/value"
 )
 
@@ -128,12 +129,12 @@ func Type(pool *httpconn.Pool, maxPayload int64, jsonDepth int) sources.Type {
 			_, err := parse(set, "")
 			return err
 		},
-		Check: func(_, datasource string, set props.Set) (sources.Starter, error) {
-			s, err := parse(set, datasource)
+		Check: func(stream *sql.Stream, set props.Set) (sources.Starter, error) {
+			s, err := parse(set, stream.Options.Datasource)
 			return func(to sources.Receiver, _ bool) sources.Source {
 				client := pool.NewClient(s.Settings, time.Duration(s.Timeout))
 				client.LongestReply = maxPayload
-				return start(&poller{settings: s, topic: []byte(datasource), client: client, to: to, jsonDepth: jsonDepth})
+				return sources.StartPump(to, (&poller{settings: s, topic: []byte(stream.Options.Datasource), client: client, jsonDepth: jsonDepth}).run)
 			}, err
 		},
 	}

@@ -9,10 +9,8 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"sync"
 	"time"
 
-	"runnel/internal/health"
 	"runnel/internal/httpconn"
 	"runnel/internal/journal"
 	"runnel/internal/outbox"
@@ -21,17 +19,12 @@ import (
 	"runnel/sql/value"
 )
 
-// stallPause is the wait before a journal that refused a reply is tried again.
-const stallPause = time.Second
-
 // poller is a running source. What it remembers follows from its replies in the journal, so the two always agree.
 type poller struct {
 	*settings
-	// Nothing is missed by not waiting for the first reply.
-	sources.SettledAtOnce
 	topic     []byte
 	client    *httpconn.Client
-	to        sources.Receiver
+	to        *sources.Pump
 	jsonDepth int
 
 	// id marks its messages, so that it learns nothing from those of other settings.
@@ -39,25 +32,11 @@ type poller struct {
 	states props.Set
 	last   [sha256.Size]byte
 	arena  value.Arena
-
-	cancel context.CancelFunc
-	done   chan struct{}
-	mu     sync.Mutex
-	link   health.Link
 }
 
-func start(p *poller) *poller {
+func (p *poller) run(ctx context.Context, to *sources.Pump) {
 	sum := sha256.Sum256(fmt.Append(nil, p.endpoint.Origin, p.endpoint.Resource, p.Body, string(props.JSON(p.States))))
-	p.id, p.states = binary.BigEndian.Uint16(sum[:]), maps.Clone(p.States)
-	var ctx context.Context
-	ctx, p.cancel = context.WithCancel(context.Background())
-	p.done = make(chan struct{})
-	go p.run(ctx)
-	return p
-}
-
-func (p *poller) run(ctx context.Context) {
-	defer close(p.done)
+	p.to, p.id, p.states = to, binary.BigEndian.Uint16(sum[:]), maps.Clone(p.States)
 	defer p.client.Close()
 	p.to.Tail(func(m *journal.Message) {
 		if m.ID == p.id && bytes.Equal(m.Topic, p.topic) {
@@ -67,25 +46,12 @@ func (p *poller) run(ctx context.Context) {
 	ticker := time.NewTicker(time.Duration(p.Interval))
 	defer ticker.Stop()
 	for ctx.Err() == nil {
-		tried, err := time.Now(), p.poll(ctx)
-		p.mu.Lock()
-		if p.link.Tried = tried; err == nil {
-			p.link.Up()
-		} else {
-			p.link.Down(err)
-		}
-		p.mu.Unlock()
+		err := p.poll(ctx)
+		to.Report(err)
 		if pause, asked := errors.AsType[*outbox.Pause](err); asked {
-			wait(ctx, time.After(pause.For))
+			sources.Wait(ctx, time.After(pause.For))
 		}
-		wait(ctx, ticker.C)
-	}
-}
-
-func wait(ctx context.Context, until <-chan time.Time) {
-	select {
-	case <-until:
-	case <-ctx.Done():
+		sources.Wait(ctx, ticker.C)
 	}
 }
 
@@ -100,11 +66,8 @@ func (p *poller) poll(ctx context.Context) error {
 	}
 	var batch journal.Batch
 	batch.Add(&journal.Message{Topic: p.topic, Payload: payload, ID: p.id, Flags: journal.WithQoS(1)})
-	for p.to.Append(&batch) != nil && ctx.Err() == nil { // the stream's status says why
-		wait(ctx, time.After(stallPause))
-	}
 	p.remember(payload)
-	return nil
+	return p.to.Deliver(ctx, &batch)
 }
 
 func (p *poller) ask(ctx context.Context) ([]byte, error) {
@@ -178,20 +141,4 @@ func (p *poller) remember(payload []byte) {
 			}
 		}
 	}
-}
-
-// Status implements sources.Source.
-func (p *poller) Status() health.Link {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.link
-}
-
-// Suspend implements sources.Source.
-func (p *poller) Suspend() { p.Stop() }
-
-// Stop implements sources.Source.
-func (p *poller) Stop() {
-	p.cancel()
-	<-p.done
 }

@@ -9,6 +9,7 @@ import (
 
 	"runnel/internal/props"
 	"runnel/sources"
+	"runnel/sql"
 )
 
 // Options are the daemon's settings for all such streams.
@@ -43,13 +44,14 @@ func Type(options Options) sources.Type {
 			_, err := parse(set)
 			return err
 		},
-		Check: func(stream, path string, set props.Set) (sources.Starter, error) {
+		Check: func(stream *sql.Stream, set props.Set) (sources.Starter, error) {
+			path := stream.Options.Datasource
 			s, err := parse(set)
 			if err == nil && (!strings.HasPrefix(path, "/") || strings.ContainsAny(path, "?#")) {
 				err = errors.New(`DATASOURCE: expected a path, such as "/api/data"`)
 			}
 			return func(to sources.Receiver, _ bool) sources.Source {
-				return shared.add(&endpoint{server: shared, stream: stream, method: s.Method, path: path, to: to})
+				return shared.add(&endpoint{server: shared, stream: stream.Name, method: s.Method, path: path, to: to})
 			}, err
 		},
 	}

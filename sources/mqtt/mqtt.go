@@ -10,6 +10,7 @@ import (
 	"runnel/internal/mqttconn"
 	"runnel/internal/props"
 	"runnel/sources"
+	"runnel/sql"
 )
 
 type settings struct {
@@ -34,7 +35,8 @@ func parse(set props.Set) (*settings, error) {
 
 // Type declares the source. The defaults name the default broker; embedded may be nil.
 func Type(pool *mqttconn.Pool, embedded *broker.Broker, defaults props.Set) sources.Type {
-	check := func(stream, filter string, set props.Set) (sources.Starter, error) {
+	check := func(stream *sql.Stream, set props.Set) (sources.Starter, error) {
+		filter := stream.Options.Datasource
 		s, err := parse(set)
 		if err != nil {
 			return nil, err
@@ -43,7 +45,7 @@ func Type(pool *mqttconn.Pool, embedded *broker.Broker, defaults props.Set) sour
 			return nil, fmt.Errorf("DATASOURCE: %w", err)
 		}
 		return func(to sources.Receiver, resume bool) sources.Source {
-			subscription := mqttconn.Subscription{Stream: stream, Filter: filter, QoS: s.QoS, Resume: resume, Append: to.Append, Tail: to.Tail}
+			subscription := mqttconn.Subscription{Stream: stream.Name, Filter: filter, QoS: s.QoS, Resume: resume, Append: to.Append, Tail: to.Tail}
 			// The broker's own topics and shared subscriptions do not pass its hook.
 			if embedded != nil && s.Server == embedded.URL() && !strings.HasPrefix(filter, "$") {
 				return embedded.Subscribe(subscription)

@@ -1,0 +1,53 @@
+package engine
+
+import (
+	"slices"
+	"time"
+
+	"runnel/sinks"
+)
+
+// drainCheck is how often a rule whose input has ended looks at its backlogs.
+const drainCheck = 50 * time.Millisecond
+
+// End implements sources.Receiver.
+func (in *inlet) End() {
+	in.ended.Store(true)
+	in.ring()
+}
+
+// endRules has the rules close their windows once all inputs have ended,
+// and stops each when it has delivered everything. It returns when to look again.
+func (w *worker) endRules(now time.Time) (due time.Time) {
+	if slices.ContainsFunc(w.inlets, func(in *inlet) bool { return !in.ended.Load() }) {
+		return time.Time{}
+	}
+	for r := range w.runners {
+		switch {
+		case r.lane == nil: // it has been cut, or the worker wakes when it is no longer held up
+			continue
+		case r.lastMarkSeq == 0:
+			r.lastMarkSeq, _ = w.inlets[0].journal.Mark(r.id) // it is tried again
+		case r.lane.position >= r.lastMarkSeq && now.After(r.stopAfter) && !slices.ContainsFunc(r.actions, (*action).sending):
+			r.stopAfter = now.Add(retryPause)
+			go w.engine.finish(r)
+		}
+		due = sinks.Earliest(due, now.Add(drainCheck))
+	}
+	return due
+}
+
+func (a *action) sending() bool {
+	status := a.status()
+	return status.Backlog > status.Lingering
+}
+
+func (e *Engine) finish(r *runner) {
+	_, _ = e.commit(func(d *draft) error { // the worker tries again if it still has the runner
+		if current := d.rules.get(r.id); current == nil || current.runner != r {
+			return nil
+		}
+		d.finished[r.id] = true
+		return d.command(r.id, Stop)
+	})
+}

@@ -1,0 +1,120 @@
+package engine
+
+import (
+	"encoding/binary"
+	"errors"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"runnel/internal/store"
+)
+
+// A source's positions travel in its journal. Those up to the floor are in the store
+// as well, each under the inlet's name, positionSeparator and the source's own key.
+const positionSeparator = "\x00"
+
+// receiver is what a source sees of its inlet.
+type receiver struct {
+	*inlet
+	positions map[string][]byte
+	err       error
+}
+
+// Positions implements sources.Receiver.
+func (r *receiver) Positions() (map[string][]byte, error) { return r.positions, r.err }
+
+// newReceiver needs the engine's change, which keeps the floor where it is.
+func (e *Engine) newReceiver(in *inlet) *receiver {
+	r := &receiver{inlet: in}
+	if in.feed.kind.Positioned {
+		stored, errStored := e.options.Store.WithPrefix(store.Positions, in.name+positionSeparator)
+		later, errLater := in.positionsUpTo(math.MaxUint64)
+		maps.Copy(stored, later)
+		maps.DeleteFunc(stored, func(_ string, value []byte) bool { return value == nil })
+		r.positions, r.err = stored, errors.Join(errStored, errLater)
+	}
+	return r
+}
+
+// positionsUpTo returns what has been set after the floor. A key that was forgotten has nil.
+func (in *inlet) positionsUpTo(seq uint64) (map[string][]byte, error) {
+	positions := map[string][]byte{}
+	reader := in.journal.NewReader(in.floor)
+	defer reader.Close()
+	for {
+		batch, err := reader.Next()
+		if batch == nil || batch.Seq > seq {
+			return positions, err
+		}
+		batch.Positions(func(key, value []byte) { positions[string(key)] = append([]byte(nil), value...) })
+	}
+}
+
+// floorWrites returns what stores a new floor.
+func (in *inlet) floorWrites(floor uint64) ([]store.Write, error) {
+	writes := []store.Write{{Bucket: store.Floors, Key: in.name, Value: binary.BigEndian.AppendUint64(nil, floor)}}
+	if !in.feed.kind.Positioned {
+		return writes, nil
+	}
+	positions, err := in.positionsUpTo(floor)
+	for _, key := range slices.Sorted(maps.Keys(positions)) {
+		writes = append(writes, store.Write{Bucket: store.Positions, Key: in.name + positionSeparator + key, Value: positions[key]})
+	}
+	return writes, err
+}
+
+// syncPositions comes before a checkpoint. Were a batch that it covers lost, its source would bring the messages again as new ones.
+func (e *Engine) syncPositions() (err error) {
+	for _, in := range e.inlets {
+		if in.feed.kind.Positioned {
+			err = errors.Join(err, in.journal.Sync())
+		}
+	}
+	return err
+}
+
+// lastFloors returns the floors of the positioned inlets whose rules have all been cut, since no checkpoint may follow.
+func lastFloors(marks map[*runner]mark) map[*inlet]uint64 {
+	floors := lowestMarks(marks)
+	maps.DeleteFunc(floors, func(in *inlet, _ uint64) bool {
+		return !in.feed.kind.Positioned || !in.readOnlyBy(func(r *runner) bool { _, isCut := marks[r]; return isCut })
+	})
+	return risen(floors)
+}
+
+// inletWrites returns what a change stores of its inlets: the last floors, and the
+// deletion of all that is known of those that it deletes or has read to their end.
+func (d *draft) inletWrites(floors map[*inlet]uint64) (writes []store.Write, err error) {
+	forgotten := func(name string) bool {
+		in := d.engine.inlets[name]
+		return !d.defines(name) || in != nil && in.ended.Load() && in.readOnlyBy(func(r *runner) bool { return d.finished[r.id] })
+	}
+	for in, floor := range floors {
+		if !forgotten(in.name) {
+			more, failure := in.floorWrites(floor)
+			writes, err = append(writes, more...), errors.Join(err, failure)
+		}
+	}
+	if len(d.finished) == 0 && !d.streams.deletes() && !d.rules.deletes() {
+		return writes, err
+	}
+	stored, failure := d.engine.options.Store.All(store.Floors)
+	for name := range stored {
+		if forgotten(name) {
+			positions, failure := d.engine.options.Store.WithPrefix(store.Positions, name+positionSeparator)
+			writes, err = append(writes, store.Write{Bucket: store.Floors, Key: name}), errors.Join(err, failure)
+			for key := range positions {
+				writes = append(writes, store.Write{Bucket: store.Positions, Key: name + positionSeparator + key})
+			}
+		}
+	}
+	return writes, errors.Join(err, failure)
+}
+
+// defines reports whether the stream of an inlet exists, and the rule if it is one rule's own.
+func (d *draft) defines(inletName string) bool {
+	stream, id, isOwn := strings.Cut(inletName, ownerSeparator)
+	return d.Stream(stream) != nil && (!isOwn || d.rules.get(id) != nil)
+}

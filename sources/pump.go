@@ -1,0 +1,80 @@
+package sources
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"runnel/internal/health"
+	"runnel/internal/journal"
+)
+
+// Pump is a Source that is one goroutine.
+type Pump struct {
+	// Nothing is missed by not waiting for a source that fetches its data.
+	SettledAtOnce
+	Receiver
+
+	cancel context.CancelFunc
+	done   chan struct{}
+	mu     sync.Mutex
+	link   health.Link
+}
+
+// StartPump runs a function, which must return soon after its context ends.
+func StartPump(to Receiver, run func(context.Context, *Pump)) *Pump {
+	ctx, cancel := context.WithCancel(context.Background())
+	p := &Pump{Receiver: to, cancel: cancel, done: make(chan struct{})}
+	go func() {
+		defer close(p.done)
+		run(ctx, p)
+	}()
+	return p
+}
+
+// Report shows in the status how an attempt to read went.
+func (p *Pump) Report(err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.link.Tried = time.Now(); err == nil {
+		p.link.Up()
+	} else {
+		p.link.Down(err)
+	}
+}
+
+// Deliver appends a batch unless it is empty, waiting for as long as the journal refuses. It fails only if the context ends.
+func (p *Pump) Deliver(ctx context.Context, batch *journal.Batch) error {
+	const stallPause = 50 * time.Millisecond
+	for batch.Size() > 0 && p.Append(batch) != nil { // the stream's status says why
+		if !Wait(ctx, time.After(stallPause)) {
+			return ctx.Err()
+		}
+	}
+	return nil
+}
+
+// Wait reports false if the context ended first.
+func Wait(ctx context.Context, until <-chan time.Time) bool {
+	select {
+	case <-until:
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
+}
+
+// Status implements Source.
+func (p *Pump) Status() health.Link {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.link
+}
+
+// Suspend implements Source.
+func (p *Pump) Suspend() { p.Stop() }
+
+// Stop implements Source.
+func (p *Pump) Stop() {
+	p.cancel()
+	<-p.done
+}
