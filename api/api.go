@@ -114,6 +114,12 @@ func (s *server) routes() []route {
 		{del, "/ruletest/:id", s.deleteTrial, always400},
 		{get, "/test/:id", s.showTrial, usual},
 
+		{get, "/metadata/sources", listTypes(s.sourceTypes), usual},
+		{get, "/metadata/sources/:type", showType(s.sourceTypes), usual},
+		{get, "/metadata/sinks", listTypes(s.sinkTypes), usual},
+		{get, "/metadata/sinks/:type", showType(s.sinkTypes), usual},
+		{get, "/metadata/connections", listTypes(s.connectionTypes), usual},
+		{get, "/metadata/functions", listFunctions, usual},
 		{get, "/metadata/sources/yaml/:type", s.listConfKeys, confKeyErrors},
 		{put, "/metadata/sources/:type/confKeys/:key", s.putConfKey, confKeyErrors},
 		{del, "/metadata/sources/:type/confKeys/:key", s.deleteConfKey, confKeyErrors},

@@ -178,8 +178,24 @@ paths:
   /ruletest/{id}: {parameters: *id, delete: {summary: End a trial run, responses: *text}}
   /test/{id}: {parameters: *id, get: {summary: Watch a trial run's results. An event "lost" tells of a row that failed, responses: *events}}
 
-  /metadata/sources/yaml/{type}:
+  /metadata/sources:
+    get:
+      summary: Describe the types of source
+      responses: &connectors {"200": {description: By name, content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Connector"}}}}}, default: *error}
+  /metadata/sources/{type}:
     parameters: [&type {name: type, in: path, required: true, schema: {type: string}}]
+    get:
+      summary: Describe a type of source
+      responses: &connector {"200": {description: The type, content: {application/json: {schema: {$ref: "#/components/schemas/Connector"}}}}, default: *error}
+  /metadata/sinks: {get: {summary: Describe the types of action, responses: *connectors}}
+  /metadata/sinks/{type}: {parameters: [*type], get: {summary: Describe a type of action, responses: *connector}}
+  /metadata/connections: {get: {summary: Describe the types of named connection, responses: *connectors}}
+  /metadata/functions:
+    get:
+      summary: Describe the functions
+      responses: {"200": {description: By family, content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/FunctionFamily"}}}}}, default: *error}
+  /metadata/sources/yaml/{type}:
+    parameters: [*type]
     get:
       summary: List the confKeys of a type of source
       responses: {"200": {description: By key, content: {application/json: {schema: {type: object, additionalProperties: {$ref: "#/components/schemas/Properties"}}}}}, default: *error}
@@ -336,3 +352,63 @@ components:
         status: {type: string, enum: [connected, connecting, disconnected]}
         err: *string
         refCount: *integer
+    Connector:
+      type: object
+      additionalProperties: false
+      required: [name, about, properties]
+      properties:
+        name: *string
+        about: *string
+        dataSource: {type: string, description: What DATASOURCE is to a source}
+        meta: {type: array, items: *string, description: The names that a source adds to those that meta() takes}
+        lookup: {type: boolean, description: A source can be a lookup table}
+        properties: &declared {type: array, items: {$ref: "#/components/schemas/Property"}}
+        ignored: {type: array, items: *string, description: Names that are accepted and mean nothing}
+        refused: {type: array, items: *string, description: Names that must be unset}
+    Property:
+      type: object
+      additionalProperties: false
+      required: [name, type, doc]
+      properties:
+        name: *string
+        type: &propertyType {type: string, enum: [text, integer, number, boolean, duration, size, list, object, any]}
+        items: *propertyType
+        doc: *string
+        group: {type: string, description: A heading for properties that several connectors share}
+        default: {description: "Absent where it is empty, 0 or false"}
+        choices: {type: array, items: *string}
+        required: *boolean
+        secret: {type: boolean, description: Replies show a mask in its place}
+        properties: *declared
+    FunctionFamily:
+      type: object
+      additionalProperties: false
+      required: [name, functions]
+      properties:
+        name: *string
+        functions:
+          type: array
+          items:
+            type: object
+            additionalProperties: false
+            required: [name, signature, doc, args, example, gives]
+            properties:
+              name: *string
+              aliases: {type: array, items: *string}
+              signature: *string
+              doc: *string
+              aggregate: *boolean
+              example: *string
+              gives: {type: string, description: The example's result as JSON}
+              args:
+                type: array
+                items:
+                  type: object
+                  additionalProperties: false
+                  required: [name, type]
+                  properties:
+                    name: *string
+                    type: {type: string, enum: [any, number, integer, text, boolean, list, object, datetime]}
+                    optional: *boolean
+                    repeats: *boolean
+                    literal: *boolean

@@ -1,6 +1,8 @@
 package props
 
 import (
+	"cmp"
+	"encoding"
 	"encoding/json"
 	"fmt"
 	"reflect"
@@ -13,6 +15,8 @@ import (
 // A field takes the name in its json tag, and can have the tags doc, default, choices and required.
 // The tags of a blank field list more names: under "ignore" those that are accepted and mean
 // nothing here, and under "refuse" those that would change results, and so must be unset.
+// A blank field's "group" names the fields after it, which several structs share by embedding. Its
+// "amend" names an embedded property, to which it gives another doc, default or choices.
 type Declaration struct {
 	Properties []Property
 	// Known has the names of the properties.
@@ -21,8 +25,8 @@ type Declaration struct {
 
 // Property is a field of a declared struct.
 type Property struct {
-	Name, Doc string
-	Type      reflect.Type
+	Name, Doc, Group string
+	Type             reflect.Type
 	// Default is nil where the zero value is. Its tag is JSON, or else bare text.
 	Default json.RawMessage
 	// Choices are what text can be, apart from empty. Their tag has spaces between them.
@@ -32,39 +36,82 @@ type Property struct {
 }
 
 // Declared returns the declaration of a struct type.
-func Declared[T any]() Declaration {
-	var d Declaration
-	d.add(reflect.TypeFor[T](), nil)
+func Declared[T any]() Declaration { return declare(reflect.TypeFor[T]()) }
+
+func declare(structType reflect.Type) (d Declaration) {
+	d.add(structType, nil)
 	return d
 }
 
 func (d *Declaration) add(structType reflect.Type, outer []int) {
+	var group string
 	for field := range structType.Fields() {
 		index := slices.Concat(outer, field.Index)
 		switch name, _, _ := strings.Cut(field.Tag.Get("json"), ","); {
 		case field.Anonymous:
 			d.add(field.Type, index)
-		case name != "":
-			d.Known, d.Properties = append(d.Known, name), append(d.Properties, Property{
-				Name: name, Doc: field.Tag.Get("doc"), Type: field.Type, Default: defaultOf(field),
-				Choices: strings.Fields(field.Tag.Get("choices")), Required: field.Tag.Get("required") == "true", index: index,
-			})
+		case name != "" && name != "-":
+			p := Property{Name: name, Group: group, Type: field.Type, index: index}
+			p.readTags(field.Tag)
+			d.Known, d.Properties = append(d.Known, name), append(d.Properties, p)
+		case field.Tag.Get("amend") != "":
+			p := &d.Properties[slices.Index(d.Known, field.Tag.Get("amend"))]
+			p.Group = group
+			p.readTags(field.Tag)
 		default:
+			group = cmp.Or(field.Tag.Get("group"), group)
 			d.Ignored = append(d.Ignored, strings.Fields(field.Tag.Get("ignore"))...)
 			d.Refused = append(d.Refused, strings.Fields(field.Tag.Get("refuse"))...)
 		}
 	}
 }
 
-func defaultOf(field reflect.StructField) json.RawMessage {
-	switch tag := field.Tag.Get("default"); {
-	case tag == "":
-		return nil
-	case field.Type.Kind() != reflect.String && json.Valid([]byte(tag)):
-		return json.RawMessage(tag)
-	default:
-		return JSON(tag)
+func (p *Property) readTags(tags reflect.StructTag) {
+	p.Doc, p.Required = cmp.Or(tags.Get("doc"), p.Doc), p.Required || tags.Get("required") == "true"
+	if choices, given := tags.Lookup("choices"); given {
+		p.Choices = strings.Fields(choices)
 	}
+	switch text, given := tags.Lookup("default"); {
+	case !given:
+	case text == "":
+		p.Default = nil
+	case p.Type.Kind() != reflect.String && json.Valid([]byte(text)):
+		p.Default = json.RawMessage(text)
+	default:
+		p.Default = JSON(text)
+	}
+}
+
+// structIn returns the declared struct that a type is, points to or lists, or else nil.
+func structIn(t reflect.Type) reflect.Type {
+	switch kind := t.Kind(); {
+	case readsItself(t):
+	case kind == reflect.Pointer || kind == reflect.Slice:
+		return structIn(t.Elem())
+	case kind == reflect.Struct:
+		return t
+	}
+	return nil
+}
+
+func readsItself(t reflect.Type) bool {
+	return reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]()) || reflect.PointerTo(t).Implements(reflect.TypeFor[encoding.TextUnmarshaler]())
+}
+
+// setDefaults leaves alone the fields that are set.
+func (d Declaration) setDefaults(fields reflect.Value) error {
+	for _, p := range d.Properties {
+		var err error
+		if field := fields.FieldByIndex(p.index); p.Default != nil && field.IsZero() {
+			err = json.Unmarshal(p.Default, field.Addr().Interface())
+		} else if structIn(p.Type) == p.Type {
+			err = declare(p.Type).setDefaults(field)
+		}
+		if err != nil {
+			return fmt.Errorf("the default of %s: %w", p.Name, err)
+		}
+	}
+	return nil
 }
 
 // check also puts a choice in its declared spelling.

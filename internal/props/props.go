@@ -80,24 +80,23 @@ func (s Set) Over(base Set) Set {
 // wholeFloat is how Python and spreadsheets write a whole number.
 var wholeFloat = regexp.MustCompile(`^(-?\d+)\.0+$`)
 
-// Decode sets the fields of a struct, and holds them to its Declaration. Names match in any letter case.
+// Decode sets the fields of a struct, and holds them to its Declaration, also in the structs within it.
+// Names match in any letter case.
 func Decode[T any](set Set, target *T) error {
-	declared, fields := Declared[T](), reflect.ValueOf(target).Elem()
-	for _, p := range declared.Properties {
-		if field := fields.FieldByIndex(p.index); p.Default != nil && field.IsZero() {
-			if err := json.Unmarshal(p.Default, field.Addr().Interface()); err != nil {
-				return fmt.Errorf("the default of %s: %w", p.Name, err)
-			}
-		}
+	return decodeStruct(set, reflect.ValueOf(target).Elem())
+}
+
+func decodeStruct(set Set, fields reflect.Value) error {
+	declared := declare(fields.Type())
+	if err := declared.setDefaults(fields); err != nil {
+		return err
 	}
 	for _, name := range slices.Sorted(maps.Keys(set)) {
 		given, sameName := set[name], func(known string) bool { return strings.EqualFold(known, name) }
 		switch index := slices.IndexFunc(declared.Known, sameName); {
 		case index >= 0:
-			field := fields.FieldByIndex(declared.Properties[index].index)
-			given = wholeFloat.ReplaceAll(given, []byte("$1"))
-			if err := json.Unmarshal(given, field.Addr().Interface()); err != nil {
-				return fmt.Errorf("%s: %w", name, plainly(err, field.Type()))
+			if err := decodeValue(name, given, fields.FieldByIndex(declared.Properties[index].index)); err != nil {
+				return err
 			}
 		case slices.ContainsFunc(declared.Refused, sameName):
 			if !isUnset(given) {
@@ -115,6 +114,37 @@ func Decode[T any](set Set, target *T) error {
 	return nil
 }
 
+func decodeValue(name string, given json.RawMessage, field reflect.Value) (err error) {
+	switch kind := field.Kind(); {
+	case structIn(field.Type()) == nil || string(given) == "null":
+		err = json.Unmarshal(wholeFloat.ReplaceAll(given, []byte("$1")), field.Addr().Interface())
+	case kind == reflect.Pointer:
+		field.Set(reflect.New(field.Type().Elem()))
+		return decodeValue(name, given, field.Elem())
+	case kind == reflect.Slice:
+		var items []json.RawMessage
+		err = json.Unmarshal(given, &items)
+		field.Set(reflect.MakeSlice(field.Type(), len(items), len(items)))
+		for i, item := range items {
+			if string(item) == "null" {
+				item = json.RawMessage("{}") // so that it gets its defaults and checks
+			}
+			if err := decodeValue(fmt.Sprintf("%s[%d]", name, i), item, field.Index(i)); err != nil {
+				return err
+			}
+		}
+	default:
+		var members Set
+		if err = json.Unmarshal(given, &members); err == nil {
+			err = decodeStruct(members, field)
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, plainly(err, field.Type()))
+	}
+	return nil
+}
+
 func isUnset(given json.RawMessage) bool {
 	return slices.Contains([]string{"null", "false", "0", `""`, `"0s"`, "[]", "{}"}, strings.Join(strings.Fields(string(given)), ""))
 }
@@ -126,19 +156,19 @@ func plainly(err error, wanted reflect.Type) error {
 	if !ok {
 		return err
 	}
-	return fmt.Errorf("expected %s, but found a JSON %s", describe(wanted), value.Excerpt(mismatch.Value, 60))
+	return fmt.Errorf("expected %s, but found a JSON %s", expectation(wanted), value.Excerpt(mismatch.Value, 60))
 }
 
-func describe(t reflect.Type) string {
+func expectation(t reflect.Type) string {
 	switch t.Kind() {
 	case reflect.Pointer:
-		return describe(t.Elem())
+		return expectation(t.Elem())
 	case reflect.Bool:
 		return "true or false"
 	case reflect.String:
 		return "text"
 	case reflect.Slice:
-		return "a list, each item " + describe(t.Elem())
+		return "a list, each item " + expectation(t.Elem())
 	case reflect.Map, reflect.Struct:
 		return "an object"
 	case reflect.Float32, reflect.Float64:

@@ -1,0 +1,126 @@
+package api
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gin-gonic/gin"
+
+	"runnel/internal/engine"
+	"runnel/internal/props"
+	"runnel/sql/funcs"
+	"runnel/sql/value"
+)
+
+// connector describes a type of source, action or named connection.
+type connector struct {
+	Name       string              `json:"name"`
+	About      string              `json:"about"`
+	DataSource string              `json:"dataSource,omitempty"`
+	Meta       []string            `json:"meta,omitempty"`
+	Lookup     bool                `json:"lookup,omitempty"`
+	Properties []props.Description `json:"properties"`
+	Ignored    []string            `json:"ignored,omitempty"`
+	Refused    []string            `json:"refused,omitempty"`
+}
+
+// selector is a property of each type that has named connections. The engine reads it, and no connector does.
+var selector = props.Description{Name: "connectionSelector", Type: "text", Doc: "A named connection, which then decides how the server is reached."}
+
+func (s *server) describeType(name, doc string, declared props.Declaration) connector {
+	ignored := slices.DeleteFunc(slices.Clone(declared.Ignored), func(name string) bool { return name == selector.Name })
+	c := connector{Name: name, About: doc, Properties: declared.Describe(), Ignored: ignored, Refused: declared.Refused}
+	if slices.ContainsFunc(s.connectionTypes(), func(kind connector) bool { return kind.Name == name }) {
+		c.Properties = append(c.Properties, selector)
+	}
+	return c
+}
+
+func (s *server) sourceTypes() (all []connector) {
+	for _, kind := range s.engine.SourceTypes() {
+		c := s.describeType(kind.Name, kind.Doc, kind.Declaration)
+		c.DataSource, c.Meta, c.Lookup = kind.DatasourceDoc, kind.MetaNames, kind.CheckLookup != nil
+		all = append(all, c)
+	}
+	return all
+}
+
+func (s *server) sinkTypes() (all []connector) {
+	for _, kind := range s.engine.SinkTypes() {
+		all = append(all, s.describeType(kind.Name, kind.Doc, kind.Declaration))
+	}
+	return all
+}
+
+func (s *server) connectionTypes() (all []connector) {
+	for _, kind := range s.engine.SourceTypes() {
+		if kind.Connect != nil {
+			decided := slices.DeleteFunc(kind.Describe(), func(p props.Description) bool { return !slices.Contains(kind.ConnectionProps, p.Name) })
+			all = append(all, connector{Name: kind.Name, About: "Says once how to reach a server, for " + kind.Name + " streams and actions.", Properties: decided})
+		}
+	}
+	return all
+}
+
+func listTypes(all func() []connector) func(*gin.Context) error {
+	return func(c *gin.Context) error {
+		return replyJSON(c, slices.SortedFunc(slices.Values(all()), func(a, b connector) int { return strings.Compare(a.Name, b.Name) }))
+	}
+}
+
+func showType(all func() []connector) func(*gin.Context) error {
+	return func(c *gin.Context) error {
+		for _, kind := range all() {
+			if strings.EqualFold(kind.Name, c.Param("type")) {
+				return replyJSON(c, kind)
+			}
+		}
+		return fmt.Errorf("type %s is %w", value.Excerpt(c.Param("type"), 60), engine.ErrNotFound)
+	}
+}
+
+type functionFamily struct {
+	Name      string     `json:"name"`
+	Functions []function `json:"functions"`
+}
+
+type function struct {
+	Name      string     `json:"name"`
+	Aliases   []string   `json:"aliases,omitempty"`
+	Signature string     `json:"signature"`
+	Doc       string     `json:"doc"`
+	Args      []argument `json:"args"`
+	Aggregate bool       `json:"aggregate,omitempty"`
+	Example   string     `json:"example"`
+	Gives     string     `json:"gives"`
+}
+
+type argument struct {
+	Name     string `json:"name"`
+	Type     string `json:"type"`
+	Optional bool   `json:"optional,omitempty"`
+	Repeats  bool   `json:"repeats,omitempty"`
+	Literal  bool   `json:"literal,omitempty"`
+}
+
+var argumentTypes = [...]string{
+	funcs.Any: "any", funcs.Number: "number", funcs.Integer: "integer", funcs.Text: "text",
+	funcs.Boolean: "boolean", funcs.Array: "list", funcs.Object: "object", funcs.Time: "datetime",
+}
+
+func listFunctions(c *gin.Context) error {
+	var families []functionFamily
+	for _, family := range funcs.Families() {
+		described := functionFamily{Name: family.Name}
+		for _, f := range family.Funcs {
+			args := make([]argument, len(f.Params))
+			for i, p := range f.Params {
+				args[i] = argument{p.Name, argumentTypes[p.Type], p.Optional, p.Repeats, p.Literal}
+			}
+			described.Functions = append(described.Functions, function{f.Name, f.Also, f.Signature(), f.Doc, args, f.Aggregate != nil, f.Example, f.Gives})
+		}
+		families = append(families, described)
+	}
+	return replyJSON(c, families)
+}
