@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"slices"
-	"strings"
 
 	"runnel/internal/codec"
-	"runnel/internal/compress"
 	"runnel/internal/props"
 	"runnel/sql"
 )
@@ -17,19 +15,21 @@ const FormatForm = "urlencoded"
 
 // Format holds the properties that every action has.
 type Format struct {
-	SendSingle    bool     `json:"sendSingle"`
-	OmitIfEmpty   bool     `json:"omitIfEmpty"`
-	DataTemplate  string   `json:"dataTemplate"`
-	DataField     string   `json:"dataField"`
-	Fields        []string `json:"fields"`
-	ExcludeFields []string `json:"excludeFields"`
-	Format        string   `json:"format"`
-	Delimiter     string   `json:"delimiter"`
-	HasHeader     bool     `json:"hasHeader"`
-	Compression   string   `json:"compression"`
+	_ struct{} `group:"Results"`
 
-	BatchSize      uint32         `json:"batchSize"`
-	LingerInterval props.Duration `json:"lingerInterval"`
+	SendSingle    bool     `json:"sendSingle" doc:"Send each row alone, and not the array of a result's rows."`
+	OmitIfEmpty   bool     `json:"omitIfEmpty" doc:"Skip rows without columns."`
+	DataTemplate  string   `json:"dataTemplate" doc:"A Go template over the array, or over each row with sendSingle or if it names a field."`
+	DataField     string   `json:"dataField" doc:"Send only this member of each row."`
+	Fields        []string `json:"fields" doc:"The columns to keep, in order."`
+	ExcludeFields []string `json:"excludeFields" doc:"The columns to leave out."`
+	Format        string   `json:"format" choices:"json delimited binary urlencoded" doc:"The encoding; json if none is given. binary is the only column, or self, and urlencoded is each row as a web form."`
+	Delimiter     string   `json:"delimiter" default:"," doc:"What is between the columns of delimited. Without fields, they are in alphabetical order."`
+	HasHeader     bool     `json:"hasHeader" doc:"Put the names of the columns above delimited rows."`
+	Compression   string   `json:"compression" choices:"none gzip zstd zlib flate" doc:"How each message is compressed."`
+
+	BatchSize      uint32         `json:"batchSize" doc:"For a network action: send up to so many rows as one array."`
+	LingerInterval props.Duration `json:"lingerInterval" doc:"For a network action: send a batch once its first row is this old. Without it a batch waits until it is full, or the rule stops."`
 
 	// splits is SendSingle for the data, while a path or topic still reads an array.
 	splits bool
@@ -41,10 +41,10 @@ type Format struct {
 
 // check validates the properties and fills in the defaults.
 func (f *Format) check() error {
-	if strings.EqualFold(f.Compression, "none") {
+	if f.Compression == "none" {
 		f.Compression = ""
 	}
-	f.Delimiter = cmp.Or(f.Delimiter, ",")
+	f.Format, f.Delimiter = cmp.Or(f.Format, sql.FormatJSON), cmp.Or(f.Delimiter, ",")
 	if err := codec.CheckDelimiter(f.Delimiter); err != nil {
 		return err
 	}
@@ -56,10 +56,7 @@ func (f *Format) check() error {
 	case (f.BatchSize > 1 || f.LingerInterval > 0) && !f.SendSingle:
 		return errors.New("batchSize and lingerInterval are for network actions; here they need sendSingle, with which they change no result")
 	}
-	return cmp.Or(
-		props.Choose("format", &f.Format, slices.Concat(sql.Formats, []string{FormatForm})...),
-		props.Choose("compression", &f.Compression, append([]string{""}, compress.Methods...)...),
-	)
+	return nil
 }
 
 // Rows returns the format that makes plain JSON of each row of a result, to be shaped by this one later.

@@ -34,11 +34,17 @@ type OAuth struct {
 
 type headerTemplates map[string]*template.Template
 
+// OAuthConfig holds the properties under "oAuth".
+type OAuthConfig struct {
+	Access  grantConfig `json:"access" doc:"The request for a token."`
+	Refresh grantConfig `json:"refresh" doc:"A request that renews it, if there is one. Its headers and body can read the token."`
+}
+
 type grantConfig struct {
-	URL     string            `json:"url"`
-	Headers map[string]string `json:"headers"`
-	Body    string            `json:"body"`
-	Expire  json.RawMessage   `json:"expire"`
+	URL     string            `json:"url" doc:"Where it is posted."`
+	Headers map[string]string `json:"headers" doc:"Names and values."`
+	Body    string            `json:"body" doc:"It is sent as JSON, unless headers has another Content-Type."`
+	Expire  json.RawMessage   `json:"expire" doc:"The seconds that the token lasts, or a template such as {{.expires_in}}. Only that of access counts."`
 }
 
 // grant is a request for a token.
@@ -49,21 +55,12 @@ type grant struct {
 }
 
 // ParseOAuth returns nil if there is no URL to ask, as when a form was left blank.
-func ParseOAuth(set props.Set, headers map[string]string) (*OAuth, error) {
-	var given struct {
-		Access  props.Set `json:"access"`
-		Refresh props.Set `json:"refresh"`
-	}
-	var access, refresh grantConfig
-	err := cmp.Or(props.Decode(set, &given), props.Decode(given.Access, &access), props.Decode(given.Refresh, &refresh))
-	if err == nil && access.URL == "" && refresh.URL == "" {
+func ParseOAuth(c *OAuthConfig, headers map[string]string) (*OAuth, error) {
+	if c.Access.URL == "" && c.Refresh.URL == "" {
 		return nil, nil
 	}
 	o := new(OAuth)
-	if err == nil {
-		err = o.parse(&access, &refresh, headers)
-	}
-	if err != nil {
+	if err := o.parse(&c.Access, &c.Refresh, headers); err != nil {
 		return nil, fmt.Errorf("oAuth: %w", err)
 	}
 	return o, nil

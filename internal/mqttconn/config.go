@@ -20,11 +20,11 @@ import (
 
 // Config says how to reach a broker.
 type Config struct {
-	Server          string `json:"server"`
-	ClientID        string `json:"clientid"`
-	Username        string `json:"username"`
-	Password        string `json:"password"`
-	ProtocolVersion string `json:"protocolVersion"`
+	Server          string `json:"server" doc:"The broker, as tcp://host:1883, ssl://host:8883, ws://host:80/path or wss://host:443/path. Without it, the default broker."`
+	ClientID        string `json:"clientid" doc:"The id of the session. Without it, one is made up that is unique to the data folder."`
+	Username        string `json:"username" doc:"The name to log in with."`
+	Password        string `json:"password" doc:"Its password, which needs a username."`
+	ProtocolVersion string `json:"protocolVersion" default:"3.1.1" choices:"3.1.1 3.1 4 5" doc:"The version of MQTT. 4 and 5 connect with 3.1.1."`
 	tlsconf.Settings
 
 	_ struct{} `ignore:"connectionSelector enableClientSession clientStatePath sessionExpiryIntervalSeconds"`
@@ -57,7 +57,7 @@ func (c *Config) Check() error {
 	if max(len(c.ClientID), len(c.Username), len(c.Password)) > longestString {
 		return errors.New("clientid, username and password are limited to 65,535 bytes")
 	}
-	return cmp.Or(props.Choose("protocolVersion", &c.ProtocolVersion, "3.1.1", "3.1", "4", "5"), c.Settings.Check())
+	return c.Settings.Check()
 }
 
 func (c *Config) checkServer() error {

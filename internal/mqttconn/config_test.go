@@ -38,8 +38,6 @@ func TestBadConfig(t *testing.T) {
 		`"tcp://" is not a URL`:           {},
 		`"******@host" is not a URL`:      {Server: "tcp://ann:12/secret@host"},
 		"a password needs a username":     {Server: "host", Password: "secret"},
-		"protocolVersion":                 {Server: "host", ProtocolVersion: "6"},
-		"tlsMinVersion":                   {Server: "host", Settings: tlsconf.Settings{TLSMinVersion: "ssl3"}},
 		"holds no certificate":            {Server: "ssl://host", Settings: tlsconf.Settings{RootCARaw: "secret"}},
 		"certificate and private key":     {Server: "host", Settings: tlsconf.Settings{PrivateKeyRaw: "secret"}},
 		"is not a PEM file":               {Server: "ssl://host", Settings: tlsconf.Settings{RootCAPath: os.TempDir()}},

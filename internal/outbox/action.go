@@ -1,10 +1,10 @@
 package outbox
 
 import (
+	"cmp"
 	"errors"
 	"time"
 
-	"runnel/internal/props"
 	"runnel/internal/template"
 	"runnel/sinks"
 )
@@ -21,17 +21,13 @@ const mostBatched = 100_000
 // Config holds the properties that every network action has.
 type Config struct {
 	sinks.Format
-	WhenFull string `json:"whenFull"`
+	_        struct{} `group:"Backlog"`
+	WhenFull string   `json:"whenFull" choices:"dropOldest block" doc:"Whether to give up the oldest output or hold up the rule, once outbox.maxSize is spent. The default is the daemon's outbox.whenFull."`
 }
 
 // NewAction checks a network action. The template of its address may be nil.
 func (b *Budget) NewAction(c *Config, address *template.Template, connect func(sinks.Env) Target) (*sinks.Action, error) {
-	if c.WhenFull == "" {
-		c.WhenFull = b.WhenFull
-	}
-	if err := props.Choose("whenFull", &c.WhenFull, DropOldest, Block); err != nil {
-		return nil, err
-	}
+	c.WhenFull = cmp.Or(c.WhenFull, b.WhenFull)
 	if c.BatchSize > mostBatched {
 		return nil, errors.New("batchSize: it can be at most 100,000")
 	}

@@ -55,9 +55,11 @@ func (d *Declaration) add(structType reflect.Type, outer []int) {
 			p.readTags(field.Tag)
 			d.Known, d.Properties = append(d.Known, name), append(d.Properties, p)
 		case field.Tag.Get("amend") != "":
-			p := &d.Properties[slices.Index(d.Known, field.Tag.Get("amend"))]
+			at := slices.Index(d.Known, field.Tag.Get("amend"))
+			p := d.Properties[at]
 			p.Group = group
 			p.readTags(field.Tag)
+			d.Known, d.Properties = append(slices.Delete(d.Known, at, at+1), p.Name), append(slices.Delete(d.Properties, at, at+1), p)
 		default:
 			group = cmp.Or(field.Tag.Get("group"), group)
 			d.Ignored = append(d.Ignored, strings.Fields(field.Tag.Get("ignore"))...)

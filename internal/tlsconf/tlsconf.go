@@ -9,35 +9,29 @@ import (
 	"errors"
 	"fmt"
 	"os"
-
-	"runnel/internal/props"
 )
 
 // Settings are embedded in a connector's properties. Once checked, equal ones can share connections.
 type Settings struct {
-	RootCAPath           string `json:"rootCaPath"`
-	RootCARaw            string `json:"rootCARaw"`
-	CertificationPath    string `json:"certificationPath"`
-	CertificationRaw     string `json:"certificationRaw"`
-	PrivateKeyPath       string `json:"privateKeyPath"`
-	PrivateKeyRaw        string `json:"privateKeyRaw"`
-	InsecureSkipVerify   bool   `json:"insecureSkipVerify"`
-	TLSMinVersion        string `json:"tlsMinVersion"`
-	RenegotiationSupport string `json:"renegotiationSupport"`
+	_ struct{} `group:"TLS"`
+
+	RootCAPath           string `json:"rootCaPath" doc:"The PEM file of the authority that signed the server's certificate. The default is the system's roots."`
+	RootCARaw            string `json:"rootCARaw" doc:"That PEM text in place, plain or in base64. It wins over the file."`
+	CertificationPath    string `json:"certificationPath" doc:"The PEM file of the client's certificate."`
+	CertificationRaw     string `json:"certificationRaw" doc:"That PEM text in place, plain or in base64. It wins over the file."`
+	PrivateKeyPath       string `json:"privateKeyPath" doc:"The PEM file of the client's key."`
+	PrivateKeyRaw        string `json:"privateKeyRaw" doc:"That PEM text in place, plain or in base64. It wins over the file."`
+	InsecureSkipVerify   bool   `json:"insecureSkipVerify" doc:"Accept any certificate from the server."`
+	TLSMinVersion        string `json:"tlsMinVersion" default:"tls1.2" choices:"tls1.0 tls1.1 tls1.2 tls1.3" doc:"The oldest version of TLS to accept."`
+	RenegotiationSupport string `json:"renegotiationSupport" default:"never" choices:"never once freely" doc:"How often the server may renegotiate."`
 
 	_ struct{} `ignore:"tls"`
 	_ struct{} `refuse:"decrypt"`
 }
 
-// Check validates the settings and fills in the defaults.
+// Check validates the certificates.
 func (s *Settings) Check() error {
-	err := cmp.Or(
-		props.Choose("tlsMinVersion", &s.TLSMinVersion, "tls1.2", "tls1.3", "tls1.1", "tls1.0"),
-		props.Choose("renegotiationSupport", &s.RenegotiationSupport, "never", "once", "freely"),
-	)
-	if err == nil {
-		_, err = s.Load()
-	}
+	_, err := s.Load()
 	return err
 }
 

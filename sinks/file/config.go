@@ -11,8 +11,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
-	"time"
 
 	"runnel/internal/fileroot"
 	"runnel/internal/props"
@@ -29,26 +27,28 @@ const (
 
 type config struct {
 	sinks.Format
-	Path           string         `json:"path"`
-	FileType       string         `json:"fileType"`
-	Interval       props.Duration `json:"interval"`
-	IfExists       string         `json:"ifExists"`
-	EscapeFormulas bool           `json:"escapeFormulas"`
+	Path           string         `json:"path" required:"true" doc:"A template over the row. It must lie beneath a file root, and a relative one starts at the first. Folders are created."`
+	FileType       string         `json:"fileType" default:"lines" choices:"lines json csv" doc:"lines has a record a line. json is one array of records, and needs the format json. csv needs the format delimited, which is then the default."`
+	Interval       props.Duration `json:"interval" default:"250ms" doc:"A row is in the file at most this long after it arrives."`
+	IfExists       string         `json:"ifExists" default:"replace" choices:"replace append overwrite" doc:"For a file at path that the action did not write: replace moves it aside, append continues it, and overwrite discards it."`
+	EscapeFormulas bool           `json:"escapeFormulas" default:"true" doc:"In csv, put a ' before text that a spreadsheet would compute."`
 
-	RollingInterval props.Duration `json:"rollingInterval"`
-	// CheckInterval is only validated: a roll on time meets any of them.
-	CheckInterval      props.Duration `json:"checkInterval"`
-	RollingCount       uint64         `json:"rollingCount"`
-	RollingSize        props.Size     `json:"rollingSize"`
-	RollingNamePattern string         `json:"rollingNamePattern"`
+	RollingInterval    props.Duration `json:"rollingInterval" doc:"Roll once a file has been open this long, even if no more rows come."`
+	CheckInterval      props.Duration `json:"checkInterval" doc:"Accepted. Files roll on time whatever it says."`
+	RollingCount       uint64         `json:"rollingCount" doc:"Roll at this many records."`
+	RollingSize        props.Size     `json:"rollingSize" doc:"Roll at this many bytes, counted before compression."`
+	RollingNamePattern string         `json:"rollingNamePattern" default:"none" choices:"none prefix suffix" doc:"Where the time of its creation goes in the current file's name."`
 
-	MaxFiles     uint32         `json:"maxFiles"`
-	MaxAge       props.Duration `json:"maxAge"`
-	MaxTotalSize props.Size     `json:"maxTotalSize"`
+	MaxFiles     uint32         `json:"maxFiles" doc:"Keep so many rolled files, counted over all paths of the action, and delete the oldest."`
+	MaxAge       props.Duration `json:"maxAge" doc:"Delete a rolled file this long after its roll."`
+	MaxTotalSize props.Size     `json:"maxTotalSize" doc:"Keep rolled files of so many bytes, counted over all paths of the action, and delete the oldest."`
 
 	// templateColumns is the header over what the dataTemplate writes.
 	templateColumns []string
 
+	_ struct{} `amend:"sendSingle" default:"true" doc:"Make a record of each row, and not of the array of a result's rows."`
+	_ struct{} `amend:"hasHeader" doc:"In csv, start each file with a header."`
+	_ struct{} `amend:"compression" choices:"none gzip zstd" doc:"The file can be unpacked between any two writes. Put the extension in path yourself."`
 	_ struct{} `refuse:"rollingHook rollingHookProps"`
 }
 
@@ -80,28 +80,13 @@ func Type(roots *fileroot.Roots, limits Limits) sinks.Type {
 		action.Exclusive = "the file " + paths.pattern
 		return action, nil
 	}
-	return sinks.Type{Name: "file", Declaration: props.Declared[config](), Check: check}
+	return sinks.Type{Name: "file", Doc: "Writes lines, json or csv files, and rolls, compresses and deletes them.", Declaration: props.Declared[config](), Check: check}
 }
 
 func parseConfig(set props.Set) (*config, error) {
-	c := &config{Format: sinks.Format{SendSingle: true}, Interval: props.Duration(250 * time.Millisecond), EscapeFormulas: true}
+	c := new(config)
 	if err := props.Decode(set, c); err != nil {
 		return nil, err
-	}
-	if strings.EqualFold(c.Compression, "none") {
-		c.Compression = ""
-	}
-	err := cmp.Or(
-		props.Choose("fileType", &c.FileType, typeLines, typeJSON, typeCSV),
-		props.Choose("rollingNamePattern", &c.RollingNamePattern, patternNone, patternPrefix, patternSuffix),
-		props.Choose("ifExists", &c.IfExists, existsReplace, existsAppend, existsOverwrite),
-		props.Choose("compression", &c.Compression, "", "gzip", "zstd"),
-	)
-	if err != nil {
-		return nil, err
-	}
-	if c.Path == "" {
-		return nil, errors.New("path is required")
 	}
 	if only := map[string]string{typeJSON: sql.FormatJSON, typeCSV: sql.FormatDelimited}[c.FileType]; only != "" {
 		if err := props.Choose("format", &c.Format.Format, only); err != nil {

@@ -8,7 +8,7 @@ import (
 
 // Type declares the action.
 func Type() sinks.Type {
-	return sinks.Type{Name: "log", Declaration: props.Declared[sinks.Format](), Check: check}
+	return sinks.Type{Name: "log", Doc: "Writes results to the daemon's log.", Declaration: props.Declared[sinks.Format](), Check: check}
 }
 
 func check(set props.Set) (*sinks.Action, error) {

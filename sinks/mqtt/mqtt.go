@@ -20,9 +20,9 @@ type broker = mqttconn.Config
 type config struct {
 	outbox.Config
 	broker
-	Topic    string `json:"topic"`
-	QoS      uint8  `json:"qos"`
-	Retained bool   `json:"retained"`
+	Topic    string `json:"topic" required:"true" doc:"A topic without wildcards, or a template for one."`
+	QoS      uint8  `json:"qos" default:"1" doc:"The QoS to publish at: 0, 1 or 2."`
+	Retained bool   `json:"retained" doc:"Publish as retained."`
 
 	_ struct{} `refuse:"properties"`
 }
@@ -30,7 +30,7 @@ type config struct {
 // Type declares the action. The defaults name the default broker.
 func Type(pool *mqttconn.Pool, defaults props.Set, budget *outbox.Budget) sinks.Type {
 	check := func(set props.Set) (*sinks.Action, error) {
-		c := &config{QoS: 1}
+		c := new(config)
 		if err := props.Decode(mqttconn.Inherit(set, defaults), c); err != nil {
 			return nil, err
 		}
@@ -42,7 +42,7 @@ func Type(pool *mqttconn.Pool, defaults props.Set, budget *outbox.Budget) sinks.
 			return &target{config: c, Publisher: pool.NewPublisher(c.broker), fixedTopic: topic.Fixed}
 		})
 	}
-	return sinks.Type{Name: "mqtt", Declaration: props.Declared[config](), Check: check}
+	return sinks.Type{Name: "mqtt", Doc: "Publishes to a topic on an MQTT broker.", Declaration: props.Declared[config](), Check: check}
 }
 
 // unsafeInTopic keeps a value from making a wildcard, a broker's own topic, or one that gets us disconnected.
@@ -51,10 +51,7 @@ func unsafeInTopic(r rune, first bool) bool {
 }
 
 func (c *config) check() (*template.Template, error) {
-	switch {
-	case c.Topic == "":
-		return nil, errors.New("topic is required")
-	case c.QoS > 2:
+	if c.QoS > 2 {
 		return nil, errors.New("qos: expected 0, 1 or 2")
 	}
 	topic, err := template.Parse("topic", c.Topic, sinks.PlacePrinter(unsafeInTopic))

@@ -8,12 +8,12 @@ import (
 
 type config struct {
 	sinks.Format
-	Log bool `json:"log"`
+	Log bool `json:"log" doc:"Write them to the daemon's log instead."`
 }
 
 // Type declares the action.
 func Type() sinks.Type {
-	return sinks.Type{Name: "nop", Declaration: props.Declared[config](), Check: check}
+	return sinks.Type{Name: "nop", Doc: "Shapes results and discards them.", Declaration: props.Declared[config](), Check: check}
 }
 
 func check(set props.Set) (*sinks.Action, error) {

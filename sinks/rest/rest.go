@@ -3,11 +3,8 @@ package rest
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"net/http"
-	"strings"
-	"time"
 
 	"runnel/internal/httpconn"
 	"runnel/internal/outbox"
@@ -19,17 +16,18 @@ import (
 type config struct {
 	outbox.Config
 	tlsconf.Settings
-	URL           string            `json:"url"`
-	Method        string            `json:"method"`
-	BodyType      string            `json:"bodyType"`
-	Headers       map[string]string `json:"headers"`
-	FormData      map[string]string `json:"formData"`
-	FileFieldName string            `json:"fileFieldName"`
-	Timeout       props.Duration    `json:"timeout"`
-	DebugResp     bool              `json:"debugResp"`
-	ResponseType  string            `json:"responseType"`
-	OAuth         props.Set         `json:"oAuth"`
+	URL           string               `json:"url" required:"true" doc:"Up to 8 KiB. The path and the query can be templates. user:password@ is sent as basic authentication."`
+	Method        string               `json:"method" default:"GET" choices:"GET POST PUT PATCH DELETE HEAD" doc:"The method of each request."`
+	BodyType      string               `json:"bodyType" choices:"json text html xml javascript form formdata binary none" doc:"Sets the Content-Type; none for GET and HEAD, or else json, if it is not given. form sends each row as a web form, formdata uploads the result as a file named by the time in Unix ms, and none sends no body."`
+	Headers       map[string]string    `json:"headers" doc:"Names and values. A value can be a template, except for Host."`
+	FormData      map[string]string    `json:"formData" doc:"For formdata: more fields, whose values can be templates."`
+	FileFieldName string               `json:"fileFieldName" doc:"For formdata: the field of the file."`
+	Timeout       props.Duration       `json:"timeout" default:"5s" doc:"For a request and its reply. 0 means 5 minutes."`
+	DebugResp     bool                 `json:"debugResp" doc:"Log the status and the first 4 KiB of each reply."`
+	ResponseType  string               `json:"responseType" default:"code" choices:"code" doc:"A reply is judged by its status code."`
+	OAuth         httpconn.OAuthConfig `json:"oAuth" doc:"How to get a token, which the templates in headers then read."`
 
+	_ struct{} `amend:"compression" doc:"How each body is compressed. gzip and zstd also set Content-Encoding. With formdata, only the file is compressed and the header is not set."`
 	_ struct{} `ignore:"body incremental"`
 
 	endpoint *httpconn.Endpoint
@@ -42,7 +40,7 @@ type config struct {
 // Type declares the action.
 func Type(shared *httpconn.Pool, budget *outbox.Budget) sinks.Type {
 	check := func(set props.Set) (*sinks.Action, error) {
-		c := &config{Timeout: props.Duration(5 * time.Second)}
+		c := new(config)
 		if err := props.Decode(set, c); err != nil {
 			return nil, err
 		}
@@ -53,20 +51,17 @@ func Type(shared *httpconn.Pool, budget *outbox.Budget) sinks.Type {
 		c.packing, c.Compression = c.Compression, ""
 		return action, err
 	}
-	return sinks.Type{Name: "rest", Declaration: props.Declared[config](), Check: check}
+	return sinks.Type{Name: "rest", Doc: "Sends each result in an HTTP request.", Declaration: props.Declared[config](), Check: check}
 }
 
 func (c *config) check() (err error) {
-	if c.URL == "" {
-		return errors.New("url is required")
-	}
-	if err = cmp.Or(c.checkBody(), props.Choose("responseType", &c.ResponseType, "code"), c.Check()); err != nil {
+	if err = cmp.Or(c.checkBody(), c.Check()); err != nil {
 		return err
 	}
 	if c.endpoint, err = httpconn.ParseEndpoint(c.URL); err != nil {
 		return err
 	}
-	if c.oauth, err = httpconn.ParseOAuth(c.OAuth, c.Headers); err != nil {
+	if c.oauth, err = httpconn.ParseOAuth(&c.OAuth, c.Headers); err != nil {
 		return err
 	}
 	if c.oauth != nil {
@@ -77,20 +72,15 @@ func (c *config) check() (err error) {
 }
 
 func (c *config) checkBody() error {
-	if err := props.Choose("method", &c.Method, "GET", "POST", "PUT", "PATCH", "DELETE", "HEAD"); err != nil {
-		return err
-	}
 	if c.Method == http.MethodGet || c.Method == http.MethodHead {
 		c.BodyType = cmp.Or(c.BodyType, bodyNone)
 	}
-	if err := props.Choose("bodyType", &c.BodyType, "json", "text", "html", "xml", "javascript", "form", bodyMultipart, "binary", bodyNone); err != nil {
-		return err
-	}
+	c.BodyType = cmp.Or(c.BodyType, "json")
 	if c.BodyType != bodyMultipart {
 		c.FormData = nil
 	}
 	needed := neededFormats[c.BodyType]
-	if c.Format.Format = cmp.Or(c.Format.Format, needed); needed != "" && !strings.EqualFold(c.Format.Format, needed) {
+	if c.Format.Format = cmp.Or(c.Format.Format, needed); needed != "" && c.Format.Format != needed {
 		return fmt.Errorf("format must be %s if bodyType is %s", needed, c.BodyType)
 	}
 	return nil

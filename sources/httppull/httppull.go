@@ -4,7 +4,6 @@ package httppull
 import (
 	"cmp"
 	"errors"
-	"net/http"
 	"strings"
 	"time"
 
@@ -24,17 +23,17 @@ const (
 
 type settings struct {
 	tlsconf.Settings
-	URL          string            `json:"url"`
-	Method       string            `json:"method"`
-	Interval     props.Duration    `json:"interval"`
-	Timeout      props.Duration    `json:"timeout"`
-	Incremental  bool              `json:"incremental"`
-	Body         string            `json:"body"`
-	BodyType     string            `json:"bodyType"`
-	Headers      map[string]string `json:"headers"`
-	States       props.Set         `json:"states"`
-	ResponseType string            `json:"responseType"`
-	OAuth        props.Set         `json:"oAuth"`
+	URL          string               `json:"url" default:"http://localhost" doc:"The server. What follows the host can be a template over states."`
+	Method       string               `json:"method" default:"POST" choices:"POST GET PUT PATCH DELETE" doc:"The method of each request."`
+	Interval     props.Duration       `json:"interval" default:"10s" doc:"The time between requests, at least 10 ms. The first is made at once."`
+	Timeout      props.Duration       `json:"timeout" default:"5s" doc:"For a request and its reply. 0 means 5 minutes."`
+	Incremental  bool                 `json:"incremental" doc:"Skip a reply that is the same as the last one."`
+	Body         string               `json:"body" doc:"It is sent as written, except with GET."`
+	BodyType     string               `json:"bodyType" default:"json" choices:"json text html xml javascript form none" doc:"Sets the Content-Type. none sends no body."`
+	Headers      map[string]string    `json:"headers" doc:"Names and values."`
+	States       props.Set            `json:"states" doc:"Names and first values. Each takes the last value that a row has under its name, as for /rows?after={{.id}}."`
+	ResponseType string               `json:"responseType" default:"code" choices:"code" doc:"A reply is judged by its status code."`
+	OAuth        httpconn.OAuthConfig `json:"oAuth" doc:"How to get a token, which the templates in headers then read."`
 
 	_ struct{} `ignore:"bufferLength concurrency debugResp"`
 	_ struct{} `refuse:"decompression compression sendInterval mergeField merger payloadField payloadBatchField payloadFormat"`
@@ -55,15 +54,10 @@ func parse(set props.Set, datasource string) (s *settings, err error) {
 	if s.Interval < shortestInterval {
 		return nil, errors.New("interval: it must be at least 10 ms")
 	}
-	if err = cmp.Or(
-		props.Choose("method", &s.Method, http.MethodPost, http.MethodGet, http.MethodPut, http.MethodPatch, http.MethodDelete),
-		props.Choose("bodyType", &s.BodyType, "json", "text", "html", "xml", "javascript", "form", bodyNone),
-		props.Choose("responseType", &s.ResponseType, "code"),
-		s.Check(), s.parseURL(datasource),
-	); err != nil {
+	if err = cmp.Or(s.Check(), s.parseURL(datasource)); err != nil {
 		return nil, err
 	}
-	if s.oauth, err = httpconn.ParseOAuth(s.OAuth, s.Headers); err != nil || s.oauth != nil {
+	if s.oauth, err = httpconn.ParseOAuth(&s.OAuth, s.Headers); err != nil || s.oauth != nil {
 		return s, err
 	}
 	for name, text := range s.Headers {
@@ -121,6 +115,7 @@ func inherit(own, defaults props.Set) props.Set {
 func Type(pool *httpconn.Pool, maxPayload int64, jsonDepth int) sources.Type {
 	return sources.Type{
 		Name: "httppull", Declaration: props.Declared[settings](), Inherit: inherit,
+		Doc: "Asks an HTTP server at an interval, and takes each reply as a message.", DatasourceDoc: "What is added to url, such as /readings.",
 		Defaults: props.Set{
 			"url": props.JSON("http://localhost"), "method": props.JSON("post"), "bodyType": props.JSON("json"),
 			"interval": props.JSON("10s"), "timeout": props.JSON("5s"),

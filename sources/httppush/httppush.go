@@ -20,7 +20,7 @@ type Options struct {
 }
 
 type settings struct {
-	Method string `json:"method"`
+	Method string `json:"method" default:"POST" choices:"POST PUT" doc:"The method that senders use."`
 
 	_ struct{} `ignore:"bufferLength concurrency"`
 	_ struct{} `refuse:"decompression interval sendInterval mergeField merger payloadField payloadBatchField payloadFormat"`
@@ -28,10 +28,7 @@ type settings struct {
 
 func parse(set props.Set) (*settings, error) {
 	s := new(settings)
-	if err := props.Decode(set, s); err != nil {
-		return nil, err
-	}
-	return s, props.Choose("method", &s.Method, http.MethodPost, http.MethodPut)
+	return s, props.Decode(set, s)
 }
 
 // Type declares the source.
@@ -39,6 +36,7 @@ func Type(options Options) sources.Type {
 	shared := &server{Options: options, endpoints: map[string]*endpoint{}, largeBodies: make(chan struct{}, mostLargeBodies)}
 	return sources.Type{
 		Name: "httppush", Declaration: props.Declared[settings](), Inherit: props.Set.Over,
+		Doc: "Takes the body of each HTTP request as a message.", DatasourceDoc: "The path that requests are sent to, such as /api/data.",
 		Defaults: props.Set{"method": props.JSON(http.MethodPost)},
 		CheckSettings: func(set props.Set) error {
 			_, err := parse(set)

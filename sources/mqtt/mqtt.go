@@ -15,7 +15,7 @@ import (
 
 type settings struct {
 	mqttconn.Config
-	QoS uint8 `json:"qos"`
+	QoS uint8 `json:"qos" default:"1" doc:"The QoS of the subscription: 0, 1 or 2."`
 
 	_ struct{} `ignore:"bufferLength concurrency useInt64ForWholeNumber"`
 	_ struct{} `refuse:"decompression interval sendInterval mergeField merger eofMessage payloadField payloadBatchField"`
@@ -23,7 +23,7 @@ type settings struct {
 }
 
 func parse(set props.Set) (*settings, error) {
-	s := &settings{QoS: 1}
+	s := new(settings)
 	if err := props.Decode(set, s); err != nil {
 		return nil, err
 	}
@@ -55,6 +55,7 @@ func Type(pool *mqttconn.Pool, embedded *broker.Broker, defaults props.Set) sour
 	}
 	return sources.Type{
 		Name: "mqtt", Declaration: props.Declared[settings](), Inherit: mqttconn.Inherit, Check: check,
+		Doc: "Subscribes to topics on an MQTT broker.", DatasourceDoc: "A topic filter, which can have + and #.",
 		Defaults:        defaults.Over(props.Set{"qos": props.JSON(1), "protocolVersion": props.JSON("3.1.1"), "insecureSkipVerify": props.JSON(false)}),
 		ConnectionProps: props.Declared[mqttconn.Config]().Known,
 		CheckSettings: func(set props.Set) error {
