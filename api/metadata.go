@@ -25,21 +25,13 @@ type connector struct {
 	Refused    []string            `json:"refused,omitempty"`
 }
 
-// selector is a property of each type that has named connections. The engine reads it, and no connector does.
-var selector = props.Description{Name: "connectionSelector", Type: "text", Doc: "A named connection, which then decides how the server is reached."}
-
-func (s *server) describeType(name, doc string, declared props.Declaration) connector {
-	ignored := slices.DeleteFunc(slices.Clone(declared.Ignored), func(name string) bool { return name == selector.Name })
-	c := connector{Name: name, About: doc, Properties: declared.Describe(), Ignored: ignored, Refused: declared.Refused}
-	if slices.ContainsFunc(s.connectionTypes(), func(kind connector) bool { return kind.Name == name }) {
-		c.Properties = append(c.Properties, selector)
-	}
-	return c
+func describeType(name, doc string, declared props.Declaration) connector {
+	return connector{Name: name, About: doc, Properties: declared.Describe(), Ignored: declared.Ignored, Refused: declared.Refused}
 }
 
 func (s *server) sourceTypes() (all []connector) {
 	for _, kind := range s.engine.SourceTypes() {
-		c := s.describeType(kind.Name, kind.Doc, kind.Declaration)
+		c := describeType(kind.Name, kind.Doc, kind.Declaration)
 		c.DataSource, c.Meta, c.Lookup = kind.DatasourceDoc, kind.MetaNames, kind.CheckLookup != nil
 		all = append(all, c)
 	}
@@ -48,7 +40,7 @@ func (s *server) sourceTypes() (all []connector) {
 
 func (s *server) sinkTypes() (all []connector) {
 	for _, kind := range s.engine.SinkTypes() {
-		all = append(all, s.describeType(kind.Name, kind.Doc, kind.Declaration))
+		all = append(all, describeType(kind.Name, kind.Doc, kind.Declaration))
 	}
 	return all
 }
@@ -56,7 +48,9 @@ func (s *server) sinkTypes() (all []connector) {
 func (s *server) connectionTypes() (all []connector) {
 	for _, kind := range s.engine.SourceTypes() {
 		if kind.Connect != nil {
-			decided := slices.DeleteFunc(kind.Describe(), func(p props.Description) bool { return !slices.Contains(kind.ConnectionProps, p.Name) })
+			decided := slices.DeleteFunc(kind.Describe(), func(p props.Description) bool {
+				return !slices.Contains(kind.ConnectionProps, p.Name) || p.Name == "connectionSelector"
+			})
 			all = append(all, connector{Name: kind.Name, About: "Says once how to reach a server, for " + kind.Name + " streams and actions.", Properties: decided})
 		}
 	}

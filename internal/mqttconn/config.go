@@ -25,9 +25,11 @@ type Config struct {
 	Username        string `json:"username" doc:"The name to log in with."`
 	Password        string `json:"password" doc:"Its password, which needs a username."`
 	ProtocolVersion string `json:"protocolVersion" default:"3.1.1" choices:"3.1.1 3.1 4 5" doc:"The version of MQTT. 4 and 5 connect with 3.1.1."`
+	// Selector has been resolved by the engine.
+	Selector string `json:"connectionSelector" doc:"A named connection, which then decides how the broker is reached."`
 	tlsconf.Settings
 
-	_ struct{} `ignore:"connectionSelector enableClientSession clientStatePath sessionExpiryIntervalSeconds"`
+	_ struct{} `ignore:"enableClientSession clientStatePath sessionExpiryIntervalSeconds"`
 }
 
 type transport struct {
@@ -44,6 +46,7 @@ var transports = map[string]transport{
 
 // Check validates the configuration and brings it to one spelling, so that equal ones share a session.
 func (c *Config) Check() error {
+	c.Selector = ""
 	if err := c.checkServer(); err != nil {
 		return err
 	}

@@ -48,10 +48,10 @@ func JSON[T any](v T) json.RawMessage {
 	return bytes.TrimSpace(text.Bytes())
 }
 
-// Text returns a property if it is text, or else "".
+// Text returns a property, in any letter case, if it is text, or else "".
 func (s Set) Text(name string) string {
 	var text string
-	if json.Unmarshal(s[name], &text) != nil {
+	if json.Unmarshal(s[s.spelling(name)], &text) != nil {
 		return ""
 	}
 	return text

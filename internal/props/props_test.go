@@ -72,7 +72,7 @@ func TestDecodeRefusals(t *testing.T) {
 func TestOverReplacesInAnyLetterCase(t *testing.T) {
 	base := parse(t, `{"clientid":"a","qos":1}`)
 	assert.Equal(t, `{"clientId":"<b>","qos":1}`, string(JSON(parse(t, `{"clientId":"<b>"}`).Over(base))))
-	assert.Equal(t, "a", base.Text("clientid"))
+	assert.Equal(t, "a", base.Text("clientId"))
 }
 
 func TestChoose(t *testing.T) {
