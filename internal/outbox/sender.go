@@ -17,6 +17,8 @@ const (
 	shortestPause, longestPause = 100 * time.Millisecond, 5 * time.Second
 	// Small batches are gathered up to these, so that a long round trip is not paid for each.
 	gatherCount, gatherSize = 256, 256 << 10
+	// bulkSize is gatherSize for a Bulk.
+	bulkSize = 1 << 20
 	// largestBatch ends a batch of rows before its count is reached.
 	largestBatch = 4 << 20
 )
@@ -42,6 +44,10 @@ type sender struct {
 	closing   atomic.Bool
 	lingering atomic.Int64
 
+	// One Send gets up to these of messages that are shaped already, and they wait so long to become that many.
+	mostCount, mostSize int
+	linger              time.Duration
+
 	batches *batching
 	reader  *journal.Reader
 	// hand has the next messages, of handSize bytes.
@@ -54,6 +60,11 @@ type sender struct {
 }
 
 func (s *sender) run(ctx context.Context) {
+	s.mostCount, s.mostSize = gatherCount, gatherSize
+	if bulk, ok := s.target.(Bulk); ok {
+		s.mostSize = bulkSize
+		s.mostCount, s.linger = bulk.Bulk()
+	}
 	s.reader = s.backlog.journal.NewReader(s.backlog.position().done)
 	for ctx.Err() == nil {
 		err := s.gather()
@@ -109,7 +120,7 @@ func (s *sender) gather() error {
 	if s.reader.Position() < position.done {
 		s.reader = s.backlog.journal.NewReader(position.done)
 	}
-	for len(s.hand) < gatherCount && s.handSize < gatherSize || len(s.hand) < s.batches.size && s.handSize < largestBatch {
+	for len(s.hand) < s.mostCount && s.handSize < s.mostSize || len(s.hand) < s.batches.size && s.handSize < largestBatch {
 		borrowed, err := s.reader.Next()
 		if borrowed == nil {
 			if err == nil && len(s.hand) == 0 {
@@ -141,7 +152,7 @@ func (s *sender) drop(count int) {
 
 // next returns how many of the messages in hand go now or, if none do, how much longer they linger.
 func (s *sender) next() (count int, lingers time.Duration) {
-	most, size := gatherCount, 0
+	most, size := s.mostCount, 0
 	if len(s.hand) == 0 {
 		return 0, 0
 	}
@@ -158,10 +169,16 @@ func (s *sender) next() (count int, lingers time.Duration) {
 			return count, 0
 		}
 	}
-	if !isRow || count == most || size >= largestBatch || s.closing.Load() || s.backlog.budget.crowds(s.backlog) {
+	linger := s.batches.linger
+	if !isRow {
+		if linger = s.linger; linger == 0 || s.handSize >= s.mostSize {
+			return count, 0
+		}
+	}
+	if count == most || size >= largestBatch || s.closing.Load() || s.backlog.budget.crowds(s.backlog) {
 		return count, 0
 	}
-	if lingers = s.batches.linger - time.Since(first.since); s.batches.linger > 0 && lingers <= 0 {
+	if lingers = linger - time.Since(first.since); linger > 0 && lingers <= 0 {
 		return count, 0
 	}
 	return 0, max(lingers, 0)

@@ -25,6 +25,12 @@ type Target interface {
 	Close()
 }
 
+// Bulk is a Target that gains from many more messages in one Send than others get.
+type Bulk interface {
+	// Bulk returns how many it takes at most, and how long the first may wait for that many.
+	Bulk() (count int, linger time.Duration)
+}
+
 // Refusal says that the target will never take a message.
 type Refusal struct{ Err error }
 

@@ -26,8 +26,8 @@ func oneOf(names ...string) secrecy {
 }
 
 var (
-	isSecret = oneOf("password", "privatekeyraw", "token")
-	isURL    = oneOf("server", "url")
+	isSecret = oneOf("password", "privatekeyraw", "saslpassword", "token")
+	isURL    = oneOf("server", "url", "dburl")
 	// nested has the properties that are objects with secrets in them.
 	nested = map[string]secrecy{
 		"headers": IsSecretField, "formdata": IsSecretField,

@@ -1,0 +1,126 @@
+// Package sql is the action that writes rows to a table of a database.
+package sql
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"runnel/internal/fileroot"
+	"runnel/internal/outbox"
+	"runnel/internal/props"
+	"runnel/internal/sqldb"
+	"runnel/sinks"
+	"runnel/sql/value"
+)
+
+// anyDepth is for rows that were within the limit when they came in.
+const anyDepth = 1 << 20
+
+type config struct {
+	outbox.Config
+	sqldb.Settings
+	Table          string `json:"table" required:"true" doc:"The table, as name or schema.name. It must exist."`
+	KeyField       string `json:"keyField" doc:"The column that identifies a row, or several with commas. Without rowkindField, each row is then upserted."`
+	RowkindField   string `json:"rowkindField" doc:"The field that says insert, upsert, update or delete. A row without it is inserted."`
+	TableDataField string `json:"tableDataField" doc:"An older name for dataField."`
+
+	_ struct{} `amend:"batchSize" default:"4096" doc:"The most rows in one transaction."`
+	_ struct{} `amend:"lingerInterval" default:"100ms" doc:"How long a row waits, on disk, for more to share its transaction."`
+	_ struct{} `amend:"sendSingle" doc:"Have a dataTemplate read each row alone. It changes nothing else."`
+	_ struct{} `amend:"format" choices:"json" doc:"A table takes rows, so there is no other."`
+	_ struct{} `amend:"compression" choices:"none" doc:"A table takes rows, so there is none."`
+}
+
+// Type declares the action.
+func Type(roots *fileroot.Roots, budget *outbox.Budget) sinks.Type {
+	return sinks.Type{
+		Name: "sql", Doc: "Writes rows to a table in SQLite, PostgreSQL or MySQL.", Declaration: props.Declared[config](),
+		Check: func(set props.Set) (*sinks.Action, error) {
+			c := new(config)
+			if err := props.Decode(set, c); err != nil {
+				return nil, err
+			}
+			db, err := c.Check(roots)
+			if err != nil {
+				return nil, err
+			}
+			count, linger := int(max(1, min(c.BatchSize, 1<<30))), time.Duration(c.LingerInterval)
+			to, err := c.destination()
+			if err != nil {
+				return nil, err
+			}
+			action, err := budget.NewAction(&c.Config, nil, func(sinks.Env) outbox.Target { return newTarget(db.NewWriter(to), count, linger) })
+			if err != nil {
+				return nil, err
+			}
+			open := action.Open
+			action.Open = func(env sinks.Env) (sinks.Sink, error) {
+				queue, err := open(env)
+				if err != nil {
+					return nil, err
+				}
+				return &splitter{Sink: queue}, nil
+			}
+			return action, nil
+		},
+	}
+}
+
+// destination also has the rule give each row alone, with the fields that say what to do with it.
+func (c *config) destination() (to sqldb.Destination, err error) {
+	if c.RowkindField != "" && c.KeyField == "" {
+		return to, errors.New("keyField is required with rowkindField")
+	}
+	if to.Table, err = sqldb.ParseTableName(c.Table); err != nil {
+		return to, fmt.Errorf("table: %w", err)
+	}
+	to.KindField = c.RowkindField
+	to.Needed = slices.DeleteFunc(slices.Clone(c.Fields), func(name string) bool { return name == c.RowkindField })
+	for key := range strings.SplitSeq(c.KeyField, ",") {
+		if key = strings.TrimSpace(key); slices.Contains(to.Keys, key) {
+			return to, errors.New("keyField: a name is given twice")
+		} else if key != "" {
+			to.Keys = append(to.Keys, key)
+		}
+	}
+	for _, name := range append([]string{c.RowkindField}, to.Keys...) {
+		same := func(field string) bool { return strings.EqualFold(field, name) }
+		if c.ExcludeFields = slices.DeleteFunc(c.ExcludeFields, same); name != "" && len(c.Fields) > 0 && !slices.ContainsFunc(c.Fields, same) {
+			c.Fields = append(c.Fields, name)
+		}
+	}
+	c.DataField = cmp.Or(c.DataField, c.TableDataField)
+	c.SendSingle = c.SendSingle || c.DataTemplate == ""
+	if !c.SendSingle { // the template reads each result as an array, whatever the size of a transaction is
+		c.BatchSize, c.LingerInterval = 0, 0
+	}
+	return to, nil
+}
+
+// splitter queues each row of an item as a message of its own, so that a bad one takes no other with it.
+type splitter struct {
+	sinks.Sink
+	row sinks.Item
+}
+
+func (s *splitter) Write(item *sinks.Item) (err error) {
+	if !item.Templated && item.Data.Kind() != value.Array {
+		return s.Sink.Write(item)
+	}
+	if s.row = *item; item.Templated {
+		if s.row.Data, err = value.ParseJSON(item.Data.Bytes(), anyDepth, item.Arena); err != nil {
+			return fmt.Errorf("the dataTemplate must write JSON: %w", err)
+		}
+		if s.row.Templated = false; s.row.Data.Kind() != value.Array {
+			return s.Sink.Write(&s.row)
+		}
+	}
+	for _, s.row.Data = range s.row.Data.Elements(item.Arena) {
+		err = cmp.Or(err, s.Sink.Write(&s.row))
+	}
+	return err
+}
