@@ -30,7 +30,7 @@ const (
 
 // Settings are the properties that say where a database is.
 type Settings struct {
-	URL        string `json:"url" doc:"The database: sqlite:///path, postgres://user:password@host/name or mysql://user:password@host/name."`
+	URL        string `json:"url" doc:"The database, as in sqlite:///path, postgres://user:password@host/name or mysql://user:password@host/name."`
 	DBURL      string `json:"dburl" doc:"Another name for url, which wins if both are given."`
 	Connection string `json:"connectionSelector" doc:"A named connection of type sql, which gives the url."`
 }

@@ -28,6 +28,7 @@ type settings struct {
 	Lookup   sources.Cache  `json:"lookup" doc:"The cache of a lookup table."`
 
 	_ struct{} `ignore:"bufferLength concurrency"`
+	_ struct{} `refuse:"decompression sendInterval mergeField merger payloadField payloadBatchField payloadFormat"`
 }
 
 type tableSettings struct {
