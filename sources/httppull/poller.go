@@ -20,6 +20,7 @@ import (
 )
 
 // poller is a running source. What it remembers follows from its replies in the journal, so the two always agree.
+// Positions would outlast its rules, and so let a preview move the states past rows that no rule has had.
 type poller struct {
 	*settings
 	topic     []byte
@@ -57,16 +58,14 @@ func (p *poller) run(ctx context.Context, to *sources.Pump) {
 
 func (p *poller) poll(ctx context.Context) error {
 	payload, err := p.ask(ctx)
-	if err != nil || p.Incremental && sha256.Sum256(payload) == p.last {
+	if err != nil || !p.remember(payload) {
 		return err
 	}
 	if len(payload) == 0 || string(bytes.TrimSpace(payload)) == "[]" {
-		p.remember(payload) // but the flash is spared
-		return nil
+		return nil // the flash is spared
 	}
 	var batch journal.Batch
 	batch.Add(&journal.Message{Topic: p.topic, Payload: payload, ID: p.id, Flags: journal.WithQoS(1)})
-	p.remember(payload)
 	return p.to.Deliver(ctx, &batch)
 }
 
@@ -76,7 +75,10 @@ func (p *poller) ask(ctx context.Context) ([]byte, error) {
 		return nil, err
 	}
 	defer p.arena.Reset()
-	states, _ := value.ParseJSON(props.JSON(p.states), p.jsonDepth, &p.arena) // it has just been written
+	var states value.Value
+	if len(p.states) > 0 {
+		states, _ = value.ParseJSON(props.JSON(p.states), p.jsonDepth, &p.arena) // it has just been written
+	}
 	resource, err := p.resource(states, &p.arena)
 	if err != nil {
 		return nil, err
@@ -86,15 +88,15 @@ func (p *poller) ask(ctx context.Context) ([]byte, error) {
 		body = []byte(p.Body)
 	}
 	origin := p.endpoint.Origin
-	hidden := httpconn.SecretsOf(origin+resource, header, nil)
+	hidden := func() httpconn.Secrets { return httpconn.SecretsOf(origin+resource, header, nil) }
 	switch reply, err := p.client.Call(ctx, p.endpoint, p.Method, resource, header, body); {
 	case err != nil:
-		return nil, fmt.Errorf("%s: %w", origin, hidden.HideIn(err))
+		return nil, fmt.Errorf("%s: %w", origin, hidden().HideIn(err))
 	case !reply.Succeeded():
 		if p.oauth != nil && reply.Status == http.StatusUnauthorized {
 			p.oauth.Expire()
 		}
-		return nil, reply.Obey(fmt.Errorf("%s answered %s", origin, reply.Describe(hidden, 200)))
+		return nil, reply.Obey(fmt.Errorf("%s answered %s", origin, reply.Describe(hidden(), 200)))
 	case errors.Is(reply.Cut, httpconn.ErrTooLong):
 		return nil, fmt.Errorf("%s: the reply is larger than limits.payloadSize", origin)
 	case reply.Cut != nil:
@@ -120,11 +122,22 @@ func (p *poller) header(ctx context.Context) (http.Header, error) {
 	return header, nil
 }
 
-// remember gives each state the last value that a row of the reply has under its name.
-func (p *poller) remember(payload []byte) {
-	if p.last = sha256.Sum256(payload); len(p.states) == 0 {
-		return
+// remember reports whether a reply is to be taken.
+func (p *poller) remember(payload []byte) bool {
+	if p.Incremental {
+		last := p.last
+		if p.last = sha256.Sum256(payload); p.last == last {
+			return false
+		}
 	}
+	if len(p.states) > 0 {
+		p.advance(payload)
+	}
+	return true
+}
+
+// advance gives each state the last value that a row of the reply has under its name.
+func (p *poller) advance(payload []byte) {
 	defer p.arena.Reset()
 	reply, err := value.ParseJSON(bytes.TrimPrefix(payload, []byte("\uFEFF")), p.jsonDepth, &p.arena)
 	if err != nil {
