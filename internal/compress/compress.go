@@ -78,6 +78,10 @@ func MethodOf(start []byte) string {
 	return map[string]string{"\x1f\x8b": "gzip", "\x28\xb5": "zstd"}[string(start)]
 }
 
+func newZstdReader(src io.Reader) (*zstd.Decoder, error) {
+	return zstd.NewReader(src, zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(true), zstd.WithDecoderMaxWindow(32<<20))
+}
+
 // NewReader unpacks src or, if method is "", passes it on.
 func NewReader(method string, src io.Reader) (io.ReadCloser, error) {
 	switch method {
@@ -88,7 +92,7 @@ func NewReader(method string, src io.Reader) (io.ReadCloser, error) {
 	case "flate":
 		return flate.NewReader(src), nil
 	case "zstd":
-		reader, err := zstd.NewReader(src, zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(true), zstd.WithDecoderMaxWindow(32<<20))
+		reader, err := newZstdReader(src)
 		if err != nil {
 			return nil, err
 		}

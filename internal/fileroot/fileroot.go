@@ -73,12 +73,17 @@ func beneath(dir, path string) bool {
 	return err == nil && filepath.IsLocal(relative)
 }
 
+// Absolute starts a relative path at the first root.
+func (r *Roots) Absolute(path string) string {
+	if !filepath.IsAbs(path) {
+		return filepath.Join(r.roots[0], path)
+	}
+	return filepath.Clean(path)
+}
+
 // Resolve returns the absolute path, without links, that a rule's path stands for, if a rule may use it.
 func (r *Roots) Resolve(path string) (string, error) {
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(r.roots[0], path)
-	}
-	path = followLinks(filepath.Clean(path))
+	path = followLinks(r.Absolute(path))
 	for _, protected := range r.protected {
 		if beneath(protected, path) {
 			return "", fmt.Errorf("%s is among the daemon's own files", path)
@@ -149,22 +154,35 @@ func (r *Roots) Remove(path string) error {
 	return r.within(path, func(files disk.FS, _ string) error { return files.Remove(path) })
 }
 
-// ReadFile returns a regular file that a request names, unless it is larger than a limit.
-func (r *Roots) ReadFile(path string, limit int64) (content []byte, err error) {
+// OpenToRead opens a regular file by a path that need not be resolved.
+func (r *Roots) OpenToRead(path string) (file disk.File, info fs.FileInfo, err error) {
 	if path, err = r.Resolve(path); err != nil {
+		return nil, nil, err
+	}
+	if err = r.within(path, func(files disk.FS, _ string) error {
+		file, err = files.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // a pipe would wait for a writer
+		return err
+	}); err != nil {
+		return nil, nil, err
+	}
+	if info, err = file.Stat(); err == nil && !info.Mode().IsRegular() {
+		err = fmt.Errorf("%s is not a regular file", path)
+	}
+	if err != nil {
+		return nil, nil, errors.Join(err, file.Close())
+	}
+	return file, info, nil
+}
+
+// ReadFile returns a regular file that a request names, unless it is larger than a limit.
+func (r *Roots) ReadFile(path string, limit int64) ([]byte, error) {
+	file, info, err := r.OpenToRead(path)
+	if err != nil {
 		return nil, err
 	}
-	err = r.within(path, func(files disk.FS, _ string) error {
-		file, err := files.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // a pipe would wait for a writer
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() || info.Size() > limit {
-			return fmt.Errorf("%s is not a regular file of up to %d bytes", path, limit)
-		}
-		content, err = io.ReadAll(io.NewSectionReader(file, 0, limit))
-		return err
-	})
-	return content, err
+	defer file.Close()
+	if info.Size() > limit {
+		return nil, fmt.Errorf("%s is larger than %d bytes", path, limit)
+	}
+	return io.ReadAll(io.NewSectionReader(file, 0, limit))
 }

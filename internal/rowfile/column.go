@@ -1,19 +1,23 @@
 package rowfile
 
 import (
+	"encoding/json"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
 	"runnel/internal/codec"
+	"runnel/sql"
 	"runnel/sql/value"
 )
 
 // column turns the cells under one name into JSON.
 type column struct {
-	// key is `,"name":`.
+	// key is `,"name":`, or nil if the column is not wanted.
 	key []byte
+	// declared is Missing unless the type is given.
+	declared value.Kind
 	// filled counts the cells seen that are not empty, and numbers and dates those that can be read as such.
 	filled, numbers, dates int
 	// hasIDs says that digits are text here, as in 007.
@@ -33,7 +37,13 @@ type column struct {
 
 func newColumn(name string, options Options) *column {
 	key := append(value.NewText(name).AppendJSON([]byte(",")), ':')
-	return &column{key: key, decimal: marksNamed[options.Decimal], order: ordersNamed[options.DateOrder], chosen: options.Decimal != ""}
+	c := &column{key: key, decimal: marksNamed[options.Decimal], order: ordersNamed[options.DateOrder], chosen: options.Decimal != ""}
+	if i := slices.IndexFunc(options.Declared, func(d sql.ColumnDef) bool { return strings.EqualFold(d.Name, name) }); i >= 0 {
+		c.declared = options.Declared[i].Type.Kind
+	} else if len(options.Declared) > 0 {
+		c.key = nil
+	}
+	return c
 }
 
 func (c *column) see(cell string) {
@@ -78,7 +88,7 @@ func settle(columns []*column, delimiter string) (settled bool) {
 	decimal, order := eitherMark, eitherOrder
 	for _, c := range columns {
 		c.isNumber, c.isDate = c.numbers*2 >= c.filled && !c.hasIDs, c.dates*2 >= c.filled && c.order != noOrder
-		if c.isNumber {
+		if c.heedDeclared(); c.isNumber {
 			decimal &= c.decimal
 		}
 		if c.isDate {
@@ -88,20 +98,36 @@ func settle(columns []*column, delimiter string) (settled bool) {
 	settled = true
 	for _, c := range columns {
 		c.decimal, c.order, c.delimiter = narrow(c.decimal, decimal), narrow(c.order, order), delimiter
-		if c.isNumber && c.doubtedNumber && c.decimal == eitherMark || c.isDate && c.doubtedDate && c.order == eitherOrder {
+		if c.key != nil && (c.isNumber && c.doubtedNumber && c.decimal == eitherMark || c.isDate && c.doubtedDate && c.order == eitherOrder) {
 			settled = false
 		}
 	}
 	return settled
 }
 
+// heedDeclared puts the given type in place of what the cells suggest.
+func (c *column) heedDeclared() {
+	switch c.declared {
+	case value.Text, value.Bytes:
+		c.hasIDs, c.isNumber, c.isDate = true, false, false
+	case value.Int, value.Float:
+		c.hasIDs, c.isNumber, c.isDate, c.numbers = false, true, false, max(c.numbers, 1)
+	case value.Time:
+		c.isDate = c.order != noOrder
+	}
+}
+
 func (c *column) appendCell(dst []byte, cell string, padded bool) ([]byte, error) {
 	trimmed := strings.TrimSpace(cell)
 	switch {
+	case c.key == nil:
+		return dst, nil
 	case cell == "" || trimmed == "" && (padded || c.isNumber):
 		return append(dst, "null"...), nil
 	case c.hasIDs:
-	case isPlainNumber(trimmed) && (c.decimal == decimalPoint || !couldBeThousands(trimmed)):
+	case c.declared >= value.Array && json.Valid([]byte(trimmed)):
+		return append(dst, trimmed...), nil
+	case c.isAsJSON(trimmed):
 		return append(dst, trimmed...), nil
 	case strings.EqualFold(trimmed, "true"):
 		return append(dst, "true"...), nil
@@ -118,6 +144,11 @@ func (c *column) appendCell(dst []byte, cell string, padded bool) ([]byte, error
 	return value.NewText(codec.UnescapeFormula(cell)).AppendJSON(dst), nil
 }
 
+// isAsJSON reports whether a cell is a number as it stands.
+func (c *column) isAsJSON(cell string) bool {
+	return isPlainNumber(cell) && (c.decimal == decimalPoint || c.decimal == eitherMark && c.delimiter != ";" || !couldBeThousands(cell))
+}
+
 // appendSpelt returns nil for a cell that is neither a number nor a date in some country's spelling.
 func (c *column) appendSpelt(dst []byte, cell string) ([]byte, error) {
 	if c.isNumber && c.numbers > 0 && isNoValue(cell) {
@@ -127,6 +158,14 @@ func (c *column) appendSpelt(dst []byte, cell string) ([]byte, error) {
 		number := withUsualSign(cell)
 		if fits := numberMarks(number); fits != noMark && (!c.chosen || fits&c.decimal != 0) {
 			return c.appendNumber(dst, number, fits)
+		}
+	}
+	if c.declared == value.Int || c.declared == value.Float {
+		// Here 007 and 12E3 are no codes.
+		if bare := withoutLeadingZeros(cell); bare != cell {
+			return c.appendSpelt(dst, bare)
+		} else if number, ok := value.ParseNumber(cell); ok && !c.chosen {
+			return number.AppendJSON(dst), nil
 		}
 	}
 	if c.isDate {

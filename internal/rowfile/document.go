@@ -11,8 +11,7 @@ import (
 type document struct {
 	*text
 	// byLine takes each line outside an array for one object, so that a torn one spoils no other.
-	byLine     bool
-	openArrays int
+	byLine bool
 }
 
 const betweenObjects = spaces + ",[]"
@@ -21,9 +20,11 @@ func (d *document) next() ([]byte, error) {
 	for {
 		piece, err := d.cut(d.cutPiece)
 		switch {
-		case errors.Is(err, io.EOF) && d.openArrays > 0:
-			d.openArrays = 0
+		case errors.Is(err, io.EOF) && d.openArrays > 0 && !d.growing:
+			d.openArrays, d.unfinished = 0, true
 			return nil, BadRow{errors.New("the file ends inside an array, so it may be cut short")}
+		case err == nil && d.unfinished && piece[0] == '{' && !isWhole(piece):
+			return nil, BadRow{errors.New("the file ends inside a row, so it may be cut short")}
 		case err != nil || strings.IndexByte(betweenObjects, piece[0]) < 0:
 			return piece, err
 		}
@@ -36,9 +37,16 @@ func (d *document) cutPiece(text []byte) (size int, open bool) {
 	case text[0] != '{' && strings.IndexByte(betweenObjects, text[0]) >= 0:
 		return len(text) - len(bytes.TrimLeft(text, betweenObjects)), false
 	case d.byLine && d.openArrays <= 0:
-		return cutLine(text)
+		size, open = cutLine(text)
+		return size, open && !(d.growing && d.err != nil && isWhole(text))
 	}
 	return cutObject(text)
+}
+
+// isWhole reports whether a line that has no end yet holds an object that has.
+func isWhole(line []byte) bool {
+	size, open := cutObject(line)
+	return !open && size > 0 && line[size-1] == '}' && len(bytes.TrimSpace(line[size:])) == 0
 }
 
 // cutObject cuts an object, or else what stands in the place of one.
@@ -52,7 +60,7 @@ func cutObject(text []byte) (size int, open bool) {
 			i++
 		case c == '"':
 			quoted = !quoted
-		case quoted && c == '\n':
+		case quoted && (c == '\n' || c == '\r'):
 			return i, false // JSON has no such text, so the next line is the best place to go on
 		case quoted:
 		case c == '{' && last != ':' && bytes.HasSuffix(brackets, []byte("{")):

@@ -80,17 +80,18 @@ func (s *sample) findHeader() int {
 	return header
 }
 
-// fit counts the records that are split as the header is.
-func (s *sample) fit() (count int) {
+// fit is the share of the records that are split as the header is. A count would favour a delimiter that tears quoted lines apart.
+func (s *sample) fit() float64 {
 	if len(s.records) == 0 || len(s.records[s.header]) < 2 {
 		return 0
 	}
+	count := 0
 	for _, r := range s.records[s.header:] {
 		if header := s.records[s.header]; len(r) >= header.width() && r.width() <= len(header) {
 			count++
 		}
 	}
-	return count
+	return float64(count) / float64(len(s.records))
 }
 
 // bestSample tries the usual delimiters. In a tie the comma loses, since it is also a decimal mark;

@@ -55,6 +55,15 @@ func couldBeThousands(cell string) bool {
 	return len(cell) > 4 && cell[len(cell)-4] == '.' && isGrouped(strings.TrimPrefix(cell, "-"), point)
 }
 
+func withoutLeadingZeros(cell string) string {
+	unsigned := strings.TrimLeft(cell, "+-")
+	bare := unsigned
+	for len(bare) > 1 && bare[0] == '0' && bare[1]-'0' <= 9 {
+		bare = bare[1:]
+	}
+	return cell[:len(cell)-len(unsigned)] + bare
+}
+
 // withUsualSign rewrites the (5) and 5- of accounts, and full-width digits.
 func withUsualSign(cell string) string {
 	switch last := len(cell) - 1; {

@@ -5,6 +5,7 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -14,7 +15,7 @@ import (
 	"runnel/internal/codec"
 	"runnel/internal/compress"
 	"runnel/internal/props"
-	"runnel/internal/textfile"
+	"runnel/sql"
 )
 
 // The types of file.
@@ -30,8 +31,19 @@ type Options struct {
 	// Delimiter, Decimal, DateOrder and Header are for csv.
 	Delimiter, Decimal, DateOrder string
 	Header                        *bool
-	// SkipLines are passed over before anything is read.
-	SkipLines int
+	// Names are those of the columns of csv that has no header. Without them, each is Unnamed and its place from 0.
+	Names   []string
+	Unnamed string
+	// Declared, unless it is empty, has the only columns of csv that are wanted, and their types.
+	Declared []sql.ColumnDef
+	// SkipLines are passed over before anything is read, and SkipLastLines are never reached.
+	SkipLines, SkipLastLines int
+	// Verbatim gives the lines as they are, which need not be JSON or even text.
+	Verbatim bool
+	// Growing says that more may be written, so a last row that is not whole is left for a later reading.
+	Growing bool
+	// SkipLarge makes a BadRow of a line past MaxRow.
+	SkipLarge bool
 	// MaxRow bounds the bytes of a row, and of what is read ahead to settle a doubt.
 	MaxRow int
 }
@@ -69,46 +81,69 @@ func (d *Doubt) Error() string {
 // Reader returns a file's rows.
 type Reader struct {
 	text
-	next func() ([]byte, error)
+	options Options
+	// table is nil unless the file is csv.
+	table *table
+	next  func() ([]byte, error)
 }
 
 // NewReader reads as much of a file as it takes to know its form. The name may be empty.
 // Even after an error the Reader tells the Line.
 func NewReader(name string, src io.Reader, options Options) (*Reader, error) {
-	r := &Reader{text: text{limit: options.MaxRow}}
-	if err := options.Check(); err != nil {
-		return r, err
-	}
-	packed := bufio.NewReaderSize(src, readSize)
-	magic, _ := packed.Peek(2) // the next read has the same error
-	unpacked, err := compress.NewReader(compress.MethodOf(magic), packed)
+	r, err := newReader(options)
 	if err != nil {
 		return r, err
 	}
-	if r.src, err = textfile.NewReader(unpacked, options.Encoding); err != nil {
+	packed := bufio.NewReaderSize(src, sampleSize/2) // a larger read goes past this buffer
+	magic, _ := packed.Peek(2)                       // the next read has the same error
+	if r.src, err = compress.NewReader(compress.MethodOf(magic), packed); err != nil {
 		return r, err
 	}
-	for range options.SkipLines {
+	if err = r.decode(options.Encoding); err != nil {
+		return r, err
+	}
+	r.leaveLastLines(options.SkipLastLines)
+	return r, r.findForm(name)
+}
+
+func newReader(options Options) (*Reader, error) {
+	err := options.Check()
+	return &Reader{text: text{limit: options.MaxRow, growing: options.Growing, verbatim: options.Verbatim}, options: options}, err
+}
+
+// findForm reads up to the first row.
+func (r *Reader) findForm(name string) (err error) {
+	for range r.options.SkipLines {
 		if line, _ := r.cut(cutLine); line == nil {
-			break // the error comes again at the first row
+			r.stop()
+			break
 		}
 	}
-	if options.Type == "" {
-		options.Type = r.findType(name)
+	if r.options.Type == "" {
+		r.options.Type = r.findType(name)
 	}
-	if options.Type != CSV {
-		r.next = (&document{text: &r.text, byLine: options.Type == Lines}).next
-		return r, nil
+	if r.options.Type == CSV {
+		r.table, err = newTable(&r.text, r.options)
 	}
-	table, err := newTable(&r.text, options)
-	r.next = table.next
-	return r, err
+	r.useForm()
+	return err
+}
+
+func (r *Reader) useForm() {
+	switch {
+	case r.table != nil:
+		r.table.text, r.next = &r.text, r.table.next
+	case r.verbatim:
+		r.next = r.nextLine
+	default:
+		r.next = (&document{text: &r.text, byLine: r.options.Type == Lines}).next
+	}
 }
 
 var (
-	jsonStart   = regexp.MustCompile(`^\s*(\{\s*["}]|\[\s*[\[\]{"]|\[[-\d., ]*\]\s*(\n|$))`)
-	spansLines  = regexp.MustCompile(`^\s*\{([^\n]*[{\[,])?[ \t\r]*\n`)
-	laterObject = regexp.MustCompile(`\n\{".*\}\r?\n`)
+	jsonStart   = regexp.MustCompile(`^\s*(\{\s*["}]|\[\s*[\[\]{"]|\[[-\d., ]*\]\s*([\r\n]|$))`)
+	spansLines  = regexp.MustCompile(`^\s*\{([^\r\n]*[{\[,])?[ \t]*[\r\n]`)
+	laterObject = regexp.MustCompile(`[\r\n]\{".*\}[\r\n]`)
 )
 
 // findType waits for no more than the first line of JSON lines, which may come through a pipe.
@@ -118,7 +153,7 @@ func (r *Reader) findType(name string) string {
 		return CSV
 	}
 	start := r.peek(1)
-	for len(start) < sampleSize && r.err == nil && !bytes.Contains(bytes.TrimLeft(start, spaces), []byte("\n")) {
+	for len(start) < sampleSize && r.err == nil && !bytes.ContainsAny(bytes.TrimLeft(start, spaces), "\r\n") {
 		start = r.peek(len(start) + 1)
 	}
 	isJSON := jsonStart.Match(start) || strings.Contains(extension, "json") || jsonStart.Match(r.peek(sampleSize))
@@ -134,4 +169,21 @@ func (r *Reader) findType(name string) string {
 
 // Next returns the next row, which is valid until the next call, or io.EOF.
 // It leaves the checking of a file's own JSON to whoever decodes it.
-func (r *Reader) Next() ([]byte, error) { return r.next() }
+func (r *Reader) Next() ([]byte, error) {
+	row, err := r.next()
+	if err == nil {
+		r.markRow()
+		return row, nil
+	}
+	if r.options.SkipLarge && errors.Is(err, errTooLarge) && r.options.Type != JSON && r.openArrays <= 0 {
+		err = cmp.Or(r.passLine(), error(BadRow{err}))
+	}
+	// A row that the file's end cut short may yet be finished.
+	if _, skipped := errors.AsType[BadRow](err); skipped && !r.unfinished {
+		r.markRow()
+	}
+	return row, err
+}
+
+// IsCSV reports whether the rows are made from cells, and so are valid JSON.
+func (r *Reader) IsCSV() bool { return r.table != nil }

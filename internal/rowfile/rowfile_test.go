@@ -14,6 +14,7 @@ import (
 
 	"runnel/internal/codec"
 	"runnel/internal/compress"
+	"runnel/sql"
 	"runnel/sql/value"
 )
 
@@ -51,7 +52,7 @@ func TestEveryWayToSaveATableGivesTheSameRows(t *testing.T) {
 	for _, file := range []string{
 		clean, utf16, rows, "\uFEFF" + rows + "\r\n\r\n", "[" + strings.ReplaceAll(rows, "\n", ",") + "]", "[" + strings.ReplaceAll(rows, "\n", "]\n[") + "]\n",
 		string(compress.Append("gzip", nil, []byte(clean))), string(compress.Append("zstd", nil, []byte(rows))),
-		strings.ReplaceAll(clean, "\n", "\r"), strings.ReplaceAll(clean, ",", "\t"), "sep=:\n" + strings.ReplaceAll(clean, ",", ":"),
+		strings.ReplaceAll(rows, "\n", "\r"), strings.ReplaceAll(clean, "\n", "\r"), strings.ReplaceAll(clean, ",", "\t"), "sep=:\n" + strings.ReplaceAll(clean, ",", ":"),
 		"\uFEFFid;temp;day\r\n\r\n007;1061,5;01.03.2024\r\n;;\r\n120;20;25.03.2024",
 		"Kiln 2, March;;\n\nid;temp;day;\n007;1.061,5;1/3/2024;\n120;20;25/3/2024;\n",
 		"Report\n id , temp , day \n 007 , 1061.5 , 3/1/24 \n 120 , +20 , 3/25/24 \n",
@@ -139,6 +140,43 @@ func TestWhatIsWrittenAsCSVReadsBack(t *testing.T) {
 		}
 		require.True(t, string(want) == read(strings.NewReader(string(file)), Options{})+"\n", "with %q", delimiter)
 	}
+}
+
+// A text that comes a byte at a time never has a whole line ahead, so none of its rows is simple.
+func TestSimpleRowsAreReadAsAnyOther(t *testing.T) {
+	cells := []string{
+		"", " ", "0", "7", "007", "-1.5", "1.234", "1-2", "5.", "-", "n/a", "TRUE", "fable", "a", " a", "a b", "'=1", "é", "\xb0", `a\`, `5"`, "\r",
+		`"x"`, `"x;y"`, `"1"`, `""`, `"a""b"`, "\"a\nb\"", "1,5", "1e+5", "25.03.2024", "2024-03-25", "1234567890123456789", "b", "c", "1;2",
+	}
+	for seed := range uint64(20) {
+		random, file := rand.New(rand.NewPCG(seed, 3)), new(strings.Builder)
+		options, usual := Options{Delimiter: ";", Decimal: []string{".", ","}[seed%2]}, random.Perm(len(cells))
+		if seed%4 == 0 {
+			options.Declared = []sql.ColumnDef{{Name: "b", Type: sql.Type{Kind: value.Text}}, {Name: "c", Type: sql.Type{Kind: value.Float}}}
+		}
+		file.WriteString("a;b;c\n")
+		for file.Len() < sampleSize+20_000 {
+			for i, end := range []string{";", ";", []string{"\n", "\r\n"}[random.IntN(2)]} {
+				if file.Len() > sampleSize {
+					usual[i] = random.IntN(len(cells))
+				}
+				file.WriteString(cells[usual[i]] + end)
+			}
+		}
+		require.Equal(t, read(iotest.OneByteReader(strings.NewReader(file.String())), options), read(strings.NewReader(file.String()), options))
+	}
+}
+
+func BenchmarkCSV(b *testing.B) {
+	const rows = 1_000_000
+	file := "ts,device,site,temp,humidity,ok\n" + strings.Repeat("1699888888000,kiln-17,north hall,61.52,40,true\n", rows)
+	for b.Loop() {
+		r, err := NewReader("", strings.NewReader(file), Options{MaxRow: 1 << 20})
+		for err == nil {
+			_, err = r.Next()
+		}
+	}
+	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*rows), "ns/row")
 }
 
 func FuzzCSVGivesJSON(f *testing.F) {

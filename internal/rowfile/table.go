@@ -25,6 +25,8 @@ type table struct {
 	// padded says that spaces around the cells are layout, as those around the names are.
 	padded bool
 	rows   int64
+	// classes is nil if no row is simple.
+	classes *classes
 
 	// unclosed says that one of the cells begins with a quote that nothing ends.
 	unclosed bool
@@ -34,7 +36,7 @@ type table struct {
 }
 
 // delimiterLine is how a file tells Excel its delimiter.
-var delimiterLine = regexp.MustCompile(`^"?sep=(.)"?\r?\n`)
+var delimiterLine = regexp.MustCompile(`^"?sep=(.)"?[\r\n]`)
 
 func newTable(source *text, options Options) (*table, error) {
 	t := &table{text: source, options: options}
@@ -43,13 +45,16 @@ func newTable(source *text, options Options) (*table, error) {
 		_, _ = t.cut(cutLine) // it has been read
 	}
 	s := t.sample(sampleSize)
+	if len(s.records) < 2 {
+		s = t.sample(t.limit)
+	}
 	if t.Dialect = s.Dialect; len(s.records) == 0 {
 		return t, nil
 	}
 	if err := t.readHeader(s); err != nil {
 		return t, err
 	}
-	t.options.Delimiter = t.Delimiter
+	t.options.Delimiter, t.classes = t.Delimiter, classesFor(t.Delimiter)
 	if !t.survey(t.sample(sampleSize)) {
 		t.survey(t.sample(t.limit))
 	}
@@ -57,16 +62,22 @@ func newTable(source *text, options Options) (*table, error) {
 }
 
 func (t *table) sample(size int) *sample {
-	text := string(t.peek(size))
+	// More may have been read, but the rows must not depend on how the bytes came.
+	ahead := t.peek(size + 1)
+	text, whole := string(ahead[:min(len(ahead), size)]), len(ahead) <= size && errors.Is(t.err, io.EOF) && !t.growing
 	if t.options.Delimiter == "" {
-		return bestSample(text, errors.Is(t.err, io.EOF))
+		return bestSample(text, whole)
 	}
-	return newSample(text, errors.Is(t.err, io.EOF), t.options.Delimiter)
+	return newSample(text, whole, t.options.Delimiter)
 }
 
 // readHeader passes over the title, and names the columns.
 func (t *table) readHeader(s *sample) error {
 	if t.options.Header != nil && !*t.options.Header {
+		t.header = t.options.Names
+		for _, name := range t.header {
+			t.columns = append(t.columns, newColumn(name, t.options))
+		}
 		return nil
 	} else if t.options.Header != nil {
 		s.header = 0
@@ -99,7 +110,11 @@ func (t *table) readHeader(s *sample) error {
 // widen adds columns to a file that has no header.
 func (t *table) widen(width int) {
 	for t.header == nil && len(t.columns) < width {
-		t.columns = append(t.columns, newColumn(codec.ColumnName(len(t.columns)), t.options))
+		name := codec.ColumnName(len(t.columns))
+		if t.options.Unnamed != "" {
+			name = t.options.Unnamed + strconv.Itoa(len(t.columns))
+		}
+		t.columns = append(t.columns, newColumn(name, t.options))
 	}
 }
 
@@ -135,42 +150,10 @@ func (t *table) nextCells() error {
 
 func isFilled(cell value.Value) bool { return strings.TrimSpace(cell.Text()) != "" }
 
-// repeatsHeader is true where files have been joined end to end.
-func (t *table) repeatsHeader() bool {
-	return len(t.columns) > 1 && slices.EqualFunc(t.header, t.cells, func(name string, cell value.Value) bool {
-		return name == strings.TrimSpace(strings.TrimPrefix(cell.Text(), "\uFEFF"))
-	})
-}
-
-var (
-	totalLabel = regexp.MustCompile(`(?i)^\s*((grand )?totals?|sum|summe|gesamt|合计|总计):?\s*$`)
-	unitLabel  = regexp.MustCompile(`^(\[.*\]|\(.*\)|-|)$`)
-)
-
-// checkIsData refuses a first row of units and a last one of totals, which would spoil an aggregate.
-func (t *table) checkIsData() error {
-	const fewBlankRows = 1000 // in bytes; it spares nearly all rows the pattern
-	switch t.rows++; {
-	case t.header == nil || len(t.columns) == 1:
-	case t.rows == 1:
-		r := newRecord(t.cells)
-		for i, c := range t.columns[:min(len(r), len(t.columns))] {
-			if c.hasNumbers() && (r[i] == "-" || r[i] != "" && !isNoValue(r[i])) && unitLabel.MatchString(r[0]) && !r.looksLikeData() {
-				return errors.New("this row looks like units, and is left out")
-			}
-		}
-	case len(t.buffer)-t.start < fewBlankRows && totalLabel.MatchString(t.cells[0].Text()):
-		for i, cell := range t.cells {
-			t.cells[i] = value.NewText(strings.Clone(cell.Text())) // looking ahead moves the buffer
-		}
-		if rest := t.peek(sampleSize); strings.Trim(string(rest), spaces+t.Delimiter) == "" {
-			return errors.New("this last row looks like totals, and is left out")
-		}
-	}
-	return nil
-}
-
 func (t *table) next() ([]byte, error) {
+	if row := t.nextSimple(); row != nil {
+		return row, nil
+	}
 	err := t.nextCells()
 	for err == nil && t.repeatsHeader() {
 		err = t.nextCells()
@@ -188,7 +171,7 @@ func (t *table) next() ([]byte, error) {
 		return nil, BadRow{fmt.Errorf("the header has %d cells and this row has %d", len(t.columns), len(t.cells))}
 	}
 	if err := t.checkIsData(); err != nil {
-		return nil, BadRow{err}
+		return nil, err
 	}
 	row := t.row[:0]
 	for i, c := range t.columns {
@@ -200,7 +183,14 @@ func (t *table) next() ([]byte, error) {
 			return nil, err
 		}
 	}
-	row = append(row, '}')
-	t.row, row[0] = row, '{' // in place of the first key's comma
-	return t.row, nil
+	return t.endRow(row), nil
+}
+
+func (t *table) endRow(row []byte) []byte {
+	if len(row) == 0 {
+		row = append(row, ',')
+	}
+	t.row = append(row, '}')
+	t.row[0] = '{' // in place of the first key's comma
+	return t.row
 }

@@ -29,3 +29,8 @@ func NewReader(src io.Reader, encoding string) (io.Reader, error) {
 	}
 	return transform.NewReader(src, unicode.BOMOverride(decoder)), nil
 }
+
+// IsUTF16 reports whether content begins with that encoding's byte order mark.
+func IsUTF16(content []byte) bool {
+	return bytes.HasPrefix(content, []byte("\xff\xfe")) || bytes.HasPrefix(content, []byte("\xfe\xff"))
+}
