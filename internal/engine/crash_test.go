@@ -332,3 +332,42 @@ func TestAPowerCutAfterACheckpointInAReplay(t *testing.T) {
 		}
 	})
 }
+
+func TestAPowerCutAfterAKillSparesAFileThatWasMovedAside(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := &crashSite{rig: newRig(t, func(r *rig) { r.flags = journal.WithQoS(1) })}
+		defer s.open()
+		require.NoError(t, errors.Join(os.MkdirAll(s.path("lines"), 0o755), os.WriteFile(s.path("lines/a.txt"), []byte(foreignLine), 0o644)))
+		require.NoError(t, s.PutRule("lines", ruleText(everyRow, crashActions["lines"])))
+		s.close()
+		d := s.newDisk()
+		var killed crashfs.Image
+		var resume func() *crashfs.Disk
+		d.Step = func() {
+			if _, err := os.Stat(s.path("lines/a.txt")); err != nil && killed == nil {
+				killed, resume = d.Killed()
+				s.withStore(killed)
+			}
+		}
+		s.files = d.FS()
+		s.open()
+		s.send(`{"n":0}`)
+		s.close()
+
+		require.NoError(t, killed.Restore())
+		d = resume()
+		var cuts []crashfs.Image
+		random := rand.New(rand.NewPCG(1, 2))
+		d.Step = func() { cuts = append(cuts, s.withStore(d.PowerCut(random))) }
+		s.files = d.FS()
+		s.open()
+		s.close()
+		for _, cut := range cuts {
+			require.NoError(t, cut.Restore())
+			s.files, s.boot = s.newDisk().FS(), "cut"
+			s.open()
+			s.close()
+			s.numbersIn("lines")
+		}
+	})
+}

@@ -114,3 +114,19 @@ func TestLostAcknowledgementsRepeatNothing(t *testing.T) {
 		testkit.Eventually(t, func(c *assert.CollectT) { assert.Equal(c, want, s.received()) })
 	}
 }
+
+func TestRetainedMessageInFlightAtAStopIsTakenOnce(t *testing.T) {
+	var tail []journal.Message
+	takes := func(flags journal.Flags) bool {
+		s := subscriber{Subscription: Subscription{Tail: tailOf(&tail)}, match: "a"}
+		m := journal.Message{Flags: journal.WithQoS(1) | journal.Retained | flags, ID: 1, Topic: []byte("a"), Payload: []byte("on")}
+		taken := s.wants(&m) && !s.isRepeat(&m)
+		if taken {
+			tail = append(tail, m)
+		}
+		return taken
+	}
+	assert.False(t, takes(0), "subscribing again brings it")
+	assert.True(t, takes(journal.Duplicate))
+	assert.False(t, takes(journal.Duplicate))
+}

@@ -44,6 +44,8 @@ type entry struct {
 	File *storedFile `json:"file,omitempty"`
 	// Meddled says that the file at Path was ours until another program changed it, so it is never discarded.
 	Meddled bool `json:"meddled,omitempty"`
+	// Clearing says that someone else's file is about to be moved away from Path.
+	Clearing bool `json:"clearing,omitempty"`
 	// Durable says that the series' files were synced before the entry was written.
 	Durable bool `json:"durable,omitempty"`
 	// Checkpoint makes it a marker: all before it is durable once the rule has a checkpoint at this batch or later.

@@ -50,6 +50,9 @@ func (k *sink) createAtPath(s *series) error {
 		if err := k.clear(s); err != nil {
 			return err
 		}
+		if err := k.settleClearing(s); err != nil {
+			return err
+		}
 	}
 	name, stamp := k.freeName(s.Path, k.RollingNamePattern, k.nextStamp())
 	if k.RollingNamePattern == patternNone {
@@ -90,11 +93,20 @@ func (k *sink) clear(s *series) error {
 		return k.paths.roots.Remove(s.Path)
 	}
 	aside, _ := k.freeName(s.Path, patternSuffix, k.nextStamp())
-	if err := k.paths.roots.Rename(s.Path, aside); err != nil {
-		return err
+	if !s.Clearing {
+		s.Clearing = true
+		_ = k.record(s) // the file's own entry, which follows, meets the same error
 	}
-	// Were a power cut to put it back, it would be taken for the file that we are about to create.
-	return disk.Sync(k.env.Files, filepath.Dir(aside))
+	return k.paths.roots.Rename(s.Path, aside)
+}
+
+// settleClearing syncs the move of a file. Were a power cut to put it back, it would be taken for the one that we create.
+func (k *sink) settleClearing(s *series) (err error) {
+	if s.Clearing {
+		err = disk.Sync(k.env.Files, filepath.Dir(s.Path))
+		s.Clearing = err != nil
+	}
+	return err
 }
 
 // roll finishes the current file. The ledger hears of it first, so a crash leaves a rename to be made up.

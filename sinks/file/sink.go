@@ -241,7 +241,7 @@ func (k *sink) updateLedger(committed uint64) error {
 	var changed []entry
 	for key, s := range k.byKey {
 		switch {
-		case s.File == nil && !s.Meddled && s.Last.Batch <= committed && s != k.only:
+		case s.File == nil && !s.Meddled && !s.Clearing && s.Last.Batch <= committed && s != k.only:
 			changed = append(changed, entry{Key: key})
 		case s.unrecorded:
 			changed = append(changed, s.entry)
