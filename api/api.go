@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net/http"
 	"runtime/debug"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -31,8 +32,8 @@ type server struct {
 	Options
 	engine  *engine.Engine
 	started time.Time
-	// importFaults are those of the last import.
-	importFaults atomic.Pointer[ruleset.Faults]
+	// importReport has the faults of the last import.
+	importReport atomic.Pointer[ruleset.Export]
 	trials       trials
 }
 
@@ -53,6 +54,8 @@ func New(e *engine.Engine, options Options) http.Handler {
 	return router
 }
 
+const get, post, put, del = http.MethodGet, http.MethodPost, http.MethodPut, http.MethodDelete
+
 type route struct {
 	method, path string
 	handle       func(*gin.Context) error
@@ -60,8 +63,7 @@ type route struct {
 }
 
 func (s *server) routes() []route {
-	const get, post, put, del = http.MethodGet, http.MethodPost, http.MethodPut, http.MethodDelete
-	return []route{
+	return slices.Concat(streamCalls{s, "stream"}.routes(), streamCalls{s, "table"}.routes(), []route{
 		{get, "/", s.describeDaemon, usual},
 		{post, "/", s.describeDaemon, usual},
 		{get, "/ping", func(*gin.Context) error { return nil }, usual},
@@ -69,14 +71,6 @@ func (s *server) routes() []route {
 		{get, "/overview", s.showOverview, usual},
 		{get, "/metrics", s.showMetrics, usual},
 		{get, "/openapi.json", showOpenAPI, usual},
-
-		{post, "/streams", s.createStream, streamErrors},
-		{get, "/streams", s.listStreams, streamErrors},
-		{get, "/streamdetails", s.listStreamDetails, streamErrors},
-		{get, "/streams/:name", s.showStream, streamErrors},
-		{get, "/streams/:name/schema", s.showStreamSchema, streamErrors},
-		{put, "/streams/:name", s.putStream, streamErrors},
-		{del, "/streams/:name", s.deleteStream, usual},
 
 		{post, "/rules", s.createRule, usual},
 		{get, "/rules", s.listRules, usual},
@@ -129,7 +123,7 @@ func (s *server) routes() []route {
 		{get, "/connections/:id", s.showConnection, always400},
 		{put, "/connections/:id", s.updateConnection, always400},
 		{del, "/connections/:id", s.deleteConnection, always400},
-	}
+	})
 }
 
 func (s *server) guard(c *gin.Context) {

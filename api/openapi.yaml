@@ -59,6 +59,38 @@ paths:
         "200": {description: Null if it is schemaless, content: {application/json: {schema: {type: object, nullable: true, additionalProperties: {$ref: "#/components/schemas/Column"}}}}}
         default: *error
 
+  /tables:
+    get:
+      summary: List the tables
+      parameters: &kind [{name: kind, in: query, schema: {type: string, enum: [scan, lookup]}}]
+      responses: {"200": {description: Their names, content: {application/json: {schema: {$ref: "#/components/schemas/Names"}}}}, default: *error}
+    post:
+      summary: Create a table
+      requestBody: *statement
+      responses: *created
+  /tabledetails:
+    get:
+      summary: List the tables with their types and formats
+      parameters: *kind
+      responses: {"200": {description: By name, content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/StreamDetails"}}}}}, default: *error}
+  /tables/{name}:
+    parameters: *name
+    get:
+      summary: Show a table
+      responses: {"200": {description: The table, content: {application/json: {schema: {$ref: "#/components/schemas/Stream"}}}}, default: *error}
+    put: {summary: Create or replace a table, requestBody: *statement, responses: *text}
+    delete:
+      summary: Delete a table
+      parameters: [{name: force, in: query, description: Also if running rules read it, schema: {type: boolean}}]
+      responses: *text
+  /tables/{name}/schema:
+    parameters: *name
+    get:
+      summary: Show a table's columns
+      responses:
+        "200": {description: Null if it is schemaless, content: {application/json: {schema: {type: object, nullable: true, additionalProperties: {$ref: "#/components/schemas/Column"}}}}}
+        default: *error
+
   /rules:
     get:
       summary: List the rules

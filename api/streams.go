@@ -2,12 +2,36 @@ package api
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
+	"slices"
+	"strings"
 
 	"github.com/gin-gonic/gin"
 
+	"runnel/internal/engine"
 	"runnel/sql"
+	"runnel/sql/value"
 )
+
+// streamCalls are the calls on streams, or the same ones on tables.
+type streamCalls struct {
+	*server
+	noun string
+}
+
+func (s streamCalls) routes() []route {
+	path := "/" + s.noun + "s"
+	return []route{
+		{post, path, s.create, streamErrors},
+		{get, path, s.list, streamErrors},
+		{get, "/" + s.noun + "details", s.listDetails, streamErrors},
+		{get, path + "/:name", s.show, streamErrors},
+		{get, path + "/:name/schema", s.showSchema, streamErrors},
+		{put, path + "/:name", s.replace, streamErrors},
+		{del, path + "/:name", s.remove, usual},
+	}
+}
 
 func readStatement(c *gin.Context) (string, error) {
 	var body struct {
@@ -20,36 +44,61 @@ func readStatement(c *gin.Context) (string, error) {
 	return body.SQL, err
 }
 
-func (s *server) createStream(c *gin.Context) error {
+func sentence(noun, name, verb string) string {
+	return strings.ToUpper(noun[:1]) + noun[1:] + " " + name + " is " + verb + "."
+}
+
+// create takes either kind of statement, as eKuiper does.
+func (s streamCalls) create(c *gin.Context) error {
 	statement, err := readStatement(c)
 	if err != nil {
 		return err
 	}
-	name, err := s.engine.CreateStream(statement)
-	return replyText(c, err, http.StatusCreated, "Stream "+name+" is created.")
+	stream, err := s.engine.CreateStream(statement)
+	if err != nil {
+		return err
+	}
+	return replyText(c, nil, http.StatusCreated, sentence(stream.Noun(), stream.Name, "created"))
 }
 
-func (s *server) putStream(c *gin.Context) error {
+func (s streamCalls) replace(c *gin.Context) error {
 	statement, err := readStatement(c)
 	if err != nil {
 		return err
 	}
 	name := c.Param("name")
-	return replyText(c, s.engine.PutStream(name, statement), http.StatusOK, "Stream "+name+" is replaced.")
+	return replyText(c, s.engine.PutStream(name, statement), http.StatusOK, sentence(s.noun, name, "replaced"))
 }
 
 func isSet(c *gin.Context, parameter string) bool {
 	return c.Query(parameter) == "true" || c.Query(parameter) == "1"
 }
 
-func (s *server) deleteStream(c *gin.Context) error {
-	name := c.Param("name")
-	return replyText(c, s.engine.DeleteStream(name, isSet(c, "force")), http.StatusOK, "Stream "+name+" is dropped.")
+func (s streamCalls) find(c *gin.Context) (*sql.Stream, error) {
+	stream, err := s.engine.Stream(c.Param("name"))
+	if err != nil || stream.Noun() != s.noun {
+		return nil, fmt.Errorf("%s %s is %w", s.noun, value.Excerpt(c.Param("name"), 128), engine.ErrNotFound)
+	}
+	return stream, nil
 }
 
-func (s *server) listStreams(c *gin.Context) error {
+func (s streamCalls) remove(c *gin.Context) error {
+	stream, err := s.find(c)
+	if err != nil {
+		return err
+	}
+	return replyText(c, s.engine.DeleteStream(stream.Name, isSet(c, "force")), http.StatusOK, sentence(s.noun, stream.Name, "dropped"))
+}
+
+func (s streamCalls) all(c *gin.Context) []*sql.Stream {
+	return slices.DeleteFunc(s.engine.Streams(), func(stream *sql.Stream) bool {
+		return stream.Noun() != s.noun || stream.IsTable && c.Query("kind") != "" && !strings.EqualFold(c.Query("kind"), stream.Kind())
+	})
+}
+
+func (s streamCalls) list(c *gin.Context) error {
 	names := []string{}
-	for _, stream := range s.engine.Streams() {
+	for _, stream := range s.all(c) {
 		names = append(names, stream.Name)
 	}
 	return replyJSON(c, names)
@@ -61,20 +110,12 @@ type streamDetails struct {
 	Format string `json:"format"`
 }
 
-func (s *server) listStreamDetails(c *gin.Context) error {
+func (s streamCalls) listDetails(c *gin.Context) error {
 	details := []streamDetails{}
-	for _, stream := range s.engine.Streams() {
+	for _, stream := range s.all(c) {
 		details = append(details, streamDetails{stream.Name, stream.SourceType(), stream.Format()})
 	}
 	return replyJSON(c, details)
-}
-
-func (s *server) showStream(c *gin.Context) error {
-	stream, err := s.engine.Stream(c.Param("name"))
-	if err != nil {
-		return err
-	}
-	return replyJSON(c, streamView{Name: stream.Name, StreamFields: fieldViews(stream.Columns), Options: stream.Options, Statement: stream.Text})
 }
 
 type streamView struct {
@@ -85,8 +126,20 @@ type streamView struct {
 	Statement    sql.Text
 }
 
-func (s *server) showStreamSchema(c *gin.Context) error {
-	stream, err := s.engine.Stream(c.Param("name"))
+func (s streamCalls) show(c *gin.Context) error {
+	stream, err := s.find(c)
+	if err != nil {
+		return err
+	}
+	view := streamView{Name: stream.Name, StreamFields: fieldViews(stream.Columns), Options: stream.Options, Statement: stream.Text}
+	if stream.IsTable {
+		view.StreamType = 1
+	}
+	return replyJSON(c, view)
+}
+
+func (s streamCalls) showSchema(c *gin.Context) error {
+	stream, err := s.find(c)
 	if err != nil {
 		return err
 	}

@@ -89,11 +89,12 @@ func (s *server) runImport(c *gin.Context, replace bool) (set ruleset.Set, notes
 	dryRun := isSet(c, "dryRun")
 	notes, err = s.engine.Import(set, engine.ImportMode{Replace: replace, DryRun: dryRun})
 	faults, _ := errors.AsType[ruleset.Faults](err)
+	report := faults.Report(set)
 	if !dryRun {
-		s.importFaults.Store(&faults)
+		s.importReport.Store(&report)
 	}
 	if faults != nil {
-		err = errors.New(string(props.JSON(faults.Report())))
+		err = errors.New(string(props.JSON(report)))
 	}
 	return set, notes, err
 }
@@ -104,7 +105,11 @@ func (s *server) importRuleset(c *gin.Context) error {
 	if isSet(c, "dryRun") {
 		verb = "would import"
 	}
-	summary := fmt.Sprintf("%s %d streams, %d tables and %d rules", verb, len(set.Keys(ruleset.Stream)), len(set.Keys(ruleset.Table)), len(set.Keys(ruleset.Rule)))
+	counts := map[ruleset.Kind]int{}
+	for key := range set {
+		counts[set.Section(key)]++
+	}
+	summary := fmt.Sprintf("%s %d streams, %d tables and %d rules", verb, counts[ruleset.Stream], counts[ruleset.Table], counts[ruleset.Rule])
 	return replyText(c, err, http.StatusOK, strings.Join(append([]string{summary}, notes...), "\n"))
 }
 
@@ -119,13 +124,12 @@ func (s *server) importData(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	return replyJSON(c, importReply{ConfigResponse: ruleset.Faults{}.Report(), Notes: notes})
+	return replyJSON(c, importReply{ConfigResponse: ruleset.NewExport(len(ruleset.Sections)), Notes: notes})
 }
 
 func (s *server) showImportStatus(c *gin.Context) error {
-	var faults ruleset.Faults
-	if last := s.importFaults.Load(); last != nil {
-		faults = *last
+	if last := s.importReport.Load(); last != nil {
+		return replyJSON(c, *last)
 	}
-	return replyJSON(c, faults.Report())
+	return replyJSON(c, ruleset.NewExport(len(ruleset.Sections)))
 }

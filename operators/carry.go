@@ -58,13 +58,18 @@ func (c *Carry) replay(packed []byte, env *expr.Env, to Operator) {
 	env.Arena.Release(mark)
 }
 
-// pass sends the current row as if it had been packed and replayed.
-func (c *Carry) pass(env *expr.Env, to Operator) {
+// evaluate returns the carried values of the current row, which last until the next use of the Carry.
+func (c *Carry) evaluate(env *expr.Env) []value.Value {
 	for i, eval := range c.evals {
 		c.slots[i] = eval(env)
 	}
+	return c.slots
+}
+
+// pass sends the current row as if it had been packed and replayed.
+func (c *Carry) pass(env *expr.Env, to Operator) {
 	row := env.Row
-	env.Start(c.slots)
+	env.Start(c.evaluate(env))
 	to.Push(env)
 	env.Row = row
 }

@@ -66,6 +66,8 @@ type Chain struct {
 	held, limit int64
 	// overflowed says that the result in the making is too large, and lost.
 	overflowed bool
+	// quiet says that rows are only being tried, and will come again.
+	quiet bool
 }
 
 // NewChain returns a chain without operators, whose state may take so many bytes.
@@ -103,6 +105,10 @@ func (c *Chain) steppedBack(now int64) bool { return now < c.clock-clockSlack }
 // Process pushes some of a batch's rows through the chain.
 func (c *Chain) Process(b *Batch, in *Input, rows []value.Row) {
 	c.Begin(b)
+	c.pushAll(in, rows)
+}
+
+func (c *Chain) pushAll(in *Input, rows []value.Row) {
 	in.In += int64(len(rows))
 	for next := 0; next < len(rows); {
 		c.push(in, rows, &next)
@@ -134,11 +140,16 @@ func (c *Chain) guarded(work func()) {
 func (c *Chain) survive(at *Step) {
 	if cause := recover(); cause != nil {
 		c.env.Time, c.env.Window = c.clock, expr.Window{}
-		c.Output.Lost(at, fmt.Errorf("a fault in Runnel: %v", cause))
+		if !c.quiet {
+			c.Output.Lost(at, fmt.Errorf("a fault in Runnel: %v", cause))
+		}
 	}
 }
 
 func (c *Chain) lose(at *Step, err error) {
+	if c.quiet {
+		return
+	}
 	if c.Output.Lost(at, err); c.SendErrors && !errors.Is(err, ErrLate) {
 		c.Output.Emit([]value.Value{value.NewObject([]value.Member{{Name: "error", Value: value.NewText(err.Error())}})})
 	}

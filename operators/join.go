@@ -19,8 +19,8 @@ func (s *Side) Push(env *expr.Env) {
 	s.Carry.pass(env, s.Next)
 }
 
-// Joint says how one more stream joins the rows of those before it.
-type Joint struct {
+// Pairing says how one more stream or table joins the rows of those before it.
+type Pairing struct {
 	// On is nil for a cross join.
 	On expr.Test
 	// Left and Right are the parts of On that must be equal, over the streams before and over this one.
@@ -28,11 +28,43 @@ type Joint struct {
 	// KeepsLeft and KeepsRight add the rows of that side that match none.
 	KeepsLeft, KeepsRight bool
 
+	key    []byte
+	joined []value.Value
+}
+
+// findKey sets the key, and reports whether it can match: a null one never does.
+func (p *Pairing) findKey(at *Step, parts []expr.Eval, slots []value.Value, env *expr.Env) bool {
+	env.Start(slots)
+	p.key = p.key[:0]
+	for _, part := range parts {
+		v := part(env)
+		if at.failed(env) || v.IsNull() {
+			return false
+		}
+		p.key = v.AppendKey(p.key, env.Arena)
+	}
+	return true
+}
+
+// pairs sets joined, which has each slot from the first row that sets it, and reports whether On holds for it.
+func (p *Pairing) pairs(at *Step, left, right []value.Value, env *expr.Env) bool {
+	p.joined = append(p.joined[:0], left...)
+	for slot, v := range right {
+		if p.joined[slot].Kind() == value.Missing {
+			p.joined[slot] = v
+		}
+	}
+	env.Start(p.joined)
+	passes := p.On == nil || p.On(env)
+	return !at.failed(env) && passes
+}
+
+// Joint is a stream that joins, with its rows of the window.
+type Joint struct {
+	Pairing
 	rows []joinRow
 	// chains leads from a key to the first row that has it, counted from 1.
 	chains map[string]int32
-	key    []byte
-	joined []value.Value
 }
 
 type joinRow struct {
@@ -43,7 +75,7 @@ type joinRow struct {
 	matched bool
 }
 
-// Join pairs the rows of a window's streams. A joined row has each slot from the first row that sets it.
+// Join pairs the rows of a window's streams.
 type Join struct {
 	Step
 	Carry  *Carry
@@ -102,27 +134,13 @@ func (j *Join) clear() {
 	}
 }
 
-// findKey sets the joint's key, and reports whether it can match: a null one never does.
-func (j *Join) findKey(joint *Joint, parts []expr.Eval, slots []value.Value, env *expr.Env) bool {
-	env.Start(slots)
-	joint.key = joint.key[:0]
-	for _, part := range parts {
-		v := part(env)
-		if j.failed(env) || v.IsNull() {
-			return false
-		}
-		joint.key = v.AppendKey(joint.key, env.Arena)
-	}
-	return true
-}
-
 // index chains the rows of each key in order. Without equal parts, all rows have the empty key.
 func (j *Join) index(joint *Joint, env *expr.Env) {
 	if joint.chains == nil {
 		joint.chains = map[string]int32{}
 	}
 	for i := len(joint.rows) - 1; i >= 0; i-- {
-		if j.findKey(joint, joint.Right, joint.rows[i].slots, env) {
+		if joint.findKey(&j.Step, joint.Right, joint.rows[i].slots, env) {
 			key := env.Arena.Text(joint.key).Text()
 			joint.rows[i].next, joint.chains[key] = joint.chains[key], int32(i+1)
 		}
@@ -143,19 +161,12 @@ func (j *Join) probe(i int, left []value.Value, env *expr.Env) {
 		return
 	}
 	joint, matched, candidate := j.Joints[i], false, int32(0)
-	if j.findKey(joint, joint.Left, left, env) {
+	if joint.findKey(&j.Step, joint.Left, left, env) {
 		candidate = joint.chains[string(joint.key)]
 	}
 	for candidate > 0 && !j.chain.overflowed {
 		right := &joint.rows[candidate-1]
-		candidate, joint.joined = right.next, append(joint.joined[:0], left...)
-		for slot, v := range right.slots {
-			if joint.joined[slot].Kind() == value.Missing {
-				joint.joined[slot] = v
-			}
-		}
-		env.Start(joint.joined)
-		if passes := joint.On == nil || joint.On(env); !j.failed(env) && passes {
+		if candidate = right.next; joint.pairs(&j.Step, left, right.slots, env) {
 			matched, right.matched = true, true
 			j.probe(i+1, joint.joined, env)
 		}

@@ -10,53 +10,68 @@ import (
 )
 
 func (b *builder) planJoins() {
-	if len(b.statement.Joins) == 0 {
+	if len(b.streams) == 1 {
 		return
 	}
 	join := &operators.Join{Step: b.chain.Step("join"), Carry: b.newStage(nil)}
 	var described []string
-	for i, clause := range b.statement.Joins {
-		joint := &operators.Joint{KeepsLeft: clause.Kind == "LEFT" || clause.Kind == "FULL", KeepsRight: clause.Kind == "RIGHT" || clause.Kind == "FULL"}
-		switch {
-		case clause.Kind == "CROSS" && clause.On != nil:
-			b.Refuse(clause.On, "CROSS JOIN takes no ON")
-		case clause.Kind != "CROSS" && clause.On == nil:
-			b.Refuse(clause.Stream, "this JOIN needs ON; to pair all rows write CROSS JOIN")
-		case clause.On != nil:
-			b.onSingleRows("in ON", func() {
-				joint.On = b.Test(clause.On)
-				b.findEqualParts(joint, clause.On, i+1)
-			})
-		}
-		method := "nested loops"
-		if len(joint.Left) > 0 {
-			method = "hash"
-		}
-		join.Joints, described = append(join.Joints, joint), append(described, fmt.Sprintf("%s JOIN %s (%s)", clause.Kind, clause.Alias, method))
+	for i, s := range b.streams[1:] {
+		joint := new(operators.Joint)
+		join.Joints, described = append(join.Joints, joint), append(described, b.planPairing(&joint.Pairing, s, slices.Concat(b.streams[:i+1], b.tables)))
 	}
 	b.add(join, &join.Step, "JoinPlan", "Joins:[ "+strings.Join(described, ", ")+" ]")
 }
 
+// planPairing compiles how a side joins those before it, and returns that in words.
+func (b *builder) planPairing(pairing *operators.Pairing, s *side, before []*side) string {
+	clause := s.joined
+	pairing.KeepsLeft, pairing.KeepsRight = clause.Kind == "LEFT" || clause.Kind == "FULL", clause.Kind == "RIGHT" || clause.Kind == "FULL"
+	switch {
+	case clause.Kind == "CROSS" && clause.On != nil:
+		b.Refuse(clause.On, "CROSS JOIN takes no ON")
+	case clause.Kind != "CROSS" && clause.On == nil:
+		b.Refuse(clause.Stream, "this JOIN needs ON; to pair all rows write CROSS JOIN")
+	case clause.On != nil:
+		b.onSingleRows("in ON", func() {
+			pairing.On = b.Test(clause.On)
+			b.findEqualParts(pairing, clause.On, s, before)
+		})
+	}
+	method := "nested loops"
+	if len(pairing.Left) > 0 {
+		method = "hash"
+	}
+	return fmt.Sprintf("%s JOIN %s (%s)", clause.Kind, s.Alias, method)
+}
+
 // findEqualParts looks in a condition for equalities between a side and those before it.
-func (b *builder) findEqualParts(joint *operators.Joint, condition sql.Expr, side int) {
+func (b *builder) findEqualParts(pairing *operators.Pairing, condition sql.Expr, s *side, before []*side) {
 	switch binary, _ := condition.(*sql.Binary); {
 	case binary == nil:
 	case binary.Op == "AND":
-		b.findEqualParts(joint, binary.Left, side)
-		b.findEqualParts(joint, binary.Right, side)
+		b.findEqualParts(pairing, binary.Left, s, before)
+		b.findEqualParts(pairing, binary.Right, s, before)
 	case binary.Op == "=":
 		for _, pair := range [][2]sql.Expr{{binary.Left, binary.Right}, {binary.Right, binary.Left}} {
-			if b.readsOnly(pair[0], b.sides[:side]) && b.readsOnly(pair[1], b.sides[side:side+1]) {
-				joint.Left, joint.Right = append(joint.Left, b.Value(pair[0])), append(joint.Right, b.Value(pair[1]))
-				return
+			if !b.readsOnly(pair[0], before) || !b.readsOnly(pair[1], []*side{s}) {
+				continue
 			}
+			if s.isLookup() {
+				column, _ := b.path(pair[1])
+				if len(column) != 1 {
+					continue
+				}
+				s.table.Columns = append(s.table.Columns, column[0].Name)
+			}
+			pairing.Left, pairing.Right = append(pairing.Left, b.Value(pair[0])), append(pairing.Right, b.Value(pair[1]))
+			return
 		}
 	}
 }
 
 // otherSides returns a bit for each side that an analytic call reads nothing of, if it names any side at all.
 func (b *builder) otherSides(call *sql.Call) (bits uint64) {
-	read, seen := map[*side]bool{}, map[*alias]bool{}
+	read, seen := map[int]bool{}, map[*alias]bool{}
 	var search func(node sql.Expr)
 	search = func(node sql.Expr) {
 		path, qualifier := b.path(node)
@@ -78,12 +93,14 @@ func (b *builder) otherSides(call *sql.Call) (bits uint64) {
 			search(b.aliases[path[0].Name].field.Expr)
 		}
 		for _, s := range sides {
-			read[s] = true
+			if s != nil {
+				read[s.index] = true
+			}
 		}
 	}
 	search(call)
-	for i, s := range b.sides {
-		if len(read) > 0 && !read[s] {
+	for i := range b.streams {
+		if len(read) > 0 && !read[i] {
 			bits |= 1 << i
 		}
 	}

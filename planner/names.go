@@ -171,6 +171,9 @@ func (b *builder) meta(call *sql.Call) expr.Binding {
 		sides = []*side{qualifier}
 	}
 	known := codec.MetaNames
+	if b.setting.MetaNames == nil && slices.ContainsFunc(sides, func(s *side) bool { return s.input.Stream.SourceType() != "mqtt" }) {
+		known = slices.Concat(known, []string{name})
+	}
 	for _, s := range sides {
 		known = slices.Concat(known, b.setting.MetaNames[s.input.Stream.SourceType()])
 	}

@@ -38,7 +38,7 @@ type Setting struct {
 	Catalog
 	funcs.Rule
 	StateLimit int64
-	// MetaNames has, by type of source, the metadata that its messages have beside the usual.
+	// MetaNames has, by type of source, the metadata that its messages have beside the usual. If it is nil, they can have any.
 	MetaNames map[string][]string
 	// Finite says that the input ends, so that without a window all of it is one.
 	Finite bool
@@ -46,8 +46,11 @@ type Setting struct {
 
 // Plan is a checked rule. It holds the operators' state, so it serves one run of the rule.
 type Plan struct {
-	// Inputs has each stream once.
+	// Inputs has each stream and table once.
 	Inputs []*Input
+	// Probed is the input whose rows are joined with tables, and Probe takes them to that join. Both are nil without one.
+	Probed *Input
+	Probe  operators.Operator
 	// Chain is ready once its Output is set.
 	Chain *operators.Chain
 	// Steps lists the operators after the inputs, in the order that rows pass them.
@@ -65,6 +68,8 @@ type Input struct {
 	Stream *sql.Stream
 	// Columns are what the rule reads of it. A decoder sets their slots.
 	Columns []*value.Column
+	// Tables hold its rows, if it is joined as a table.
+	Tables []*operators.Table
 }
 
 // Step is an operator as the status and explain show it.

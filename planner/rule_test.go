@@ -25,7 +25,7 @@ type rule struct {
 	trial.Run
 	t                    testing.TB
 	query, options, sink string
-	streams              []string
+	streams, tables      []string
 	setting              planner.Setting
 
 	plan  *planner.Plan
@@ -43,12 +43,14 @@ func newRule(t testing.TB) *rule {
 
 func (r *rule) newPlan() (*planner.Plan, error) {
 	streams := trial.Streams{}
-	for _, text := range append([]string{`demo () WITH (FORMAT="json")`}, r.streams...) {
-		stream, err := sql.ParseStream("CREATE STREAM "+text, limits)
-		if err != nil {
-			return nil, err
+	for noun, texts := range map[string][]string{"STREAM ": append([]string{`demo () WITH (FORMAT="json")`}, r.streams...), "TABLE ": r.tables} {
+		for _, text := range texts {
+			stream, err := sql.ParseStream("CREATE "+noun+text, limits)
+			if err != nil {
+				return nil, err
+			}
+			streams[stream.Name] = stream
 		}
-		streams[stream.Name] = stream
 	}
 	options := planner.DefaultOptions
 	given, _ := props.Parse([]byte(cmp.Or(r.options, "{}")))

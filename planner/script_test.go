@@ -86,6 +86,8 @@ func (r *rule) configure(word, rest string) bool {
 		r.query = rest
 	case "stream":
 		r.streams = append(r.streams, rest)
+	case "table":
+		r.tables = append(r.tables, rest)
 	case "options":
 		r.options = rest
 	case "sink":

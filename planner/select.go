@@ -19,12 +19,15 @@ type builder struct {
 	options   Options
 	setting   *Setting
 
-	inputs  []*Input
-	sides   []*side
-	sorter  *operators.Sorter
-	outputs []string
-	whole   bool
-	limit   *operators.Limit
+	inputs []*Input
+	// sides has the streams and the tables, as they are written.
+	sides, streams, tables []*side
+	probed                 *Input
+	probe                  operators.Operator
+	sorter                 *operators.Sorter
+	outputs                []string
+	whole                  bool
+	limit                  *operators.Limit
 	names
 	calls
 }
@@ -44,7 +47,7 @@ func New(statement *sql.Select, options Options, setting *Setting) (*Plan, error
 	if b.connectSources(first); b.Err != nil {
 		return nil, b.Err
 	}
-	return &Plan{Inputs: b.inputs, Chain: b.chain, Steps: steps, Columns: b.outputs, Whole: b.whole, Limit: b.limit}, nil
+	return &Plan{Inputs: b.inputs, Probed: b.probed, Probe: b.probe, Chain: b.chain, Steps: steps, Columns: b.outputs, Whole: b.whole, Limit: b.limit}, nil
 }
 
 // outline is what a statement needs, seen before any of it is compiled.
@@ -57,6 +60,8 @@ type outline struct {
 	grouped, whereWaits bool
 	// broadcasts says that every row is sent, but something after WHERE looks at the whole window.
 	broadcasts bool
+	// perRow says that the pairs of a row with its tables are a window.
+	perRow bool
 }
 
 func (b *builder) outline() *outline {
@@ -72,9 +77,9 @@ func (b *builder) outline() *outline {
 		}
 	}
 	switch b.whole = o.window == nil && b.setting.Finite; {
-	case o.window == nil && len(s.Joins) > 0:
-		b.Refuse(s.Joins[0].Stream, "streams join inside a window; add one, such as GROUP BY TUMBLINGWINDOW(ss, 10)")
-	case o.window == nil && !b.whole && len(o.keys) > 0:
+	case o.window == nil && len(b.streams) > 1:
+		b.Refuse(b.streams[1].Stream, "streams join inside a window; add one, such as GROUP BY TUMBLINGWINDOW(ss, 10)")
+	case o.window == nil && !b.whole && len(o.keys) > 0 && len(b.tables) == 0:
 		b.Value(o.keys[0]) // it may be a misspelt window
 		b.Refuse(o.keys[0], "GROUP BY needs a window beside its keys, such as TUMBLINGWINDOW(ss, 10)")
 	}
@@ -82,7 +87,8 @@ func (b *builder) outline() *outline {
 		o.outputs = append(o.outputs, b.fieldExpr(field))
 	}
 	o.grouped = len(o.keys) > 0 || b.uses(isGroupCall, o.outputs...)
-	o.whereWaits = len(s.Joins) > 0 || b.uses(needsWindow, s.Where)
+	o.whereWaits = len(b.streams) > 1 || b.uses(needsWindow, s.Where)
+	o.perRow = o.window == nil && !b.whole && len(b.tables) > 0
 	o.outputs = append(o.outputs, s.Having)
 	for _, key := range s.OrderBy {
 		o.outputs = append(o.outputs, key.Expr)
@@ -94,13 +100,14 @@ func (b *builder) outline() *outline {
 // planClauses adds the operators in the order of work.
 func (b *builder) planClauses() {
 	s, o := b.statement, b.outline()
+	b.planTables(o)
 	b.planEventTime()
 	b.early = b.newSpot()
 	var aggregatedEarly bool
 	if o.window != nil {
 		aggregatedEarly = b.planWindow(o)
 		b.planJoins()
-	} else if !b.whole && (s.Having != nil || s.Limit != nil || len(s.OrderBy) > 0 || b.uses(needsWindow, append(o.outputs, s.Where)...)) {
+	} else if !b.whole && !o.perRow && (s.Having != nil || s.Limit != nil || len(s.OrderBy) > 0 || b.uses(needsWindow, append(o.outputs, s.Where)...)) {
 		each := &operators.EachRow{Step: b.chain.Step("")}
 		b.add(each, &each.Step, "", "")
 	}
@@ -214,7 +221,7 @@ func (b *builder) planOutput(o *outline) {
 		b.add(b.limit, &b.limit.Step, "LimitPlan", b.Text.Of(s.Limit))
 	}
 	b.final = b.newSpot()
-	project := &operators.Project{Step: b.chain.Step("project"), Row: expr.Object(b.selectList()), Windowed: o.window != nil, Grouped: o.grouped}
+	project := &operators.Project{Step: b.chain.Step("project"), Row: expr.Object(b.selectList()), Windowed: o.window != nil || o.perRow, Grouped: o.grouped}
 	b.add(project, &project.Step, "ProjectPlan", b.describeFields())
 	b.nodes[len(b.nodes)-1].Outlet = nil
 	if project.Results = b.resultHits; b.uses(named(funcs.Delay), append(o.outputs, s.Where)...) {

@@ -25,6 +25,11 @@ type side struct {
 	input *Input
 	// carry brings its columns into the slots that the sides of a join share.
 	carry operators.Carry
+	// joined is the clause that says how it joins, which the first stream has not.
+	joined *sql.Join
+	// table is nil for a stream. index is a stream's place among the streams, and 0 for a table, whose rows join the first one's.
+	table *operators.Table
+	index int
 }
 
 func (b *builder) findSources() {
@@ -44,6 +49,9 @@ func (b *builder) findSources() {
 		default:
 			b.sides = append(b.sides, &side{Source: source, input: b.inputOf(stream)})
 		}
+	}
+	if b.Err == nil {
+		b.sortSides()
 	}
 }
 
@@ -89,7 +97,9 @@ func (b *builder) column(sides []*side, path []string, meta bool) expr.Binding {
 			switch {
 			case len(b.sides) == 1:
 				column = s.input.column(path, meta)
-			case slices.Contains(sides, s):
+			case slices.Contains(sides, s) && s.table != nil && !meta:
+				column = s.carry.Add(func(env *expr.Env) value.Value { return env.Slots[0].At(path, env.Arena) })
+			case slices.Contains(sides, s) && s.table == nil:
 				column = s.carry.Add(expr.Read(s.input.column(path, meta)))
 			default:
 				column = s.carry.Add(expr.Constant(value.Value{}))
@@ -116,10 +126,10 @@ func (b *builder) planEventTime() {
 	var sorter *operators.Sorter
 	tolerance := time.Duration(b.options.LateTolerance).Milliseconds()
 	section := b.keepsState("watermark", func(c *persist.Codec) { sorter.Persist(c) })
-	for _, s := range b.sides {
+	for _, s := range b.streams {
 		describe(section, s.input.Stream.Options.Timestamp)
 	}
-	sorter = operators.NewSorter(b.chain.Step("watermark"), b.newStage(section), len(b.sides), tolerance)
+	sorter = operators.NewSorter(b.chain.Step("watermark"), b.newStage(section), len(b.streams), tolerance)
 	b.add(sorter, &sorter.Step, "WatermarkPlan", fmt.Sprintf("LateTolerance: %d ms", tolerance))
 	b.sorter, section.Timed = sorter, true
 	b.chain.Sorters = append(b.chain.Sorters, b.sorter)
@@ -129,16 +139,22 @@ func (b *builder) planEventTime() {
 func (b *builder) connectSources(first operators.Operator) {
 	for _, input := range b.inputs {
 		var entries operators.Fork
-		for i, s := range b.sides {
-			if s.input == input && len(b.sides) > 1 {
-				entry := &operators.Side{Step: b.chain.Step(""), Index: i, Carry: &s.carry}
-				entry.Next, entries = first, append(entries, entry)
+		for _, s := range b.sides {
+			switch {
+			case s.input != input || len(b.sides) == 1:
+			case s.table != nil:
+				entries = append(entries, s.table)
+			default:
+				entry := &operators.Side{Step: b.chain.Step(""), Index: s.index, Carry: &s.carry}
+				if entry.Next, entries = first, append(entries, entry); s.index == 0 && len(b.tables) > 0 {
+					b.probed, b.probe = input, entry
+				}
 			}
 		}
 		if input.Next = first; len(entries) > 0 {
 			input.Next = entries
 		}
-		if b.options.IsEventTime {
+		if b.options.IsEventTime && input.Tables == nil {
 			stamp := &operators.Stamp{Step: b.chain.Step(""), Input: &input.Input, Timestamp: b.timestamp(input), Read: codec.TimeReader(input.Stream)}
 			stamp.Next, input.Next = input.Next, stamp
 		}

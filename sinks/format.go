@@ -62,6 +62,9 @@ func (f *Format) check() error {
 // Rows returns the format that makes plain JSON of each row of a result, to be shaped by this one later.
 func (f *Format) Rows() *Format { return &Format{OmitIfEmpty: f.OmitIfEmpty, splits: true} }
 
+// Split makes an item of each row, unless a dataTemplate reads them together.
+func (f *Format) Split() { f.splits = true }
+
 // Selects reports whether only some part of the data is sent.
 func (f *Format) Selects() bool {
 	return f.DataField != "" || len(f.Fields) > 0 || len(f.ExcludeFields) > 0

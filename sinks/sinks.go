@@ -28,7 +28,9 @@ type Action struct {
 	Shaper *Shaper
 	// Exclusive, if set, names something that only one running action may write to.
 	Exclusive string
-	Open      func(Env) (Sink, error)
+	// Pipe, if set, is a topic filter that covers all that it gives to other rules.
+	Pipe string
+	Open func(Env) (Sink, error)
 }
 
 // NewAction checks the format and returns an action. The template of its path or topic may be nil.

@@ -10,6 +10,8 @@ import (
 // Lookup is a checked lookup table.
 type Lookup struct {
 	Cache Cache
+	// Fill, if it is set, starts a source that keeps the table's rows as its positions. It runs for as long as the table exists.
+	Fill Starter
 	// Open makes no contact yet.
 	Open func() Finder
 }

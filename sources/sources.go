@@ -30,6 +30,8 @@ type Type struct {
 	Check func(stream *sql.Stream, settings props.Set) (Starter, error)
 	// CheckLookup is Check for a lookup table. It is nil for a type that cannot search.
 	CheckLookup func(table *sql.Stream, settings props.Set) (*Lookup, error)
+	// Hears, if it is set, reports whether a stream could get what an action with that Pipe gives.
+	Hears func(stream *sql.Stream, pipe string) bool
 	// CheckSettings validates a confKey or a named connection alone.
 	CheckSettings func(settings props.Set) error
 	// ConnectionProps are the properties that a named connection decides for those who select it.

@@ -12,11 +12,10 @@ import (
 	"runnel/sql/value"
 )
 
-// Stream is a CREATE STREAM statement.
+// Stream is a CREATE STREAM or CREATE TABLE statement.
 type Stream struct {
-	Text Text
-	Name string
-	// IsTable says that it is a CREATE TABLE.
+	Text    Text
+	Name    string
 	IsTable bool
 	// Columns is empty when the stream is schemaless.
 	Columns []ColumnDef
@@ -68,6 +67,7 @@ type StreamOptions struct {
 	Version          string `json:"version,omitempty"`
 	RetainSize       int    `json:"retainSize,omitempty"`
 	Delimiter        string `json:"delimiter,omitempty"`
+	Kind             string `json:"kind,omitempty"`
 }
 
 // The formats of a payload.
@@ -95,7 +95,34 @@ var Formats = []string{FormatJSON, FormatDelimited, FormatBinary}
 func (s *Stream) Format() string { return lowerOr(s.Options.Format, FormatJSON) }
 
 // SourceType returns the type of the source, with the default filled in.
-func (s *Stream) SourceType() string { return lowerOr(s.Options.Type, "mqtt") }
+func (s *Stream) SourceType() string {
+	if s.IsTable {
+		return lowerOr(s.Options.Type, "file")
+	}
+	return lowerOr(s.Options.Type, "mqtt")
+}
+
+// The kinds of table.
+const (
+	KindScan   = "scan"
+	KindLookup = "lookup"
+)
+
+// Kind returns a table's kind, with the default filled in.
+func (s *Stream) Kind() string { return lowerOr(s.Options.Kind, KindScan) }
+
+// Streamed reports whether its rows arrive as messages. Those of any other table are loaded whole, or looked up.
+func (s *Stream) Streamed() bool {
+	return !s.IsTable || s.Kind() == KindScan && s.SourceType() != "file" && s.SourceType() != "sql"
+}
+
+// Noun returns "stream" or "table".
+func (s *Stream) Noun() string {
+	if s.IsTable {
+		return "table"
+	}
+	return "stream"
+}
 
 func lowerOr(option, fallback string) string {
 	if option == "" {
@@ -104,21 +131,25 @@ func lowerOr(option, fallback string) string {
 	return strings.ToLower(option)
 }
 
-// ParseStream parses a CREATE STREAM statement.
+// ParseStream parses a CREATE STREAM or CREATE TABLE statement.
 func ParseStream(text string, limits Limits) (*Stream, error) {
 	tokens, err := tokenize(Text(text), limits)
 	if err != nil {
 		return nil, err
 	}
 	p := streamParser{tokens}
-	if err := p.expect("CREATE", "STREAM"); err != nil {
+	if err := p.expect("CREATE"); err != nil {
 		return nil, err
 	}
-	name, err := p.expectName("the stream's name")
+	stream := &Stream{Text: p.text, IsTable: p.accept("TABLE")}
+	if !stream.IsTable && !p.accept("STREAM") {
+		return nil, p.unexpected(p.peek(), "STREAM or TABLE")
+	}
+	name, err := p.expectName("the " + stream.Noun() + "'s name")
 	if err != nil {
 		return nil, err
 	}
-	stream := &Stream{Text: p.text, Name: name.value.Text()}
+	stream.Name = name.value.Text()
 	columnsStart := p.peek()
 	if stream.Columns, err = p.columns(1); err != nil {
 		return nil, err
@@ -227,7 +258,7 @@ func (p streamParser) options(options *StreamOptions) error {
 	texts := map[string]*string{
 		"DATASOURCE": &options.Datasource, "KEY": &options.Key, "FORMAT": &options.Format, "CONF_KEY": &options.ConfKey,
 		"TYPE": &options.Type, "TIMESTAMP": &options.Timestamp, "TIMESTAMP_FORMAT": &options.TimestampFormat,
-		"VERSION": &options.Version, "DELIMITER": &options.Delimiter,
+		"VERSION": &options.Version, "DELIMITER": &options.Delimiter, "KIND": &options.Kind,
 	}
 	flags := map[string]*bool{"STRICT_VALIDATION": &options.StrictValidation, "SHARED": &options.Shared}
 	return p.list(func() error {
@@ -245,6 +276,8 @@ func (p streamParser) options(options *StreamOptions) error {
 		switch text := string(given.value.AppendText(nil)); {
 		case name.key == "FORMAT" && !slices.Contains(Formats, strings.ToLower(text)):
 			return p.text.Errorf(given, "unknown format %q%s", text, suggest.Hint(text, Formats))
+		case name.key == "KIND" && !strings.EqualFold(text, KindScan) && !strings.EqualFold(text, KindLookup):
+			return p.unexpected(given, `"scan" or "lookup"`)
 		case name.key == "TIMESTAMP_FORMAT":
 			if err := CheckTimestampFormat(text); err != nil {
 				return p.text.Errorf(given, "TIMESTAMP_FORMAT: %v", err)
@@ -257,7 +290,7 @@ func (p streamParser) options(options *StreamOptions) error {
 				return p.unexpected(given, `"true" or "false"`)
 			}
 		case name.key == "RETAIN_SIZE":
-			if options.RetainSize, err = strconv.Atoi(text); err != nil {
+			if options.RetainSize, err = strconv.Atoi(text); err != nil || options.RetainSize < 0 {
 				return p.unexpected(given, "a whole number")
 			}
 		default:

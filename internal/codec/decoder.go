@@ -93,6 +93,13 @@ func NewDecoder(stream *sql.Stream, columns iter.Seq[*value.Column], maxDepth in
 	return d
 }
 
+// DecodeTo is Decode with another emit.
+func (d *Decoder) DecodeTo(batch *journal.Batch, emit func([]value.Row)) {
+	d.emit, emit = emit, d.emit
+	d.Decode(batch)
+	d.emit = emit
+}
+
 // Decode emits the rows of a batch, in order, a chunk at a time.
 func (d *Decoder) Decode(batch *journal.Batch) {
 	for d.messages = batch.Messages(); d.messages.Next(); {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"runnel/internal/bell"
 	"runnel/internal/ruleset"
 	"runnel/sources"
 )
@@ -70,6 +71,9 @@ func (d *draft) prepare() ([]*transition, error) {
 		for _, in := range d.engine.inlets {
 			d.note(ruleset.Stream, in.stream, d.checkFeed(in.stream))
 		}
+		for _, id := range d.checkTables() {
+			affected[id] = true
+		}
 	}
 	for name := range d.connections.changes {
 		for id, r := range d.rules.base {
@@ -111,7 +115,7 @@ func (d *draft) prepare() ([]*transition, error) {
 			t.next = nil
 		}
 	}
-	if len(d.faults) > 0 {
+	if d.checkCycles(transitions); len(d.faults) > 0 {
 		return nil, d.faults
 	}
 	return transitions, nil
@@ -260,6 +264,12 @@ func (e *Engine) launch(r *runner, feeds map[string]*feed) error {
 	for _, a := range r.actions {
 		e.exclusive[a.Exclusive] = r.id
 	}
-	w.add(r)
+	if w.add(r); r.feeder != nil {
+		r.fed = bell.New()
+		r.feeder.Open(func() {
+			w.wake.Ring()
+			r.fed.Ring()
+		})
+	}
 	return nil
 }

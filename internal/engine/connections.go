@@ -77,6 +77,9 @@ func (e *Engine) connectionUsers() map[string]int {
 	}
 	for _, r := range e.rules {
 		if r.runner != nil {
+			for _, f := range r.runner.tableFeeds {
+				users[f.connection]++
+			}
 			for _, a := range r.runner.actions {
 				users[a.connection]++
 			}

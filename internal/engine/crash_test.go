@@ -63,6 +63,7 @@ var crashActions = map[string]string{
 	"json":   `{"file":{"path":"json/a.gz","fileType":"json","compression":"gzip","rollingCount":50}}`,
 	"append": `{"file":{"path":"append/a.txt","ifExists":"append","rollingCount":100}}`,
 	"uplink": `{"uplink":{"sendSingle":true}}`,
+	"pipe":   `{"memory":{"topic":"pipe"}}`,
 }
 
 func (s *crashSite) newDisk() *crashfs.Disk {
@@ -128,6 +129,8 @@ func (s *crashSite) live() []crash {
 		require.NoError(s.t, os.WriteFile(s.path(dir+"/a.txt"), []byte(foreignLine), 0o644))
 	}
 	s.putWindow(3)
+	s.stream(`CREATE STREAM piped () WITH (DATASOURCE="pipe", TYPE="memory")`)
+	require.NoError(s.t, s.PutRule("piped", ruleText("SELECT n, lag(n) AS before FROM piped", `{"file":{"path":"piped/a.txt"}}`)))
 	for id, action := range crashActions {
 		require.NoError(s.t, s.PutRule(id, ruleText(everyRow, action)))
 	}
@@ -187,7 +190,7 @@ func (s *crashSite) recover(c crash, crashAgainAt int) []crash {
 
 func (s *crashSite) check(c crash) {
 	outputs := map[string][]int{"csv": slices.Sorted(slices.Values(append(s.numbersIn("csv/0"), s.numbersIn("csv/1")...)))}
-	for _, name := range []string{"lines", "json", "append", "window"} {
+	for _, name := range []string{"lines", "json", "append", "window", "piped"} {
 		outputs[name] = s.numbersIn(name)
 	}
 	// The uplink may get again what it had, but never one row before another.

@@ -48,8 +48,10 @@ func (w *worker) cut(runners []*runner, ending map[*runner]bool) {
 		if r.blocked != nil {
 			w.flush(r, time.Now())
 		}
-		for r.lane != nil && r.lane.position < w.limit {
-			w.step()
+		for deadline := time.After(tableTimeout); r.lane != nil && r.lane.position < w.limit; {
+			if w.step(); r.lane != nil && r.lane.waiting {
+				w.awaitTables(r, deadline)
+			}
 			w.mu.Unlock() // lets a request for the status in
 			w.mu.Lock()
 		}

@@ -110,9 +110,12 @@ func (d *draft) forgetTemporary() {
 func (d *draft) readers(stream string) []string {
 	var ids []string
 	for _, w := range d.engine.workers {
-		if slices.ContainsFunc(w.inlets, func(in *inlet) bool { return in.stream == stream }) {
-			for r := range w.runners {
+		reads := slices.ContainsFunc(w.inlets, func(in *inlet) bool { return in.stream == stream })
+		for r := range w.runners {
+			if reads || r.tableFeeds[stream] != nil {
 				ids = append(ids, r.id)
+			} else {
+				break // one with tables has its worker to itself
 			}
 		}
 	}

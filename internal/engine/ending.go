@@ -19,7 +19,8 @@ func (in *inlet) End() {
 // endRules has the rules close their windows once all inputs have ended,
 // and stops each when it has delivered everything. It returns when to look again.
 func (w *worker) endRules(now time.Time) (due time.Time) {
-	if slices.ContainsFunc(w.inlets, func(in *inlet) bool { return !in.ended.Load() }) {
+	if !slices.ContainsFunc(w.inlets, func(in *inlet) bool { return in.ended.Load() }) ||
+		slices.ContainsFunc(w.inlets, func(in *inlet) bool { return !in.ended.Load() && !in.isTable }) {
 		return time.Time{}
 	}
 	for r := range w.runners {

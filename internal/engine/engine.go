@@ -102,6 +102,7 @@ func Open(options Options) (*Engine, error) {
 	}
 	_, err := e.commit(func(d *draft) error {
 		d.retryFailed()
+		d.checkTables()
 		d.forgetTemporary()
 		return nil
 	})

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"runnel/internal/props"
 	"runnel/internal/suggest"
+	"runnel/internal/tables"
 	"runnel/sources"
 	"runnel/sql"
 )
@@ -15,9 +17,12 @@ const defaultConfKey = "default"
 
 // feed is a stream's source, checked and ready to start.
 type feed struct {
-	stream *sql.Stream
-	kind   *sources.Type
+	stream   *sql.Stream
+	kind     *sources.Type
+	settings props.Set
+	// start is nil for a table that has no inlet.
 	start  sources.Starter
+	origin tables.Origin
 	// signature differs whenever the source would.
 	signature string
 	// connection is the named connection that it uses, and note is something that the user should know.
@@ -51,7 +56,7 @@ func (d *draft) checkFeed(name string) error {
 	if stream := d.Stream(name); d.feeds[name] == nil && stream != nil {
 		f, err := d.newFeed(stream)
 		if err != nil {
-			return fmt.Errorf("stream %s: %w", name, err)
+			return fmt.Errorf("%s %s: %w", stream.Noun(), name, err)
 		}
 		d.feeds[name] = f
 	}
@@ -76,11 +81,35 @@ func (d *draft) newFeed(stream *sql.Stream) (*feed, error) {
 		return nil, err
 	}
 	f.signature = fmt.Sprintf("%s %q %s", kind.Name, stream.Options.Datasource, props.JSON(settings))
-	if kind.Rereadable {
-		f.signature += string(stream.Text) // its columns and format say how to read
+	if kind.Rereadable || stream.IsTable {
+		f.signature += string(stream.Text) // its columns, format and key say how to read
 	}
-	f.start, err = kind.Check(stream, settings)
-	return f, err
+	f.settings = settings
+	if stream.Streamed() {
+		f.start, err = kind.Check(stream, settings)
+		return f, err
+	}
+	return f, f.checkTable()
+}
+
+func (f *feed) checkTable() (err error) {
+	switch {
+	case f.stream.Kind() == sql.KindLookup && f.kind.CheckLookup != nil:
+		if f.origin.Lookup, err = f.kind.CheckLookup(f.stream, f.settings); err == nil {
+			f.start = f.origin.Lookup.Fill
+		}
+		return err
+	case !f.kind.Rereadable:
+		return fmt.Errorf(`nothing can be looked up in %s; leave out KIND to keep its latest rows`, f.kind.Name)
+	}
+	var every struct {
+		Interval props.Duration `json:"interval"`
+	}
+	named, _ := f.settings.Split([]string{"interval"})
+	f.origin.Start, err = f.kind.Check(f.stream, f.settings)
+	err = cmp.Or(err, props.Decode(named, &every))
+	f.origin.Interval = time.Duration(every.Interval)
+	return err
 }
 
 func (d *draft) defaultSettings(kind *sources.Type) props.Set {

@@ -6,11 +6,20 @@ import (
 
 	"runnel/internal/bell"
 	"runnel/internal/journal"
+	"runnel/internal/tables"
+	"runnel/sources"
 )
 
 // Follow passes on copies of a stream's batches, from now until the context ends. It subscribes if no rule has.
 // No journal waits for it, so one that falls behind misses some.
 func (e *Engine) Follow(ctx context.Context, stream string, take func(*journal.Batch)) error {
+	if start, err := e.rereader(stream); start != nil || err != nil {
+		if err == nil {
+			defer start(tables.Reading{Take: take, Ended: func() {}}, false).Stop()
+			<-ctx.Done()
+		}
+		return err
+	}
 	wake := bell.New()
 	var in *inlet
 	var from uint64
@@ -51,6 +60,19 @@ func (e *Engine) Follow(ctx context.Context, stream string, take func(*journal.B
 		}
 	}
 	return err
+}
+
+// rereader returns nil unless a stream can be read from its start without touching it, as a table is.
+func (e *Engine) rereader(name string) (sources.Starter, error) {
+	e.mu.RLock()
+	defer e.mu.RUnlock()
+	d := e.newDraft()
+	if err := d.checkFeed(name); err != nil || d.feeds[name] == nil || !d.feeds[name].kind.Rereadable {
+		return nil, err
+	}
+	f, asTable := d.feeds[name], *d.Stream(name)
+	asTable.IsTable, asTable.Options.Type = true, f.kind.Name
+	return f.kind.Check(&asTable, f.settings)
 }
 
 func (e *Engine) unfollow(in *inlet, wake bell.Bell) {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -21,6 +22,7 @@ import (
 type inlet struct {
 	// name is the stream's, and then the rule's if it is for one alone.
 	name, stream string
+	isTable      bool
 	journal      *journal.Journal
 	// workers is replaced and never changed, since the source's goroutine reads it for each batch.
 	workers atomic.Pointer[[]*worker]
@@ -119,7 +121,7 @@ func (e *Engine) inletFor(name string, f *feed) (*inlet, error) {
 	if in := e.inlets[name]; in != nil {
 		return in, nil
 	}
-	in := &inlet{name: name, stream: f.stream.Name, feed: f, floor: e.storedFloor(name)}
+	in := &inlet{name: name, stream: f.stream.Name, isTable: f.stream.IsTable, feed: f, floor: e.storedFloor(name)}
 	in.workers.Store(new([]*worker))
 	in.followers.Store(new([]bell.Bell))
 	var err error
@@ -151,6 +153,9 @@ func (e *Engine) workerFor(r *runner, feeds map[string]*feed) (*worker, error) {
 		inlets, names = append(inlets, in), append(names, in.name)
 	}
 	key := strings.Join(names, " ")
+	if r.feeder != nil {
+		key += "\n" + r.id // so that no other waits for its tables
+	}
 	if e.workers[key] == nil {
 		e.workers[key] = startWorker(e, inlets)
 		for _, in := range inlets {
@@ -173,9 +178,17 @@ func (e *Engine) adjustInlets(feeds map[string]*feed) (retired []func(), relied 
 		retired = append(retired, w.stop)
 		return true
 	})
+	for name, f := range feeds {
+		if f.fills() {
+			in, err := e.inletFor(name, f)
+			e.warn("opening table "+name, err)
+			in.resume = true
+		}
+	}
 	for name, in := range e.inlets {
 		running, wanted := in.source, feeds[in.stream]
-		if len(in.readers()) == 0 && (len(*in.followers.Load()) == 0 || e.streams[in.stream] == nil) {
+		current := cmp.Or(wanted, in.feed)
+		if len(in.readers()) == 0 && (len(*in.followers.Load()) == 0 && !current.fills() || e.streams[in.stream] == nil || current.start == nil) {
 			delete(e.inlets, name)
 			retired = append(retired, func() {
 				if running != nil {
@@ -185,7 +198,7 @@ func (e *Engine) adjustInlets(feeds map[string]*feed) (retired []func(), relied 
 			})
 			continue
 		}
-		if wanted == nil {
+		if wanted == nil || wanted.start == nil {
 			continue
 		}
 		if running == nil || wanted.signature != in.feed.signature {

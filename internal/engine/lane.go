@@ -37,6 +37,8 @@ type lane struct {
 	timed   []*runner
 	batch   operators.Batch
 	scratch value.Arena
+	// waiting says that the next batch needs rows that its one runner's tables do not have yet.
+	waiting bool
 }
 
 type laneInput struct {
@@ -95,6 +97,9 @@ func without(runners []*runner, r *runner) []*runner {
 
 // due returns when a runner next needs a batch, or zero.
 func (l *lane) due(now time.Time) (due time.Time) {
+	if l.waiting {
+		return time.Time{}
+	}
 	for _, r := range l.timed {
 		due = sinks.Earliest(due, r.plan.Chain.Due(now))
 	}
@@ -137,9 +142,14 @@ func (l *lane) advance(horizon uint64, jsonDepth int) (size int, err error) {
 	}
 	input := &l.inputs[first]
 	batch := input.next
-	if input.next = nil; input.decoder == nil {
+	if input.decoder == nil {
 		input.decoder = l.newDecoder(first, jsonDepth)
 	}
+	r := l.runners[0]
+	if l.waiting = r.feeder != nil && r.inputs[first] == r.plan.Probed && batch.Count > 0 && !r.feeder.Ready(batch.Seq, batch, input.decoder); l.waiting {
+		return 0, nil
+	}
+	input.next = nil
 	l.position, l.arrived, l.taken = batch.Seq, batch.Time, l.taken+int64(batch.Count)
 	l.batch = operators.Batch{Seq: batch.Seq, Time: batch.Time, Scratch: &l.scratch}
 	for _, r := range l.timed {

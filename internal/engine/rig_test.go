@@ -19,12 +19,15 @@ import (
 	"runnel/internal/health"
 	"runnel/internal/journal"
 	"runnel/internal/outbox"
+	"runnel/internal/pipes"
 	"runnel/internal/props"
 	"runnel/internal/store"
 	"runnel/sinks"
 	"runnel/sinks/file"
+	memorysink "runnel/sinks/memory"
 	"runnel/sinks/nop"
 	"runnel/sources"
+	memorysource "runnel/sources/memory"
 	"runnel/sql"
 )
 
@@ -40,7 +43,8 @@ type rig struct {
 	flags  journal.Flags
 	budget *outbox.Budget
 
-	uplink uplink
+	uplink   uplink
+	register register
 
 	mu   sync.Mutex
 	taps map[string]*tap
@@ -119,10 +123,12 @@ func (r *rig) open() {
 	require.NoError(r.t, err)
 	roots, err := fileroot.New(r.files, []string{r.path("")}, nil)
 	require.NoError(r.t, err)
+	hub := new(pipes.Hub)
 	r.Engine, err = Open(Options{
 		Dir: r.home, Store: db, Files: r.files, Boot: r.boot, Log: slog.New(slog.DiscardHandler),
-		Sources: []sources.Type{r.sourceType()}, Sinks: []sinks.Type{file.Type(roots, file.Limits{OpenFiles: 256, Paths: 1000}), nop.Type(), r.uplinkType()},
-		SQL: sql.Limits{Size: 64 << 10, Depth: 150}, JSONDepth: 128, StateSize: 1 << 20, ValueSize: 1 << 20, Zone: time.UTC,
+		Sources: []sources.Type{r.sourceType(), memorysource.Type(hub, 1<<20), r.register.sourceType()},
+		Sinks:   []sinks.Type{memorysink.Type(hub, 128), file.Type(roots, file.Limits{OpenFiles: 256, Paths: 1000}), nop.Type(), r.uplinkType()},
+		SQL:     sql.Limits{Size: 64 << 10, Depth: 150}, JSONDepth: 128, StateSize: 1 << 20, ValueSize: 1 << 20, Zone: time.UTC,
 		JournalSize: r.journalSize, CheckpointInterval: 10 * time.Second,
 	})
 	require.NoError(r.t, err)

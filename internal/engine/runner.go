@@ -9,8 +9,10 @@ import (
 	"strings"
 	"time"
 
+	"runnel/internal/bell"
 	"runnel/internal/health"
 	"runnel/internal/suggest"
+	"runnel/internal/tables"
 	"runnel/operators"
 	"runnel/planner"
 	"runnel/sinks"
@@ -23,9 +25,13 @@ import (
 type runner struct {
 	id   string
 	plan *planner.Plan
-	// inputs are the plan's, by name, which is the order of the worker's inlets.
+	// inputs are those of the plan that have messages, by name, which is the order of the worker's inlets.
 	inputs     []*planner.Input
 	inletNames []string
+	// feeder fills the other tables, if there are any, and rings fed when it has brought rows.
+	feeder     *tables.Feeder
+	fed        bell.Bell
+	tableFeeds map[string]*feed
 	actions    []*action
 	log        *slog.Logger
 
@@ -77,14 +83,20 @@ func (d *draft) newRunner(id string, stored *rule) (*runner, error) {
 		return nil, err
 	}
 	r.plan.Chain.Output = r
-	r.inputs = slices.SortedFunc(slices.Values(r.plan.Inputs), func(a, b *planner.Input) int { return strings.Compare(a.Stream.Name, b.Stream.Name) })
-	r.messages = make([]int64, len(r.inputs))
-	for _, input := range r.inputs {
-		if err := d.checkFeed(input.Stream.Name); err != nil {
+	for _, input := range slices.SortedFunc(slices.Values(r.plan.Inputs), func(a, b *planner.Input) int { return strings.Compare(a.Stream.Name, b.Stream.Name) }) {
+		name := input.Stream.Name
+		if err := d.checkFeed(name); err != nil {
 			return nil, err
 		}
-		r.inletNames = append(r.inletNames, d.feeds[input.Stream.Name].inletName(id))
+		if input.Stream.Streamed() {
+			r.inputs, r.inletNames = append(r.inputs, input), append(r.inletNames, d.feeds[name].inletName(id))
+		} else if r.tableFeeds == nil {
+			r.tableFeeds = map[string]*feed{name: d.feeds[name]}
+		} else {
+			r.tableFeeds[name] = d.feeds[name]
+		}
 	}
+	r.messages, r.feeder = make([]int64, len(r.inputs)), d.newFeeder(r.plan, r.plan.Inputs)
 	for i, given := range def.actions() {
 		a := &action{runner: r, name: fmt.Sprint(given.typeName, "_", given.index), dir: filepath.Join(d.engine.actionsDir(id), stored.ActionKeys[i])}
 		if a.Action, a.connection, err = d.checkAction(given); err != nil {
@@ -191,7 +203,9 @@ func (r *runner) close() {
 	if r.closed = true; r.ended != nil {
 		close(r.ended)
 	}
-	r.worker.mu.Unlock()
+	if r.worker.mu.Unlock(); r.feeder != nil {
+		r.feeder.Close()
+	}
 	for _, a := range r.actions {
 		if a.sink == nil {
 			continue

@@ -124,16 +124,25 @@ func (r *runner) metrics() (m Metrics, troubles []string) {
 	}
 	var ends []int
 	for _, input := range r.plan.Inputs {
-		i := slices.Index(r.inputs, input)
-		in := r.worker.inlets[i]
-		link := in.source.Status()
-		if link.State == health.Disconnected {
-			troubles = append(troubles, "stream "+in.stream+": "+link.Problem)
+		var link health.Link
+		messages := input.In
+		if i := slices.Index(r.inputs, input); i >= 0 {
+			in := r.worker.inlets[i]
+			link, messages = in.source.Status(), current.messages[i]
+			troubles = append(append(troubles, in.feed.note), in.troubles(r.worker)...)
+		} else {
+			link, troubles = r.feeder.Link(input), append(troubles, r.tableFeeds[input.Stream.Name].note)
 		}
-		troubles = append(append(troubles, in.feed.note), in.troubles(r.worker)...)
+		if link.State == health.Disconnected {
+			troubles = append(troubles, input.Stream.Noun()+" "+input.Stream.Name+": "+link.Problem)
+		}
 		decoder := planner.Step{Step: &input.Step, Outlet: &input.Step}
-		source := add(Node{Kind: "source", Name: in.stream, In: current.messages[i], Out: current.messages[i], Link: &link, step: &decoder})
-		ends = append(ends, add(operator(decoder), source))
+		source := add(Node{Kind: "source", Name: input.Stream.Name, In: messages, Out: messages, Link: &link, step: &decoder})
+		decoded := operator(decoder)
+		for _, table := range input.Tables {
+			decoded.State += table.Held
+		}
+		ends = append(ends, add(decoded, source))
 	}
 	for _, step := range r.plan.Steps {
 		ends = []int{add(operator(step), ends...)}

@@ -10,7 +10,7 @@ import (
 	"runnel/sql/value"
 )
 
-// Streams returns the streams by name.
+// Streams returns the streams and tables by name.
 func (e *Engine) Streams() []*sql.Stream {
 	e.mu.RLock()
 	defer e.mu.RUnlock()
@@ -27,15 +27,15 @@ func (e *Engine) Stream(name string) (*sql.Stream, error) {
 	return e.streams[name], nil
 }
 
-// CreateStream runs a CREATE STREAM statement, and returns the stream's name.
-func (e *Engine) CreateStream(statement string) (string, error) {
+// CreateStream runs a CREATE STREAM or CREATE TABLE statement.
+func (e *Engine) CreateStream(statement string) (*sql.Stream, error) {
 	stream, err := sql.ParseStream(statement, e.options.SQL)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	return stream.Name, e.apply(func(d *draft) error {
-		if d.Stream(stream.Name) != nil {
-			return fmt.Errorf("stream %s already exists", stream.Name)
+	return stream, e.apply(func(d *draft) error {
+		if old := d.Stream(stream.Name); old != nil {
+			return fmt.Errorf("%s %s already exists", old.Noun(), stream.Name)
 		}
 		return d.putStream(stream)
 	})
@@ -47,7 +47,7 @@ func (e *Engine) PutStream(name, statement string) error {
 }
 
 func (d *draft) putStream(stream *sql.Stream) error {
-	if err := checkName("stream", stream.Name); err != nil {
+	if err := checkName(stream.Noun(), stream.Name); err != nil {
 		return err
 	}
 	d.streams.changes[stream.Name] = stream
@@ -62,7 +62,7 @@ func (e *Engine) DeleteStream(name string, force bool) error {
 		}
 		readers := d.readers(name)
 		if len(readers) > 0 && !force {
-			return errorOf(ErrInUse, "stream %s has been referenced by other rules: %s", name, value.Excerpt(strings.Join(readers, ", "), 200))
+			return errorOf(ErrInUse, "%s %s has been referenced by other rules: %s", d.Stream(name).Noun(), name, value.Excerpt(strings.Join(readers, ", "), 200))
 		}
 		for _, id := range readers {
 			d.retried[id] = true

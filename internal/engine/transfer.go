@@ -95,8 +95,6 @@ func (d *draft) put(key ruleset.Key, text string) error {
 		return d.putStatement(key.Name, text)
 	case ruleset.Rule:
 		return d.putRuleText(key.Name, text)
-	case ruleset.Table:
-		return errors.New("tables are not supported")
 	case ruleset.ConfKey, ruleset.Connection:
 		typeName, name, _ := strings.Cut(key.Name, "/")
 		settings, err := props.Parse([]byte(text))
@@ -121,6 +119,8 @@ func (d *draft) putStatement(name, statement string) error {
 		return err
 	case stream.Name != name:
 		return fmt.Errorf("the statement creates %s, not %s", stream.Name, value.Excerpt(name, longestName))
+	case old != nil && old.IsTable != stream.IsTable:
+		return fmt.Errorf("%s is a %s; delete that first", name, old.Noun())
 	case old != nil && old.Text == stream.Text:
 		return d.checkFeed(name)
 	}
@@ -196,7 +196,7 @@ func (d *draft) neededBy(ids []string) (map[ruleset.Key]bool, error) {
 		for _, a := range r.actions {
 			wantConnection(a.connection)
 		}
-		for _, input := range r.inputs {
+		for _, input := range r.plan.Inputs {
 			stream := input.Stream
 			wanted[ruleset.Key{Kind: ruleset.Stream, Name: stream.Name}] = true
 			wantConnection(d.feeds[stream.Name].connection)

@@ -78,10 +78,7 @@ func (s *session) filterGroups() (accepted []filterGroup) {
 	groups := disjoint(s.subscribers)
 	slices.SortFunc(groups, sharedLast)
 	for _, group := range groups {
-		rival := slices.IndexFunc(accepted, func(other filterGroup) bool {
-			_, overlap := cover(unshared(group.filter), unshared(other.filter))
-			return overlap
-		})
+		rival := slices.IndexFunc(accepted, func(other filterGroup) bool { return Overlap(unshared(group.filter), unshared(other.filter)) })
 		if rival < 0 {
 			accepted = append(accepted, group)
 			continue

@@ -3,10 +3,14 @@ package mqttconn
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"runnel/internal/template"
+	"runnel/sinks"
 )
 
 const (
@@ -41,6 +45,27 @@ func CheckTopic(topic string) error {
 		return errors.New("brokers take no messages on $SYS or $share topics")
 	}
 	return checkText(topic)
+}
+
+// unsafeInTopic keeps a value from making a wildcard, a broker's own topic, or one that gets us disconnected.
+func unsafeInTopic(r rune, first bool) bool {
+	return r == '+' || r == '#' || r == '$' && first || Forbidden(r)
+}
+
+// ParseTopic reads the template of an action's topic.
+func ParseTopic(text string) (*template.Template, error) {
+	topic, err := template.Parse("topic", text, sinks.PlacePrinter(unsafeInTopic))
+	if err != nil {
+		return nil, err
+	}
+	sample := topic.Prefix
+	if !topic.Fixed {
+		sample = template.Sample(text)
+	}
+	if err := CheckTopic(sample); err != nil {
+		return nil, fmt.Errorf("topic: %w", err)
+	}
+	return topic, nil
 }
 
 // CheckFilter refuses a topic filter that cannot be subscribed to.
@@ -85,6 +110,12 @@ func Matches(filter, topic string) bool {
 		}
 		filter, topic = filterRest, topicRest
 	}
+}
+
+// Overlap reports whether some topic falls under both filters.
+func Overlap(a, b string) bool {
+	_, overlap := cover(a, b)
+	return overlap
 }
 
 // cover returns the narrowest filter that includes both, if some topic falls under both.

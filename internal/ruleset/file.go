@@ -207,7 +207,7 @@ func (f *File) addSections(sections *ast.MappingNode) error {
 }
 
 func (f *File) addNamed(key Key, pair *ast.MappingValueNode) error {
-	if key.Kind == Stream || key.Kind == Rule {
+	if key.Kind == Stream || key.Kind == Table || key.Kind == Rule {
 		return f.addItem(pair.Value, key.Name)
 	}
 	item, err := f.toJSON(pair.Value)

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -16,7 +17,7 @@ import (
 // Kind is a kind of item, named as its section of an export is.
 type Kind string
 
-// The kinds that Runnel has.
+// The kinds that Runnel has. Tables share their names with streams, so only an export tells them apart.
 const (
 	Stream     Kind = "streams"
 	Table      Kind = "tables"
@@ -59,6 +60,16 @@ func (s Set) Keys(kind Kind) []Key {
 	return keys
 }
 
+var createTable = regexp.MustCompile(comments + `CREATE\s+TABLE\b`)
+
+// Section returns where an item stands in an export.
+func (s Set) Section(key Key) Kind {
+	if key.Kind == Stream && createTable.MatchString(s[key]) {
+		return Table
+	}
+	return key.Kind
+}
+
 // Sorted returns all keys, in the order of an export.
 func (s Set) Sorted() []Key { return slices.SortedFunc(maps.Keys(s), Key.Compare) }
 
@@ -83,7 +94,7 @@ func (s Set) Export(sections int) Export {
 		byType := map[string]props.Set{}
 		for _, key := range s.Keys(kind) {
 			if typeName, name, _ := strings.Cut(key.Name, "/"); !isByType(kind) {
-				section[key.Name] = s[key]
+				export[s.Section(key)][key.Name] = s[key]
 			} else if byType[typeName] == nil {
 				byType[typeName] = props.Set{name: json.RawMessage(s[key])}
 			} else {
@@ -136,6 +147,12 @@ func textOf(item json.RawMessage) (text string) {
 }
 
 func (s Set) add(key Key, text string) error {
+	if key.Kind == Table {
+		key.Kind = Stream
+	}
+	if _, twice := s[key]; twice && key.Kind == Stream {
+		return fmt.Errorf("%s is both a stream and a table", key.Name)
+	}
 	if !isByType(key.Kind) {
 		s[key] = text
 		return nil
@@ -161,11 +178,11 @@ func (f Faults) Error() string { return f.Unwrap().Error() }
 
 func (f Faults) Unwrap() error { return f[f.Keys()[0]] }
 
-// Report returns the faults in the shape of an export.
-func (f Faults) Report() Export {
+// Report returns the faults of a set in the shape of an export.
+func (f Faults) Report(of Set) Export {
 	report := NewExport(len(Sections))
 	for key, err := range f {
-		report[key.Kind][key.Name] = err.Error()
+		report[of.Section(key)][key.Name] = err.Error()
 	}
 	return report
 }

@@ -6,8 +6,10 @@ import (
 	"encoding/json"
 	"time"
 
+	"runnel/internal/bell"
 	"runnel/internal/journal"
 	"runnel/internal/props"
+	"runnel/internal/tables"
 	"runnel/operators"
 	"runnel/planner"
 	"runnel/sql"
@@ -24,6 +26,8 @@ type Mock struct {
 type Live interface {
 	// Follow passes on copies of a stream's batches until the context ends.
 	Follow(ctx context.Context, stream string, take func(*journal.Batch)) error
+	// Feeder returns what fills the tables among some inputs, or nil if none needs it.
+	Feeder(plan *planner.Plan, inputs []*planner.Input) (*tables.Feeder, error)
 }
 
 // Play runs a plan on the real clock until the context ends.
@@ -33,6 +37,7 @@ func Play(ctx context.Context, plan *planner.Plan, mocks map[string]Mock, live L
 		batch  *journal.Batch
 	}
 	arrivals, failures := make(chan arrival), make(chan error, len(plan.Inputs))
+	var unmocked []*planner.Input
 	for _, input := range plan.Inputs {
 		name := input.Stream.Name
 		take := func(batch *journal.Batch) {
@@ -41,15 +46,34 @@ func Play(ctx context.Context, plan *planner.Plan, mocks map[string]Mock, live L
 			case <-ctx.Done():
 			}
 		}
-		if mock, mocked := mocks[name]; mocked {
+		switch mock, mocked := mocks[name]; {
+		case mocked && input.Stream.Streamed():
 			readAsJSON(input)
 			go mock.play(ctx, input.Stream.Options.Datasource, take)
-		} else {
+		case mocked:
+			readAsJSON(input)
+		case input.Stream.Streamed():
 			go func() { failures <- live.Follow(ctx, name, take) }()
+		default:
+			unmocked = append(unmocked, input)
 		}
 	}
-	run := &Run{JSONDepth: jsonDepth, Output: output}
-	for run.Use(plan); ; {
+	run := &Run{Now: time.Now(), JSONDepth: jsonDepth, Output: output}
+	run.Use(plan)
+	for _, input := range plan.Inputs {
+		for i, rows := 0, mocks[input.Stream.Name].Data; !input.Stream.Streamed() && i < len(rows); i++ {
+			run.Send(input.Stream.Name, journal.Message{Payload: rows[i]})
+		}
+	}
+	feeder, err := live.Feeder(plan, unmocked)
+	fed := bell.New()
+	if err != nil {
+		return err
+	} else if feeder != nil {
+		feeder.Open(fed.Ring)
+		defer feeder.Close()
+	}
+	for {
 		next := arrival{batch: new(journal.Batch)}
 		select {
 		case next = <-arrivals:
@@ -58,6 +82,17 @@ func Play(ctx context.Context, plan *planner.Plan, mocks map[string]Mock, live L
 			return err
 		case <-ctx.Done():
 			return nil
+		}
+		for feeder != nil && next.stream == plan.Probed.Stream.Name && !feeder.Ready(run.batch.Seq+1, next.batch, run.decoders[next.stream]) {
+			if err := feeder.Problem(); err != nil {
+				return err
+			}
+			select {
+			case <-fed:
+			case <-time.After(time.Second): // a source does not say when it fails
+			case <-ctx.Done():
+				return nil
+			}
 		}
 		run.Now = time.Now()
 		run.SendBatch(next.stream, next.batch)

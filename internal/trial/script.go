@@ -42,17 +42,20 @@ func (s Script) Run(plan *planner.Plan) (*Report, error) {
 	report, place := &Report{Rows: []json.RawMessage{}, Failures: []Failure{}}, ""
 	results.Message = func(payload []byte) { report.Rows = append(report.Rows, bytes.Clone(payload)) }
 	results.Loss = func(err error) { report.Failures = append(report.Failures, Failure{place, err.Error()}) }
-	topics := map[string]string{}
+	// A table's rows come before a stream's of the same time.
+	topics, turn := map[string]string{}, map[string]int{}
 	for _, input := range plan.Inputs {
 		name := input.Stream.Name
 		if !slices.ContainsFunc(s.Samples, func(sample Sample) bool { return sample.Stream == name && sample.Verbatim }) {
 			readAsJSON(input)
 		}
-		topics[name] = input.Stream.Options.Datasource
+		if topics[name] = input.Stream.Options.Datasource; input.Tables != nil {
+			turn[name] = -1
+		}
 	}
 	run := &Run{Now: s.Start, JSONDepth: s.JSONDepth, Output: results}
 	run.Use(plan)
-	slices.SortStableFunc(s.Samples, func(a, b Sample) int { return cmp.Compare(a.At, b.At) })
+	slices.SortStableFunc(s.Samples, func(a, b Sample) int { return cmp.Or(cmp.Compare(a.At, b.At), turn[a.Stream]-turn[b.Stream]) })
 	for _, sample := range s.Samples {
 		place = "before " + sample.Place
 		if run.Wait(s.Start.Add(sample.At).Sub(run.Now)); sample.Payload != nil {

@@ -45,25 +45,13 @@ func Type(pool *mqttconn.Pool, defaults props.Set, budget *outbox.Budget) sinks.
 	return sinks.Type{Name: "mqtt", Doc: "Publishes to a topic on an MQTT broker.", Declaration: props.Declared[config](), Check: check}
 }
 
-// unsafeInTopic keeps a value from making a wildcard, a broker's own topic, or one that gets us disconnected.
-func unsafeInTopic(r rune, first bool) bool {
-	return r == '+' || r == '#' || r == '$' && first || mqttconn.Forbidden(r)
-}
-
 func (c *config) check() (*template.Template, error) {
 	if c.QoS > 2 {
 		return nil, errors.New("qos: expected 0, 1 or 2")
 	}
-	topic, err := template.Parse("topic", c.Topic, sinks.PlacePrinter(unsafeInTopic))
+	topic, err := mqttconn.ParseTopic(c.Topic)
 	if err != nil {
 		return nil, err
-	}
-	sample := topic.Prefix
-	if !topic.Fixed {
-		sample = template.Sample(c.Topic)
-	}
-	if err := mqttconn.CheckTopic(sample); err != nil {
-		return nil, fmt.Errorf("topic: %w", err)
 	}
 	return topic, c.Check()
 }

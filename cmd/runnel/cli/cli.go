@@ -40,7 +40,10 @@ type Rehearse func(config.Config, ruleset.Set) (notes []string, err error)
 
 // Commands returns the commands of this package.
 func Commands(rehearse Rehearse) []*cobra.Command {
-	return []*cobra.Command{streamCommand(), ruleCommand(), testCommand(), queryCommand(), tapCommand(), topCommand(), importCommand(rehearse), exportCommand()}
+	return []*cobra.Command{
+		streamCommand(ruleset.Stream, `DATASOURCE="sensors/+"`), streamCommand(ruleset.Table, `DATASOURCE="devices.csv"`),
+		ruleCommand(), testCommand(), queryCommand(), tapCommand(), topCommand(), importCommand(rehearse), exportCommand(),
+	}
 }
 
 // Execute runs the command line, reports any error, and returns the exit code.

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"runnel/internal/client"
+	"runnel/internal/ruleset"
 )
 
 // lister returns the names that could follow the arguments so far.
@@ -29,8 +30,10 @@ func (c *call) complete(most int, list lister) cobra.CompletionFunc {
 	}
 }
 
-func streamNames(ctx context.Context, daemon *client.Client, _ []string) ([]string, error) {
-	return client.Get[[]string](ctx, daemon, "/streams")
+func namesOf(kind ruleset.Kind) lister {
+	return func(ctx context.Context, daemon *client.Client, _ []string) ([]string, error) {
+		return client.Get[[]string](ctx, daemon, "/"+string(kind))
+	}
 }
 
 func ruleIDs(ctx context.Context, daemon *client.Client, _ []string) (ids []string, err error) {

@@ -117,7 +117,7 @@ func (c *call) create(ctx context.Context, given *creation, items *definitions) 
 	}
 	for _, key := range items.set.Sorted() {
 		if !c.json && done[key] != "" {
-			fmt.Fprintln(c.out, key, map[bool]string{false: "is", true: "would be"}[given.dryRun], done[key])
+			fmt.Fprintln(c.out, items.set.Section(key).Noun(), key.Name, map[bool]string{false: "is", true: "would be"}[given.dryRun], done[key])
 		}
 	}
 	for _, note := range notes {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -12,32 +13,33 @@ import (
 	"runnel/sql"
 )
 
-func streamCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "stream", Aliases: []string{"streams"}, Short: "Create, list, show and delete streams"}
-	c := newCall(cmd)
+// streamCommand is for streams or for tables. The example is what follows WITH in a statement.
+func streamCommand(kind ruleset.Kind, example string) *cobra.Command {
+	noun, plural := kind.Noun(), string(kind)
+	cmd := &cobra.Command{Use: noun, Aliases: []string{plural}, Short: "Create, list, show and delete " + plural}
+	c, names := newCall(cmd), namesOf(kind)
 	var force bool
 	remove := c.runs(&cobra.Command{
-		Use: "delete NAME...", Aliases: []string{"rm", "drop"}, Short: "Delete streams", Example: "  runnel stream delete demo",
-		Args: between(1, many), ValidArgsFunction: c.complete(many, streamNames),
+		Use: "delete NAME...", Aliases: []string{"rm", "drop"}, Short: "Delete " + plural, Example: "  runnel " + noun + " delete demo",
+		Args: between(1, many), ValidArgsFunction: c.complete(many, names),
 	}, func(ctx context.Context, names []string) error {
-		return c.changeEach(ctx, ruleset.Stream, names, http.MethodDelete, fmt.Sprint("?force=", force), "deleted")
+		return c.changeEach(ctx, kind, names, http.MethodDelete, fmt.Sprint("?force=", force), "deleted")
 	})
 	remove.Flags().BoolVar(&force, "force", false, "Also if running rules read it, which stops them")
 	return group(cmd, remove,
 		c.createCommand(ruleset.Stream, &cobra.Command{
-			Use: "create FILE|STATEMENT...", Short: "Create streams from files or statements",
-			Long: "Creates all of the streams, or none. A file is SQL, JSON or YAML, and - is standard input.\n${NAME} stands for a variable.",
-			Example: `  runnel stream create 'CREATE STREAM demo () WITH (DATASOURCE="sensors/+")'` + "\n" +
-				"  runnel stream create --update streams.sql",
+			Use: "create FILE|STATEMENT...", Short: "Create " + plural + " from files or statements",
+			Long:    "Creates all of them, or none. A file is SQL, JSON or YAML, and - is standard input.\n${NAME} stands for a variable.",
+			Example: fmt.Sprintf("  runnel %s create 'CREATE %s demo () WITH (%s)'\n  runnel %[1]s create --update %[1]ss.sql", noun, strings.ToUpper(noun), example),
 		}),
 		c.runs(&cobra.Command{
-			Use: "list", Aliases: []string{"ls"}, Short: "List the streams", Example: "  runnel stream list --json",
+			Use: "list", Aliases: []string{"ls"}, Short: "List the " + plural, Example: "  runnel " + noun + " list --json",
 			Args: between(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
-		}, c.listStreams),
+		}, func(ctx context.Context, _ []string) error { return c.listStreams(ctx, kind) }),
 		c.runs(&cobra.Command{
-			Use: "show NAME", Short: "Print a stream's statement", Example: "  runnel stream show demo > demo.sql",
-			Args: between(1, 1), ValidArgsFunction: c.complete(1, streamNames),
-		}, c.showStream),
+			Use: "show NAME", Short: "Print a " + noun + "'s statement", Example: "  runnel " + noun + " show demo > demo.sql",
+			Args: between(1, 1), ValidArgsFunction: c.complete(1, names),
+		}, func(ctx context.Context, args []string) error { return c.showStream(ctx, kind, args[0]) }),
 	)
 }
 
@@ -46,19 +48,19 @@ type streamView struct {
 	Statement string
 }
 
-func (c *call) listStreams(ctx context.Context, _ []string) error {
+func (c *call) listStreams(ctx context.Context, kind ruleset.Kind) error {
 	streams, err := client.Get[[]struct {
 		Name       string `json:"name"`
 		Type       string `json:"type"`
 		Format     string `json:"format"`
 		Datasource string `json:"datasource"`
-	}](ctx, c.daemon, "/streamdetails")
+	}](ctx, c.daemon, "/"+kind.Noun()+"details")
 	if err != nil {
 		return err
 	}
 	rows := [][]string{{"NAME", "TYPE", "FORMAT", "DATASOURCE"}}
 	for i, stream := range streams {
-		view, err := client.Get[streamView](ctx, c.daemon, client.Path("streams", stream.Name))
+		view, err := client.Get[streamView](ctx, c.daemon, client.Path(string(kind), stream.Name))
 		if err != nil {
 			return err
 		}
@@ -73,8 +75,8 @@ func (c *call) listStreams(ctx context.Context, _ []string) error {
 	return nil
 }
 
-func (c *call) showStream(ctx context.Context, args []string) error {
-	return show(ctx, c, client.Path("streams", args[0]), func(view streamView) error {
+func (c *call) showStream(ctx context.Context, kind ruleset.Kind, name string) error {
+	return show(ctx, c, client.Path(string(kind), name), func(view streamView) error {
 		fmt.Fprintf(c.out, "%s\n", ruleset.EscapeVariables([]byte(view.Statement)))
 		return nil
 	})

@@ -1,0 +1,146 @@
+package pipes
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"runnel/internal/journal"
+	"runnel/sql/value"
+)
+
+// Table has the latest row for each value of a column. The rows are its stream's positions, so they outlast a restart.
+type Table struct {
+	Name, Key string
+	MaxSize   int64
+
+	mu   sync.RWMutex
+	rows map[string][]byte
+	size int64
+}
+
+// Change is what a row does to a table.
+type Change struct {
+	Row     value.Value
+	Deletes bool
+	// KeyField, if it is set, has the key of the row to delete.
+	KeyField string
+	Arena    *value.Arena
+}
+
+// rowOverhead is about what a row costs beside its bytes.
+const rowOverhead = 80
+
+func (t *Table) prefix() string { return rowPrefix + t.Key + "\x00" }
+
+// keyOf is short, since the store limits its keys.
+func (t *Table) keyOf(v value.Value, arena *value.Arena) string {
+	key := v.AppendKey(nil, arena)
+	if len(key) > sha256.Size {
+		sum := sha256.Sum256(key)
+		key = append(sum[:], '#')
+	}
+	return t.prefix() + string(key)
+}
+
+// restore takes the stored rows, or those of the table that it replaces, which may be newer.
+func (t *Table) restore(positions map[string][]byte, before *Table) {
+	if before != nil {
+		positions = before.rows
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.rows = map[string][]byte{}
+	for key, row := range positions {
+		t.set(key, row)
+	}
+}
+
+func (t *Table) set(key string, row []byte) {
+	if !strings.HasPrefix(key, t.prefix()) {
+		return
+	}
+	if old, had := t.rows[key]; had {
+		t.size -= int64(len(key) + len(old) + rowOverhead)
+		delete(t.rows, key)
+	}
+	if len(row) > 0 {
+		t.rows[key], t.size = row, t.size+int64(len(key)+len(row)+rowOverhead)
+	}
+}
+
+func (t *Table) stage(batch *journal.Batch, row []byte, change *Change) error {
+	column := t.Key
+	if change.Deletes {
+		column, row = cmp.Or(change.KeyField, t.Key), nil
+	}
+	given := change.Row.Member(column, change.Arena)
+	if given.IsNull() {
+		return fmt.Errorf("table %s needs its key %q, which is not in %v", t.Name, column, change.Row)
+	}
+	key := t.keyOf(given, change.Arena)
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	if t.size >= t.MaxSize && len(row) > len(t.rows[key]) {
+		return errors.New("table " + t.Name + " has reached limits.stateSize")
+	}
+	batch.SetPosition(key, row)
+	return nil
+}
+
+func (t *Table) apply(changes *journal.Batch) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	changes.Positions(func(key, row []byte) { t.set(string(key), bytes.Clone(row)) })
+}
+
+// Finder searches the table that a hub has under a name.
+type Finder struct {
+	Hub  *Hub
+	Name string
+}
+
+func (f Finder) table() *Table {
+	f.Hub.mu.Lock()
+	defer f.Hub.mu.Unlock()
+	if l := f.Hub.listeners[f.Name]; l != nil {
+		return l.table
+	}
+	return nil
+}
+
+// Find implements sources.Finder. It may pass on more rows than match, which the join sorts out.
+func (f Finder) Find(_ context.Context, columns []string, keys [][]value.Value, found func(row []byte)) error {
+	t := f.table()
+	if t == nil {
+		return errors.New("its rows have not been opened")
+	}
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	var wanted []string
+	if i := slices.Index(columns, t.Key); i < 0 {
+		wanted = slices.Collect(maps.Keys(t.rows))
+	} else {
+		arena := new(value.Arena)
+		for _, key := range keys {
+			wanted = append(wanted, t.keyOf(key[i], arena))
+		}
+	}
+	slices.Sort(wanted)
+	for _, key := range slices.Compact(wanted) {
+		if row := t.rows[key]; row != nil {
+			found(row)
+		}
+	}
+	return nil
+}
+
+// Close implements sources.Finder.
+func (Finder) Close() {}

@@ -1,0 +1,112 @@
+package tables
+
+import (
+	"context"
+	"math"
+	"time"
+
+	"runnel/internal/journal"
+	"runnel/sources"
+	"runnel/sql/value"
+)
+
+const (
+	firstRetry, slowestRetry = 100 * time.Millisecond, 5 * time.Second
+	lookupTimeout            = time.Minute
+)
+
+type question struct {
+	columns []string
+	keys    [][]value.Value
+}
+
+// started makes the cache's times monotonic.
+var started = time.Now()
+
+func (t *table) prepare(seq uint64, now time.Time) {
+	var room int64
+	if cache := t.Lookup.Cache; cache.Enabled {
+		room = min(int64(cache.Size), t.maxSize/2)
+	}
+	for _, join := range t.input.Tables {
+		join.Prepare(seq, now.Sub(started).Milliseconds(), room)
+	}
+}
+
+// ask reports whether there was anything to ask for.
+func (t *table) ask() bool {
+	for i := 0; t.Lookup != nil && i < len(t.input.Tables); i++ {
+		if keys := t.input.Tables[i].Wanted(); len(keys) > 0 {
+			t.asking = i
+			t.asked <- question{t.input.Tables[i].Columns, keys}
+			return true
+		}
+	}
+	return false
+}
+
+// takeAnswer reports whether no question is open.
+func (t *table) takeAnswer(now time.Time) bool {
+	if t.asking < 0 {
+		return true
+	}
+	join, cache := t.input.Tables[t.asking], t.Lookup.Cache
+	if !t.feed(join.Receive) {
+		return false
+	}
+	found, missing := int64(math.MaxInt64), int64(math.MinInt64)
+	if cache.Seconds > 0 {
+		found = now.Sub(started).Milliseconds() + int64(cache.Seconds)*1000
+	}
+	if cache.MissingKeys {
+		missing = found
+	}
+	join.Settle(found, missing)
+	t.asking = -1
+	return true
+}
+
+func (t *table) answerQuestions(ctx context.Context) {
+	finder := t.Lookup.Open()
+	defer finder.Close()
+	t.report(nil)
+	for {
+		select {
+		case q := <-t.asked:
+			t.answerUntilDone(ctx, finder, q)
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (t *table) answerUntilDone(ctx context.Context, finder sources.Finder, q question) {
+	for pause := firstRetry; ; pause = min(2*pause, slowestRetry) {
+		answer, err := t.find(ctx, finder, q)
+		if err == nil {
+			t.deliver([]*journal.Batch{answer})
+			return
+		}
+		t.report(err)
+		if t.arrived(); !sources.Wait(ctx, time.After(pause)) {
+			return
+		}
+	}
+}
+
+func (t *table) find(ctx context.Context, finder sources.Finder, q question) (*journal.Batch, error) {
+	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
+	defer cancel()
+	answer := new(journal.Batch)
+	err := finder.Find(ctx, q.columns, q.keys, func(row []byte) {
+		if int64(answer.Size()) > t.maxSize {
+			cancel()
+		} else {
+			answer.Add(&journal.Message{Payload: row, Flags: journal.Unshaped})
+		}
+	})
+	if int64(answer.Size()) > t.maxSize {
+		err = t.tooLarge()
+	}
+	return answer, err
+}
