@@ -26,7 +26,7 @@ const contractStream = `CREATE STREAM in1 () WITH (DATASOURCE="in1")`
 func (d *destination) write(s *site, kind described) {
 	s.t.Helper()
 	s.createStream(contractStream)
-	s.must("POST", "/rules", ruleJSON("r", "SELECT n FROM in1", kind.Name, d.properties))
+	s.must("POST", "/rules", contractRule("SELECT n FROM in1", kind.Name, d.properties))
 }
 
 func (s *site) publishNumbered(from, to int) {
@@ -55,11 +55,11 @@ func TestEachActionRefusesWrongProperties(t *testing.T) {
 	actionContract.each(t, true, func(t *testing.T, s *site, kind described, d *destination) {
 		s.createStream(contractStream)
 		d.checkRefusals(t, kind, func(properties string) (int, string) {
-			return s.call("POST", "/rules", ruleJSON("r", "SELECT n FROM in1", kind.Name, properties))
+			return s.call("POST", "/rules", contractRule("SELECT n FROM in1", kind.Name, properties))
 		})
 		assert.Equal(t, "[]", s.must("GET", "/rules", ""))
 		for _, name := range kind.Ignored {
-			s.must("POST", "/rules/validate", ruleJSON("r", "SELECT n FROM in1", kind.Name, d.with(t, name, json.RawMessage("1"))))
+			s.must("POST", "/rules/validate", contractRule("SELECT n FROM in1", kind.Name, d.with(t, name, json.RawMessage("1"))))
 		}
 	})
 }
@@ -93,17 +93,17 @@ func TestEachActionKeepsItsBacklogAcrossAnOutageAndARestart(t *testing.T) {
 		d.awaitNumbered(s, kind, 10)
 		d.cut()
 		s.publishNumbered(10, 100)
-		s.awaitTrouble("r", true)
-		d.checkSecretIsHidden(s, kind, "r")
+		s.awaitTrouble(true)
+		d.checkSecretIsHidden(s, kind)
 
 		s.stop()
 		s.start()
 		s.publishNumbered(100, 110)
-		s.awaitTrouble("r", true)
+		s.awaitTrouble(true)
 		testkit.Eventually(t, func(c *assert.CollectT) { assert.EqualValues(c, 100, s.status("r")[actionKey(kind, "buffer_length")]) })
 		d.mend()
 		d.awaitNumbered(s, kind, 110)
-		s.awaitTrouble("r", false)
+		s.awaitTrouble(false)
 	})
 }
 

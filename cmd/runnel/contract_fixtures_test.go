@@ -14,26 +14,35 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/sasl/plain"
 
 	"runnel/internal/testkit"
 )
 
 var origins = map[string]func(*site) *origin{
+	"file":     fileOrigin,
 	"httppull": pullOrigin,
 	"httppush": pushOrigin,
+	"kafka":    kafkaOrigin,
 	"mqtt":     mqttOrigin,
+	"sql":      sqlOrigin,
 }
 
 var destinations = map[string]func(*site) *destination{
-	"file": fileDestination,
-	"log":  logDestination,
-	"mqtt": mqttDestination,
+	"file":  fileDestination,
+	"kafka": kafkaDestination,
+	"log":   logDestination,
+	"mqtt":  mqttDestination,
 	"nop": func(*site) *destination {
 		return &destination{counterpart: counterpart{properties: `{"sendSingle": true}`}}
 	},
 	"rest": restDestination,
+	"sql":  sqlDestination,
 }
 
 // lines returns those of a file beneath the file root, which need not exist yet.
@@ -162,5 +171,93 @@ func fileDestination(s *site) *destination {
 func logDestination(s *site) *destination {
 	return &destination{counterpart{properties: `{"sendSingle": true}`}, func() []string {
 		return regexp.MustCompile(`\{"n":\d+\}`).FindAllString(strings.ReplaceAll(s.logged(), `\`, ""), -1)
+	}}
+}
+
+func fileOrigin(s *site) *origin {
+	folder, away := filepath.Join(s.files, "in"), filepath.Join(s.files, "away")
+	require.NoError(s.t, os.Mkdir(folder, 0o700))
+	file, err := os.Create(filepath.Join(folder, "rows.jsonl"))
+	require.NoError(s.t, err)
+	s.t.Cleanup(func() { require.NoError(s.t, file.Close()) })
+	return &origin{
+		counterpart: counterpart{
+			properties: `{"follow": true, "interval": 10}`,
+			cut:        func() { require.NoError(s.t, os.Rename(folder, away)) },
+			mend:       func() { require.NoError(s.t, os.Rename(away, folder)) },
+		},
+		datasource: "in/rows.jsonl",
+		send: func(payloads ...string) {
+			_, err := file.WriteString(strings.Join(payloads, "\n") + "\n")
+			require.NoError(s.t, err)
+		},
+	}
+}
+
+// advertised is a listener that gives another address as its own.
+type advertised struct {
+	net.Listener
+	address net.Addr
+}
+
+func (a advertised) Addr() net.Addr { return a.address }
+
+// kafkaBehindUplink starts a broker with the topic "t", which tells its clients to come through the uplink.
+func kafkaBehindUplink(s *site, properties string) (*testkit.Kafka, counterpart) {
+	var link *uplink
+	listen := func(network, address string) (net.Listener, error) {
+		listener, err := new(net.ListenConfig).Listen(s.t.Context(), network, address)
+		require.NoError(s.t, err)
+		link = newUplink(s.t, listener.Addr().String())
+		return advertised{listener, link.listener.Addr()}, nil
+	}
+	kafka := testkit.StartKafka(s.t, kfake.NumBrokers(1), kfake.SeedTopics(1, "t"), kfake.ListenFn(listen),
+		kfake.EnableSASL(), kfake.Superuser("PLAIN", "ann", contractSecret))
+	kafka.Login = []kgo.Opt{kgo.SASL(plain.Auth{User: "ann", Pass: contractSecret}.AsMechanism())}
+	return kafka, link.with(`{"brokers": "ADDRESS", "saslAuthType": "plain", "saslUserName": "ann", "password": "SECRET", ` + properties + `}`)
+}
+
+func kafkaOrigin(s *site) *origin {
+	kafka, broker := kafkaBehindUplink(s, `"groupID": "g"`)
+	return &origin{counterpart: broker, datasource: "t", send: func(payloads ...string) { kafka.Send("t", 1, payloads...) }}
+}
+
+func kafkaDestination(s *site) *destination {
+	kafka, broker := kafkaBehindUplink(s, `"topic": "t", "sendSingle": true`)
+	return &destination{broker, func() (rows []string) {
+		for _, record := range kafka.Records("t", 0) {
+			rows = append(rows, string(record.Value))
+		}
+		return rows
+	}}
+}
+
+// postgresBehindUplink starts a server with the table "t", whose id keeps the order in which rows came.
+func postgresBehindUplink(s *site, properties string) (conn *pgx.Conn, _ counterpart) {
+	server := testkit.StartPostgres(s.t)
+	testkit.Eventually(s.t, func(c *assert.CollectT) {
+		var err error
+		conn, err = pgx.Connect(s.t.Context(), "postgres://admin@"+server.Address+"/postgres")
+		require.NoError(c, err)
+	})
+	s.t.Cleanup(func() { _ = conn.Close(s.t.Context()) })
+	_, err := conn.Exec(s.t.Context(), "CREATE TABLE t (id serial PRIMARY KEY, n integer)")
+	require.NoError(s.t, err)
+	return conn, through(s.t, server.Address, `{"url": "postgres://admin:SECRET@ADDRESS/postgres", ` + properties + `}`)
+}
+
+func sqlOrigin(s *site) *origin {
+	conn, server := postgresBehindUplink(s, `"interval": 10, "internalSqlQueryCfg": {"indexField": "id"}`)
+	return &origin{counterpart: server, datasource: "t", onlyRows: true, send: func(rows ...string) {
+		_, err := conn.Exec(s.t.Context(), "INSERT INTO t (n) SELECT (unnest($1::text[])::json->>'n')::integer", rows)
+		require.NoError(s.t, err)
+	}}
+}
+
+func sqlDestination(s *site) *destination {
+	conn, server := postgresBehindUplink(s, `"table": "t"`)
+	return &destination{server, func() (rows []string) {
+		assert.NoError(s.t, conn.QueryRow(s.t.Context(), `SELECT array_agg('{"n":' || n || '}' ORDER BY id) FROM t`).Scan(&rows))
+		return rows
 	}}
 }

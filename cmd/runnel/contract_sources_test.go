@@ -29,7 +29,7 @@ func (o *origin) read(s *site, kind described, file string) {
 	s.t.Helper()
 	s.must("PUT", "/metadata/sources/"+kind.Name+"/confKeys/k", o.properties)
 	s.createStream(fmt.Sprintf(`CREATE STREAM in1 () WITH (TYPE=%q, DATASOURCE=%q, CONF_KEY="k")`, kind.Name, o.datasource))
-	s.must("POST", "/rules", ruleJSON("r", "SELECT n FROM in1", "file", fmt.Sprintf(`{"path": %q, "interval": 10}`, file)))
+	s.must("POST", "/rules", contractRule("SELECT n FROM in1", "file", fmt.Sprintf(`{"path": %q, "interval": 10}`, file)))
 	s.awaitConnected("r")
 }
 
@@ -72,7 +72,7 @@ func TestEachSourceGoesOnAfterAnUpdateAndARestart(t *testing.T) {
 		var shown map[string]json.RawMessage
 		require.NoError(t, json.Unmarshal([]byte(s.must("GET", "/metadata/sources/yaml/"+kind.Name, "")), &shown))
 		s.must("PUT", "/metadata/sources/"+kind.Name+"/confKeys/k", string(shown["k"]))
-		s.must("PUT", "/rules/r", ruleJSON("r", "SELECT n FROM in1 WHERE n >= 0", "file", `{"path": "out", "interval": 10}`))
+		s.must("PUT", "/rules/r", contractRule("SELECT n FROM in1 WHERE n >= 0", "file", `{"path": "out", "interval": 10}`))
 		o.send(testkit.Numbered(5, 10)...)
 		s.awaitLines("out", testkit.Numbered(0, 10)...)
 
@@ -97,14 +97,14 @@ func TestEachSourceShowsAnOutageWithoutItsSecretAndHeals(t *testing.T) {
 		o.send(testkit.Numbered(0, 5)...)
 		s.awaitLines("out", testkit.Numbered(0, 5)...)
 		o.cut()
-		s.awaitTrouble("r", true)
-		o.checkSecretIsHidden(s, kind, "r", "/metadata/sources/yaml/"+kind.Name, "/streams/in1")
+		s.awaitTrouble(true)
+		o.checkSecretIsHidden(s, kind, "/metadata/sources/yaml/"+kind.Name, "/streams/in1")
 
 		s.stop()
 		s.start()
-		s.awaitTrouble("r", true)
+		s.awaitTrouble(true)
 		o.mend()
-		s.awaitTrouble("r", false)
+		s.awaitTrouble(false)
 		o.send(testkit.Numbered(5, 10)...)
 		s.awaitLines("out", testkit.Numbered(0, 10)...)
 	})

@@ -3,15 +3,10 @@ package main
 import (
 	"encoding/json"
 	"fmt"
-	"io"
-	"net"
 	"os"
 	"path/filepath"
 	"regexp"
-	"runtime"
-	"runtime/debug"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -110,13 +105,13 @@ var wrongValues = map[string]json.RawMessage{
 }
 
 // checkSecretIsHidden looks wherever properties or errors are shown. Call it while the counterpart is cut off.
-func (c *counterpart) checkSecretIsHidden(s *site, kind described, rule string, paths ...string) {
+func (c *counterpart) checkSecretIsHidden(s *site, kind described, paths ...string) {
 	for _, p := range kind.Properties {
 		isSecret := p.Type == "text" && regexp.MustCompile(`(?i)(password|secret|token|keyraw)$`).MatchString(p.Name)
 		assert.False(s.t, isSecret && !p.Secret, "%s is not masked", p.Name)
 		assert.False(s.t, (p.Secret || p.Name == "url") && !strings.Contains(c.properties, contractSecret), "the fixture must log in")
 	}
-	for _, path := range append(paths, "/rules/"+rule, "/rules/"+rule+"/status", "/rules/"+rule+"/explain", "/rules/"+rule+"/topo",
+	for _, path := range append(paths, "/rules/r", "/rules/r/status", "/rules/r/explain", "/rules/r/topo",
 		"/data/export", "/connections?forceAll=true", "/overview", "/health", "/metrics") {
 		_, reply := s.call("GET", path, "")
 		assert.NotContains(s.t, reply, contractSecret, path)
@@ -135,119 +130,16 @@ func (s *site) logged() (text string) {
 	return text
 }
 
-// awaitTrouble waits until a rule's status says that something is wrong, or that nothing is.
-func (s *site) awaitTrouble(rule string, troubled bool) {
+// awaitTrouble waits until the status of the rule "r" says that something is wrong, or that nothing is.
+func (s *site) awaitTrouble(troubled bool) {
 	s.t.Helper()
 	testkit.Eventually(s.t, func(c *assert.CollectT) {
-		status := s.status(rule)
+		status := s.status("r")
 		assert.Equal(c, "running", status["status"])
 		assert.Equal(c, troubled, status["message"] != "", "the message is %q", status["message"])
 	})
 }
 
-// checkNoLeak fails if rounds leave a goroutine or a descriptor behind each. No other test may run meanwhile.
-func checkNoLeak(t *testing.T, round func(n int)) {
-	const rounds = 4
-	defer debug.SetGCPercent(debug.SetGCPercent(-1)) // the collector would close what was forgotten
-	round(0)                                         // this starts what is started once
-	goroutines, descriptors := allGoroutines(), allDescriptors()
-	for n := range rounds {
-		round(n + 1)
-	}
-	testkit.Eventually(t, func(c *assert.CollectT) {
-		left := newIn(allGoroutines(), goroutines)
-		assert.Less(c, len(left), rounds, strings.Join(left, "\n\n"))
-		left = newIn(allDescriptors(), descriptors)
-		assert.Less(c, len(left), rounds, left)
-	})
-}
-
-// allGoroutines gives the stacks by id, less those of the test's own waiting.
-func allGoroutines() map[string]string {
-	stacks, all := make([]byte, 8<<20), map[string]string{}
-	for stack := range strings.SplitSeq(string(stacks[:runtime.Stack(stacks, true)]), "\n\n") {
-		if !strings.Contains(stack, "assert.EventuallyWithT") {
-			all[strings.Fields(stack)[1]] = stack
-		}
-	}
-	return all
-}
-
-func allDescriptors() map[string]string {
-	all := map[string]string{}
-	paths, _ := filepath.Glob("/proc/self/fd/*")
-	for _, path := range paths {
-		if target, err := os.Readlink(path); err == nil {
-			all[path+target] = target
-		}
-	}
-	return all
-}
-
-func newIn(now, before map[string]string) (added []string) {
-	for key, what := range now {
-		if _, was := before[key]; !was {
-			added = append(added, what)
-		}
-	}
-	return added
-}
-
-// uplink stands between the daemon and a server, which keeps running when the link is cut.
-type uplink struct {
-	t               *testing.T
-	address, server string
-	listener        net.Listener
-	isCut           chan struct{}
-	relays          sync.WaitGroup
-}
-
-// through returns a counterpart that is reached through an uplink, whose address takes the place of ADDRESS.
-func through(t *testing.T, server, properties string) counterpart {
-	u := &uplink{t: t, address: testkit.FreeAddress(t), server: server}
-	u.mend()
-	t.Cleanup(u.cut)
-	return counterpart{strings.NewReplacer("ADDRESS", u.address, "SECRET", contractSecret).Replace(properties), u.cut, u.mend}
-}
-
-func (u *uplink) mend() {
-	listener, err := new(net.ListenConfig).Listen(u.t.Context(), "tcp", u.address)
-	require.NoError(u.t, err)
-	u.listener, u.isCut = listener, make(chan struct{})
-	u.relays.Go(func() {
-		for near, err := listener.Accept(); err == nil; near, err = listener.Accept() {
-			u.relays.Go(func() { u.relay(near) })
-		}
-	})
-}
-
-func (u *uplink) relay(near net.Conn) {
-	defer near.Close()
-	far, err := new(net.Dialer).DialContext(u.t.Context(), "tcp", u.server)
-	if err != nil {
-		return
-	}
-	defer far.Close()
-	ended := make(chan struct{}, 2)
-	for _, ends := range [][2]net.Conn{{near, far}, {far, near}} {
-		go func() {
-			_, _ = io.Copy(struct{ io.Writer }{ends[0]}, struct{ io.Reader }{ends[1]}) // splicing would leave pipes open
-			ended <- struct{}{}
-		}()
-	}
-	select {
-	case <-ended:
-	case <-u.isCut:
-	}
-}
-
-func (u *uplink) cut() {
-	if u.listener.Close() == nil {
-		close(u.isCut)
-		u.relays.Wait()
-	}
-}
-
-func ruleJSON(id, query, action, properties string) string {
-	return fmt.Sprintf(`{"id": %q, "sql": %q, "actions": [{%q: %s}]}`, id, query, action, properties)
+func contractRule(query, action, properties string) string {
+	return fmt.Sprintf(`{"id": "r", "sql": %q, "actions": [{%q: %s}]}`, query, action, properties)
 }
