@@ -29,12 +29,14 @@ func (d *destination) write(s *site, kind described) {
 	s.must("POST", "/rules", contractRule("SELECT n FROM in1", kind.Name, d.properties))
 }
 
-func (s *site) publishNumbered(from, to int) {
+func (s *site) publishTo(topic string, payloads ...string) {
 	s.t.Helper()
 	client := testkit.Connect(s.t, s.broker.URL())
 	defer client.Disconnect(0)
-	client.Send("in1", testkit.Numbered(from, to)...)
+	client.Send(topic, payloads...)
 }
+
+func (s *site) publishNumbered(from, to int) { s.publishTo("in1", testkit.Numbered(from, to)...) }
 
 // awaitNumbered waits until the action has given just the rows below a number, and knows that it has.
 func (d *destination) awaitNumbered(s *site, kind described, below int) {
@@ -57,7 +59,7 @@ func TestEachActionRefusesWrongProperties(t *testing.T) {
 		d.checkRefusals(t, kind, func(properties string) (int, string) {
 			return s.call("POST", "/rules", contractRule("SELECT n FROM in1", kind.Name, properties))
 		})
-		assert.Equal(t, "[]", s.must("GET", "/rules", ""))
+		assert.NotContains(t, s.must("GET", "/rules", ""), `"id":"r"`)
 		for _, name := range kind.Ignored {
 			s.must("POST", "/rules/validate", contractRule("SELECT n FROM in1", kind.Name, d.with(t, name, json.RawMessage("1"))))
 		}
@@ -83,7 +85,7 @@ func TestEachActionGivesEachRowOnceAndInOrderAcrossAnUpdateAndARestart(t *testin
 }
 
 func TestEachActionKeepsItsBacklogAcrossAnOutageAndARestart(t *testing.T) {
-	actionContract.each(t, true, func(t *testing.T, s *site, kind described, d *destination) {
+	actionContract.using("sql", sqlDestination(postgresTable)).each(t, true, func(t *testing.T, s *site, kind described, d *destination) {
 		if d.cut == nil {
 			assert.False(t, slices.ContainsFunc(kind.Properties, func(p props.Description) bool { return p.Name == "whenFull" }), "the fixture of a network action must be able to cut it off")
 			t.Skip("it cannot be cut off")
@@ -108,7 +110,7 @@ func TestEachActionKeepsItsBacklogAcrossAnOutageAndARestart(t *testing.T) {
 }
 
 func TestEachActionLeavesNothingBehind(t *testing.T) {
-	actionContract.each(t, false, func(t *testing.T, s *site, kind described, d *destination) {
+	actionContract.using("sql", sqlDestination(postgresTable)).each(t, false, func(t *testing.T, s *site, kind described, d *destination) {
 		checkNoLeak(t, func(n int) {
 			d.write(s, kind)
 			s.publishNumbered(n, n+1)

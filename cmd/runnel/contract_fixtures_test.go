@@ -1,6 +1,7 @@
 package main
 
 import (
+	"database/sql"
 	"fmt"
 	"io"
 	"net"
@@ -14,7 +15,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kfake"
@@ -30,7 +30,8 @@ var origins = map[string]func(*site) *origin{
 	"httppush": pushOrigin,
 	"kafka":    kafkaOrigin,
 	"mqtt":     mqttOrigin,
-	"sql":      sqlOrigin,
+	"memory":   memoryOrigin,
+	"sql":      sqlOrigin(sqliteTable),
 }
 
 var destinations = map[string]func(*site) *destination{
@@ -41,8 +42,9 @@ var destinations = map[string]func(*site) *destination{
 	"nop": func(*site) *destination {
 		return &destination{counterpart: counterpart{properties: `{"sendSingle": true}`}}
 	},
-	"rest": restDestination,
-	"sql":  sqlDestination,
+	"rest":   restDestination,
+	"memory": memoryDestination,
+	"sql":    sqlDestination(sqliteTable),
 }
 
 // lines returns those of a file beneath the file root, which need not exist yet.
@@ -232,32 +234,59 @@ func kafkaDestination(s *site) *destination {
 	}}
 }
 
-// postgresBehindUplink starts a server with the table "t", whose id keeps the order in which rows came.
-func postgresBehindUplink(s *site, properties string) (conn *pgx.Conn, _ counterpart) {
-	server := testkit.StartPostgres(s.t)
-	testkit.Eventually(s.t, func(c *assert.CollectT) {
-		var err error
-		conn, err = pgx.Connect(s.t.Context(), "postgres://admin@"+server.Address+"/postgres")
-		require.NoError(c, err)
-	})
-	s.t.Cleanup(func() { _ = conn.Close(s.t.Context()) })
-	_, err := conn.Exec(s.t.Context(), "CREATE TABLE t (id serial PRIMARY KEY, n integer)")
+// database makes the table "t", whose id keeps the order in which rows came. The properties follow its url.
+type database func(s *site, properties string) (*sql.DB, counterpart)
+
+func createTable(s *site, driver, address, idType string) *sql.DB {
+	db := openSQL(s.t, driver, address)
+	_, err := db.ExecContext(s.t.Context(), "CREATE TABLE t (id "+idType+" PRIMARY KEY, n integer)")
 	require.NoError(s.t, err)
-	return conn, through(s.t, server.Address, `{"url": "postgres://admin:SECRET@ADDRESS/postgres", ` + properties + `}`)
+	return db
 }
 
-func sqlOrigin(s *site) *origin {
-	conn, server := postgresBehindUplink(s, `"interval": 10, "internalSqlQueryCfg": {"indexField": "id"}`)
-	return &origin{counterpart: server, datasource: "t", onlyRows: true, send: func(rows ...string) {
-		_, err := conn.Exec(s.t.Context(), "INSERT INTO t (n) SELECT (unnest($1::text[])::json->>'n')::integer", rows)
-		require.NoError(s.t, err)
-	}}
+func sqliteTable(s *site, properties string) (*sql.DB, counterpart) {
+	path := filepath.Join(s.files, "plant.db")
+	return createTable(s, "sqlite3", "file:"+path+"?_pragma=busy_timeout(30000)", "integer"), counterpart{properties: `{"url": "sqlite://` + path + `", ` + properties + `}`}
 }
 
-func sqlDestination(s *site) *destination {
-	conn, server := postgresBehindUplink(s, `"table": "t"`)
-	return &destination{server, func() (rows []string) {
-		assert.NoError(s.t, conn.QueryRow(s.t.Context(), `SELECT array_agg('{"n":' || n || '}' ORDER BY id) FROM t`).Scan(&rows))
-		return rows
-	}}
+// postgresTable takes a second to start, so it serves only where a network matters.
+func postgresTable(s *site, properties string) (*sql.DB, counterpart) {
+	server := testkit.StartPostgres(s.t).Address
+	return createTable(s, "pgx", "postgres://admin@"+server+"/postgres", "serial"),
+		through(s.t, server, `{"url": "postgres://admin:SECRET@ADDRESS/postgres", `+properties+`}`)
+}
+
+func sqlOrigin(open database) func(*site) *origin {
+	return func(s *site) *origin {
+		db, reached := open(s, `"interval": 10, "internalSqlQueryCfg": {"indexField": "id"}`)
+		return &origin{counterpart: reached, datasource: "t", onlyRows: true, send: func(rows ...string) {
+			_, err := db.ExecContext(s.t.Context(), "INSERT INTO t (n) VALUES "+strings.NewReplacer(`{"n":`, "(", "}", ")").Replace(strings.Join(rows, ",")))
+			require.NoError(s.t, err)
+		}}
+	}
+}
+
+func sqlDestination(open database) func(*site) *destination {
+	return func(s *site) *destination {
+		db, reached := open(s, `"table": "t"`)
+		return &destination{reached, func() []string {
+			var rows sql.NullString
+			assert.NoError(s.t, db.QueryRowContext(s.t.Context(), `SELECT string_agg('{"n":' || n || '}', ' ' ORDER BY id) FROM t`).Scan(&rows))
+			return strings.Fields(rows.String)
+		}}
+	}
+}
+
+func memoryOrigin(s *site) *origin {
+	s.subscribe("before", "before", `{}`, "n", `{"memory": {"topic": "pipe"}}`)
+	return &origin{
+		counterpart: counterpart{properties: `{}`}, datasource: "pipe", onlyRows: true, needsDaemon: true,
+		send: func(rows ...string) { s.publishTo("before", rows...) },
+	}
+}
+
+func memoryDestination(s *site) *destination {
+	s.createStream(`CREATE STREAM after () WITH (TYPE="memory", DATASOURCE="pipe")`)
+	s.must("POST", "/rules", `{"id": "after", "sql": "SELECT n FROM after", "actions": [{"file": {"path": "out", "interval": 10}}]}`)
+	return &destination{counterpart{properties: `{"topic": "pipe"}`}, func() []string { return s.lines("out") }}
 }

@@ -89,7 +89,7 @@ func TestEachSourceGoesOnAfterAnUpdateAndARestart(t *testing.T) {
 }
 
 func TestEachSourceShowsAnOutageWithoutItsSecretAndHeals(t *testing.T) {
-	sourceContract.each(t, true, func(t *testing.T, s *site, kind described, o *origin) {
+	sourceContract.using("sql", sqlOrigin(postgresTable)).each(t, true, func(t *testing.T, s *site, kind described, o *origin) {
 		if o.cut == nil {
 			t.Skip("it cannot be cut off")
 		}
@@ -111,7 +111,7 @@ func TestEachSourceShowsAnOutageWithoutItsSecretAndHeals(t *testing.T) {
 }
 
 func TestEachSourceLeavesNothingBehind(t *testing.T) {
-	sourceContract.each(t, false, func(t *testing.T, s *site, kind described, o *origin) {
+	sourceContract.using("sql", sqlOrigin(postgresTable)).each(t, false, func(t *testing.T, s *site, kind described, o *origin) {
 		checkNoLeak(t, func(n int) {
 			file, row := fmt.Sprint("out", n), testkit.Numbered(n, n+1)[0]
 			o.read(s, kind, file)

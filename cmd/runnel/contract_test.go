@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -32,6 +33,13 @@ type counterpart struct {
 type contract[F any] struct {
 	what     string
 	fixtures map[string]func(*site) F
+}
+
+// using returns the contract with another fixture for one connector.
+func (c contract[F]) using(name string, fixture func(*site) F) contract[F] {
+	c.fixtures = maps.Clone(c.fixtures)
+	c.fixtures[name] = fixture
+	return c
 }
 
 // each runs a test on every type that the daemon has, each with a daemon and a counterpart of its own.
