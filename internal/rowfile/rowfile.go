@@ -185,5 +185,5 @@ func (r *Reader) Next() ([]byte, error) {
 	return row, err
 }
 
-// IsCSV reports whether the rows are made from cells, and so are valid JSON.
-func (r *Reader) IsCSV() bool { return r.table != nil }
+// IsSound reports whether the last row is known to be valid JSON, with the declared types. One that is not known to be may still be.
+func (r *Reader) IsSound() bool { return r.table != nil && r.table.sound }

@@ -67,33 +67,46 @@ func (t *table) nextSimple() []byte {
 	if line[len(line)-1] == '\r' {
 		line = line[:len(line)-1]
 	}
-	row, start, inLine := t.row[:0], 0, class(0)
+	row, start, inLine, sound := t.row[:0], 0, class(0), true
 	for i, c := range t.columns {
 		if start > len(line) {
 			return nil
 		}
-		end, inCell := start, class(0)
-		for ; end < len(line) && classes[line[end]] != delimiter; end++ {
-			inCell |= classes[line[end]]
-		}
-		cell := line[start:end]
+		cell, inCell := classes.cutCell(line[start:])
+		end := start + len(cell)
 		if inCell&special != 0 && cell[0] == '"' {
 			if cell, end, inCell = classes.cutQuoted(line, start); end < 0 {
 				return nil
 			}
 		}
-		if i == 0 && len(t.header) > 0 && len(cell) >= len(t.header[0]) && isName(t.header[0], cell) {
+		if i == 0 && len(t.header) > 0 && (cell == t.header[0] || inCell&(space|special) != 0 && isName(t.header[0], cell)) {
 			return nil
 		}
 		if row, start, inLine = c.appendSimple(append(row, c.key...), cell, inCell, t.padded), end+1, inLine|inCell; row == nil {
 			return nil
 		}
+		sound = sound && (c.declared == value.Missing || c.isSound(cell, inCell, row[len(row)-1]))
 	}
 	if start <= len(line) || inLine&(digit|letter) == 0 || inLine&carriageReturn != 0 || inLine&special != 0 && !utf8.ValidString(line) {
 		return nil
 	}
 	t.start, t.breaks, t.line, t.rows, t.unfinished = t.start+size, t.breaks+1, t.breaks+1, t.rows+1, false
+	t.sound = sound
 	return t.endRow(row)
+}
+
+// cutCell is not inlined, so that its loop has the registers to itself.
+//
+//go:noinline
+func (all *classes) cutCell(line string) (cell string, inCell class) {
+	for end := range len(line) {
+		next := all[line[end]]
+		if next == delimiter {
+			return line[:end], inCell
+		}
+		inCell |= next
+	}
+	return line, inCell
 }
 
 // cutQuoted returns an end of -1 unless the next quote ends the cell.
@@ -130,4 +143,17 @@ func (c *column) appendSimple(dst []byte, cell string, inCell class, padded bool
 func couldBeBool(cell string) bool {
 	const lowerCase = 0x20
 	return len(cell) == len("true") && cell[0]|lowerCase == 't' || len(cell) == len("false") && cell[0]|lowerCase == 'f'
+}
+
+// isSound reports whether a cell plainly has the declared type, given the last byte of its JSON.
+func (c *column) isSound(cell string, inCell class, last byte) bool {
+	switch c.declared {
+	case value.Int:
+		return cell == "" || inCell == digit && len(cell) <= mostDigits
+	case value.Float:
+		return cell == "" || last != '"' && inCell&letter == 0 && len(cell) <= mostDigits
+	case value.Bool:
+		return cell == "" || cell == "true" || cell == "false"
+	}
+	return cell == "" || c.declared == value.Text
 }

@@ -25,6 +25,8 @@ type table struct {
 	// padded says that spaces around the cells are layout, as those around the names are.
 	padded bool
 	rows   int64
+	// sound is for IsSound.
+	sound bool
 	// classes is nil if no row is simple.
 	classes *classes
 
@@ -154,6 +156,7 @@ func (t *table) next() ([]byte, error) {
 	if row := t.nextSimple(); row != nil {
 		return row, nil
 	}
+	t.sound = len(t.options.Declared) == 0
 	err := t.nextCells()
 	for err == nil && t.repeatsHeader() {
 		err = t.nextCells()

@@ -42,8 +42,6 @@ type reading struct {
 	checker  *checker
 	// copies has when each file that may be a copy in the making was first seen.
 	copies map[stamp]time.Time
-	// lines has the line of each message of the batch.
-	lines []int64
 
 	// The rest is of the current look.
 	mode mode
