@@ -21,21 +21,6 @@ func (s *site) appendTo(name, text string) {
 	require.NoError(s.t, errors.Join(err, file.Close()))
 }
 
-func init() { origins["file"] = fileOrigin }
-
-func fileOrigin(s *site) *origin {
-	s.appendTo("in.log", "")
-	return &origin{
-		counterpart: counterpart{
-			properties: `{"follow": true, "interval": 10}`,
-			cut:        func() { require.NoError(s.t, os.Remove(filepath.Join(s.files, "in.log"))) },
-			mend:       func() { s.appendTo("in.log", "") },
-		},
-		datasource: "in.log",
-		send:       func(payloads ...string) { s.appendTo("in.log", strings.Join(payloads, "\n")+"\n") },
-	}
-}
-
 func TestEachRuleReadsAFileToItsEnd(t *testing.T) {
 	s := newSite(t)
 	s.appendTo("excel.csv", "\uFEFFprice;temp\r\n\r\n1.50;61,5\r\n2;off\r\n007;70\r\n")

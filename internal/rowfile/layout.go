@@ -29,6 +29,15 @@ func (r record) width() int {
 	return width
 }
 
+func (r record) filled() (count int) {
+	for _, cell := range r {
+		if cell != "" {
+			count++
+		}
+	}
+	return count
+}
+
 var year = regexp.MustCompile(`^(19|20)\d\d$`)
 
 // looksLikeData reports whether it has a cell that would be a strange name for a column.
@@ -77,7 +86,16 @@ func (s *sample) findHeader() int {
 	if header > 0 && s.records[header].looksLikeData() {
 		return header - 1 // the header it is that lacks names
 	}
+	if s.groupsColumns(header, usual) {
+		return header + 1
+	}
 	return header
+}
+
+// groupsColumns reports whether a record is the gappy upper row of a header of two, as merged cells leave it.
+func (s *sample) groupsColumns(i, usual int) bool {
+	return i+2 < len(s.records) && s.records[i].filled() <= usual-2 &&
+		s.records[i+1].filled() == usual && !s.records[i+1].looksLikeData() && s.records[i+2].looksLikeData()
 }
 
 // fit is the share of the records that are split as the header is. A count would favour a delimiter that tears quoted lines apart.

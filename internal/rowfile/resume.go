@@ -69,7 +69,11 @@ func (f File) Resume(options Options, from Place, form *Form) (*Reader, error) {
 }
 
 // Close lets a Form outlast the reader's memory.
-func (r *Reader) Close() { r.text = text{} }
+func (r *Reader) Close() {
+	if r.text = (text{}); r.table != nil {
+		r.table.cells = nil
+	}
+}
 
 // restOfRow refuses what has been added to a row after that was taken for whole.
 func (r *Reader) restOfRow() ([]byte, error) {

@@ -114,8 +114,8 @@ func newReader(options Options) (*Reader, error) {
 // findForm reads up to the first row.
 func (r *Reader) findForm(name string) (err error) {
 	for range r.options.SkipLines {
-		if line, _ := r.cut(cutLine); line == nil {
-			r.stop()
+		if line, err := r.cut(cutLine); line == nil {
+			r.buffer, r.err = r.buffer[:r.start], err // it comes again at the first row
 			break
 		}
 	}

@@ -103,6 +103,7 @@ func TestDoubtsAndFaultsNameTheirLine(t *testing.T) {
 		{"a,b\nx,n/a\nTotal,2\ny,3\n", Options{}, `{"a":"x","b":null} {"a":"Total","b":2} {"a":"y","b":3}`},
 		{"a,b\nx,on\ny,off,door\nz,off,door\n", Options{}, `{"a":"x","b":"on"}` + "\n3: the header has 2 cells and this row has 3\n4: the header has 2 cells and this row has 3"},
 		{"Plant:;North;\na;b;c\nx;y;z\n", Options{}, `{"a":"x","b":"y","c":"z"}`},
+		{"Where,,What,\na,b,c,d\nx,y,1,2\n", Options{}, `{"a":"x","b":"y","c":1,"d":2}`},
 		{"a,b,\nx,y,z\nu,v,w\n", Options{}, `{"a":"x","b":"y","col2":"z"} {"a":"u","b":"v","col2":"w"}`},
 		{"a,b\n1.234,\"1,2\"\n", Options{}, `2: 1.234 could have decimals or thousands; set decimal to "." or ","`},
 		{"a\n\"1,5\"\n\"1,500\"\n", Options{Decimal: "."}, `{"a":"1,5"} {"a":1500}`},

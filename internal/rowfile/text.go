@@ -87,9 +87,6 @@ func (t *text) cut(first cutter) ([]byte, error) {
 	return nil, t.err
 }
 
-// stop ends the text here.
-func (t *text) stop() { t.buffer, t.err = t.buffer[:t.start], cmp.Or(t.err, errTooLarge) }
-
 // passLine goes past a line of any length.
 func (t *text) passLine() error {
 	for rest := t.peek(1); len(rest) > 0; rest = t.peek(1) {

@@ -152,11 +152,13 @@ type listing struct {
 	entries []*entry
 	// paths has all that was in the folders, wanted or not.
 	paths map[string]bool
+	// rolledSince has, for some folders, the series that have gained a file.
+	rolledSince map[string]map[string]bool
 }
 
 // list can also take in the rolled files of those that match.
 func (s *scope) list(withRolled bool) (l listing, failures error) {
-	l.paths = map[string]bool{}
+	l.paths, l.rolledSince = map[string]bool{}, map[string]map[string]bool{}
 	unpacked := scope{name: withoutPacking(s.name), isGlob: s.isGlob}
 	fixedStart := s.name[:strings.IndexAny(s.name+".", ".*?[")]
 	for _, folder := range s.folders {
@@ -204,16 +206,20 @@ func (l *listing) sort() {
 }
 
 // isStale reports whether a series has been rolled since the listing, so that an older file must come first.
-func (l *listing) isStale(e *entry) bool {
+// A folder is read for that once, unless afresh is set.
+func (l *listing) isStale(e *entry, afresh bool) bool {
 	folder, name := filepath.Split(withoutPacking(e.series))
-	names, _ := namesIn(folder) // the next listing has the same error
-	return slices.ContainsFunc(names, func(other string) bool {
-		if l.paths[folder+other] {
-			return false
+	if l.rolledSince[folder] == nil || afresh {
+		names, _ := namesIn(folder) // the next listing has the same error
+		l.rolledSince[folder] = map[string]bool{}
+		for _, other := range names {
+			if !l.paths[folder+other] {
+				current, _ := unroll(other)
+				l.rolledSince[folder][current] = true
+			}
 		}
-		current, _ := unroll(other)
-		return current == name
-	})
+	}
+	return l.rolledSince[folder][name]
 }
 
 // freeName numbers a name until no file has it.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"runnel/internal/health"
 	"runnel/internal/journal"
 	"runnel/internal/rowfile"
 	"runnel/sources"
@@ -168,8 +169,8 @@ func (r *reading) look(ctx context.Context, fresh bool) {
 		if series := withoutPacking(e.series); !heldUp[series] && ctx.Err() == nil {
 			if err := r.visit(ctx, e, open, &l); errors.Is(err, errLater) {
 				heldUp[series], r.busy, r.waiting = true, true, true
-			} else {
-				r.problems.add(err)
+			} else if r.problems.add(err); err != nil && r.Status().State == health.Connected {
+				r.Report(err) // the other files may take long
 			}
 		}
 	}

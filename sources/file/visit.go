@@ -19,10 +19,10 @@ var errLater = errors.New("the file is changing")
 // visit reads what is new in a file, and deletes or moves one that is finished.
 func (r *reading) visit(ctx context.Context, e *entry, open []*record, l *listing) error {
 	if known := e.record; known == nil || !known.Done && (known.tried != e.stamp || known.problem == nil && r.isComplete(e)) {
-		r.busy = true
 		if err := r.read(ctx, e, open, l); err != nil || e.record == nil {
 			return err
 		}
+		r.busy = true
 	}
 	known := e.record
 	r.save(known) // it may have been renamed
@@ -160,7 +160,7 @@ func (r *reading) resume(e *entry, open []*record, l *listing, file rowfile.File
 	if e.stray {
 		return nil, nil // the inode has been used again
 	}
-	if r.mode == following && !e.isRolled() && (len(likely) > 0 || !r.isSettled(e)) && l.isStale(e) || len(likely) > 0 && e.isRewritten() {
+	if replaced := len(likely) > 0; replaced && e.isRewritten() || r.mode == following && !e.isRolled() && l.isStale(e, replaced) {
 		return nil, errLater
 	}
 	r.take(r.newRecord(), e)
