@@ -137,7 +137,7 @@ func (s *sqlSite) write(name, properties string) {
 	s.t.Helper()
 	s.subscribe(name, name, `{}`, "*", s.action(properties))
 	if s.client == nil {
-		s.client = testkit.Connect(s.t, strings.TrimPrefix(s.broker.URL(), "tcp://"))
+		s.client = testkit.Connect(s.t, s.broker.URL())
 	}
 }
 
@@ -300,7 +300,7 @@ func sqlBacklog(s *sqlSite) {
 	s.awaitRows("SELECT * FROM t", "1|1")
 
 	s.exec("DROP TABLE t")
-	testkit.Connect(s.t, strings.TrimPrefix(s.broker.URL(), "tcp://")).Send("w", `{"n":2,"v":"text"}`)
+	testkit.Connect(s.t, s.broker.URL()).Send("w", `{"n":2,"v":"text"}`)
 	s.awaitProblem("w", "there is no table t")
 	s.exec("CREATE TABLE t (n integer, v text)")
 	s.awaitRows("SELECT * FROM t", "2|text")

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -53,6 +52,8 @@ type sender struct {
 	// hand has the next messages, of handSize bytes.
 	hand     []waiting
 	handSize int
+	// room is the memory through which hand slides.
+	room     []waiting
 	messages []journal.Message
 	// suspects counts the first rows in hand that were refused together, and go in batches of at most part.
 	suspects, part int
@@ -131,7 +132,7 @@ func (s *sender) gather() error {
 		batch := borrowed.Clone()
 		// The time is taken as an age, so that a step of the clock cannot make rows linger for longer.
 		since := time.Now().Add(-max(0, time.Since(batch.Time)))
-		s.hand = slices.Grow(s.hand, batch.Count)
+		s.makeRoom(batch.Count)
 		before := s.reader.Count() - int64(batch.Count)
 		for messages, number := batch.Messages(), 1; messages.Next(); number++ {
 			if m := (waiting{messages.Message, batch.Seq, number, number == batch.Count, since, before + int64(number)}); !position.covers(&m) {
@@ -140,6 +141,19 @@ func (s *sender) gather() error {
 		}
 	}
 	return nil
+}
+
+// makeRoom leaves some to spare, so that the hand is seldom moved.
+func (s *sender) makeRoom(count int) {
+	needed := len(s.hand) + count
+	if needed <= cap(s.hand) {
+		return
+	}
+	if len(s.room) < needed+needed/4 || len(s.room) > 4*max(needed, gatherCount) {
+		s.room = make([]waiting, needed+needed/2)
+	}
+	s.hand = s.room[:copy(s.room, s.hand)]
+	clear(s.room[len(s.hand):])
 }
 
 func (s *sender) drop(count int) {

@@ -63,3 +63,8 @@ func TestSecretsOfHTTPAreMaskedAndRestored(t *testing.T) {
 		assert.JSONEq(t, text, string(JSON(masked)))
 	}
 }
+
+func TestSecretsOfDatabasesAndKafkaAreMasked(t *testing.T) {
+	masked := Set{"dburl": JSON("mysql://ann:p@ss/w@tcp(db:3306)/plant"), "saslPassword": JSON("sesame")}.Masked()
+	assert.Equal(t, Set{"dburl": JSON("mysql://ann:******@tcp(db:3306)/plant"), "saslPassword": JSON(Mask)}, masked)
+}

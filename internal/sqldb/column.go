@@ -1,6 +1,7 @@
 package sqldb
 
 import (
+	"bytes"
 	"encoding/base64"
 	"fmt"
 	"math"
@@ -26,12 +27,8 @@ const (
 	jsonClass
 )
 
-const (
-	// jsonDepth is far more than the stream's own limit, which then applies.
-	jsonDepth = 1000
-	// timeLayout is understood by all three databases, and sorts as text.
-	timeLayout = "2006-01-02 15:04:05.999999"
-)
+// jsonDepth is far more than the stream's own limit, which then applies.
+const jsonDepth = 1000
 
 // Column is a column of a table or a result.
 type Column struct {
@@ -154,10 +151,14 @@ func finite(f float64) value.Value {
 	return value.NewNull()
 }
 
-// appendText writes a parameter that is sent as text.
+// appendText writes a parameter that is sent as text. A datetime is in UTC, as 2006-01-02 15:04:05.999999,
+// which all three databases understand and which sorts as text.
 func appendText(dst []byte, v value.Value) []byte {
-	if v.Kind() == value.Time {
-		return v.Time().UTC().AppendFormat(dst, timeLayout)
+	if v.Kind() != value.Time {
+		return v.AppendText(dst)
 	}
-	return v.AppendText(dst)
+	start := len(dst)
+	dst = v.Time().UTC().Truncate(time.Microsecond).AppendFormat(dst, time.RFC3339Nano) // much quicker than any other layout
+	dst[start+bytes.IndexByte(dst[start:], 'T')] = ' '
+	return dst[:len(dst)-len("Z")]
 }

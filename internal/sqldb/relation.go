@@ -2,6 +2,7 @@ package sqldb
 
 import (
 	"context"
+	"strings"
 
 	"runnel/sql/value"
 )
@@ -10,6 +11,13 @@ import (
 type Relation struct {
 	Table TableName
 	Query *Template
+}
+
+func (r Relation) String() string {
+	if r.Query == nil {
+		return r.Table.String()
+	}
+	return strings.Join(r.Query.texts, "?")
 }
 
 // Select starts a statement that reads all columns. It takes the values of the query's parameters.

@@ -66,13 +66,15 @@ func (t *Template) Names() (names []string) {
 	return names
 }
 
-// DropPaging takes away a last ORDER BY that is ascending, and a last LIMIT that follows such an order or none.
+// DropPaging takes away the ORDER BY and LIMIT at the end, unless they may choose rows, as in "the latest" or "the first of each".
 func (t *Template) DropPaging() {
-	last := &t.texts[len(t.texts)-1]
-	paging := regexp.MustCompile(`(?is)(?:\sorder\s+by\s[^()']*|\slimit\s+\d+)$`).FindString(*last)
-	rest := strings.TrimSuffix(*last, paging)
-	if !regexp.MustCompile(`(?i)\b(desc|offset)\b|limit\s+\d+\s*,`).MatchString(paging) && !regexp.MustCompile(`(?i)\bdesc\s*$`).MatchString(rest) {
-		*last = rest
+	whole := strings.Join(t.texts, "?")
+	for nested := regexp.MustCompile(`\([^()]*\)|'[^']*'`); nested.MatchString(whole); {
+		whole = nested.ReplaceAllString(whole, " ")
+	}
+	if !regexp.MustCompile(`(?i)\b(desc|offset|distinct\s+on)\b|\blimit\s+\d+\s*,`).MatchString(whole) {
+		last := &t.texts[len(t.texts)-1]
+		*last = regexp.MustCompile(`(?is)(\sorder\s+by\s[^()']*|\slimit\s+\d+)$`).ReplaceAllString(*last, "")
 	}
 }
 

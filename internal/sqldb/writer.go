@@ -58,6 +58,8 @@ type Writer struct {
 	shapes map[string]*shape
 	last   *shape
 
+	// opened has the members of one row.
+	opened value.Arena
 	// These are of the transaction being planned.
 	arena      value.Arena
 	args       []value.Value
@@ -159,6 +161,7 @@ func (w *Writer) Write(ctx context.Context, count int, row func(i int, arena *va
 // plan makes statements of the rows before the first that has an error.
 func (w *Writer) plan(count int, row func(int, *value.Arena) (value.Value, error)) (planned int, err error) {
 	w.arena.Shrink()
+	w.opened.Shrink()
 	w.args, w.statements = w.args[:0], w.statements[:0]
 	for ; planned < count; planned++ {
 		var object value.Value
@@ -177,7 +180,8 @@ func (w *Writer) add(object value.Value) error {
 	if object.Kind() != value.Object {
 		return fmt.Errorf("expected an object, not %v", object)
 	}
-	members := object.Members(&w.arena)
+	w.opened.Reset()
+	members := object.Members(&w.opened)
 	s, err := w.shapeOf(members)
 	if err != nil {
 		return err
@@ -213,6 +217,9 @@ func (w *Writer) add(object value.Value) error {
 // convert is stricter with a key, since one that was rounded or misread would change another row.
 func (w *Writer) convert(s *shape, i int, v value.Value) (value.Value, error) {
 	column := &w.table.Columns[s.columns[i]]
+	if v.Kind() == value.Text { // it may be in opened
+		v = w.arena.Text(v.Bytes())
+	}
 	if s.change == insert || i < len(s.columns)-len(w.keys) {
 		return column.convert(v, &w.arena)
 	}

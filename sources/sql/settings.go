@@ -180,12 +180,10 @@ func (p *plan) prepareToRead(isTable bool) error {
 	if len(p.index) > 0 {
 		p.interval = cmp.Or(p.interval, defaultInterval)
 	}
-	// A query's text is left out where there is an index, so that editing it does not bring all rows again.
 	hash := fnv.New64a()
-	name, _, _ := strings.Cut(p.db.Name[strings.LastIndexByte(p.db.Name, '@')+1:], "?")
-	if fmt.Fprintf(hash, "%q %q %q %s", name, p.from.Table, p.index, value.NewArray(p.initial).AppendJSON(nil)); len(p.index) == 0 {
-		fmt.Fprint(hash, p.from.Query, p.limit)
-	}
+	// The credentials and the options can change without the rows being others.
+	place, _, _ := strings.Cut(p.db.Name[strings.LastIndexByte(p.db.Name, '@')+1:], "?")
+	fmt.Fprintf(hash, "%q %q %q %s", place, p.from, p.index, value.NewArray(p.initial).AppendJSON(nil))
 	p.key = fmt.Sprintf("%x", hash.Sum64())
 	return nil
 }
