@@ -105,11 +105,7 @@ func (s *server) importRuleset(c *gin.Context) error {
 	if isSet(c, "dryRun") {
 		verb = "would import"
 	}
-	counts := map[ruleset.Kind]int{}
-	for key := range set {
-		counts[set.Section(key)]++
-	}
-	summary := fmt.Sprintf("%s %d streams, %d tables and %d rules", verb, counts[ruleset.Stream], counts[ruleset.Table], counts[ruleset.Rule])
+	summary := fmt.Sprintf("%s %d streams, %d tables and %d rules", verb, set.Count(ruleset.Stream), set.Count(ruleset.Table), set.Count(ruleset.Rule))
 	return replyText(c, err, http.StatusOK, strings.Join(append([]string{summary}, notes...), "\n"))
 }
 

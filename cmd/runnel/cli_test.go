@@ -110,7 +110,7 @@ func TestADryRunSendsNothingToEKuiperOrABroker(t *testing.T) {
 	settings := fileOf(t, "runnel.yaml", fmt.Sprintf("listen: %s\ndata: %s", other.Listener.Addr(), data))
 	export := fileOf(t, "export.json", fmt.Sprintf(`{"streams": {"demo": %q}, "tables": {"t": "CREATE TABLE t ()"}, "rules": {
 		"r": {"sql": "SELECT * FROM demo", "actions": [{"file": {"path": "a.jsonl"}}, {"rest": {"url": %q}}]}}}`, demoStatement, other.URL))
-	expect(t, 1, "table   t     line 1, column 18: expected WITH, but found the end of the statement\nrule    r     ok\n", "import", "--dry-run", export, "--config", settings)
+	expect(t, 1, "table   t     line 1, column 18: expected WITH, but the statement ends\nrule    r     ok\n", "import", "--dry-run", export, "--config", settings)
 	expect(t, 0, "would import 1 stream", "import", "--offline", demoStatement, "--config", settings)
 	expect(t, 3, "is not Runnel", "import", export, "--config", settings)
 	expect(t, 3, "connection refused", "import", "--dry-run", export, "--url", testkit.FreeAddress(t))

@@ -70,6 +70,16 @@ func (s Set) Section(key Key) Kind {
 	return key.Kind
 }
 
+// Count returns how many items stand in a section of an export.
+func (s Set) Count(section Kind) (count int) {
+	for key := range s {
+		if s.Section(key) == section {
+			count++
+		}
+	}
+	return count
+}
+
 // Sorted returns all keys, in the order of an export.
 func (s Set) Sorted() []Key { return slices.SortedFunc(maps.Keys(s), Key.Compare) }
 

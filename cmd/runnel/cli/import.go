@@ -71,7 +71,7 @@ func newOutcome(items *definitions, faults ruleset.Faults, notes []string, dryRu
 	slices.SortFunc(keys, ruleset.Key.Compare)
 	o := outcome{Applied: len(faults) == 0 && !dryRun, Notes: append([]string{}, notes...)}
 	for _, key := range slices.Compact(keys) {
-		o.Items = append(o.Items, resultOf(key, faults[key]))
+		o.Items = append(o.Items, resultOf(ruleset.Key{Kind: items.set.Section(key), Name: key.Name}, faults[key]))
 	}
 	return o
 }
@@ -100,7 +100,7 @@ func (c *call) reportImport(items *definitions, faults ruleset.Faults, notes []s
 	}
 	var counts []string
 	for _, kind := range ruleset.Sections {
-		if n := len(items.set.Keys(kind)); n > 0 {
+		if n := items.set.Count(kind); n > 0 {
 			counts = append(counts, counted(n, kind.Noun()))
 		}
 	}
