@@ -181,6 +181,18 @@ func TestKafkaGroupRepeatsNothingThatWasNotCommitted(t *testing.T) {
 	s.awaitLines("r", append(testkit.Numbered(2, 6), testkit.Numbered(2, 6)...)...)
 }
 
+func TestKafkaRuleCanBeStoppedInTheMiddleOfABacklog(t *testing.T) {
+	s, rows := newKafkaSite(t, 1), testkit.Numbered(0, 50_000)
+	s.kafka.Send("in", 1, rows...)
+	s.consume("r", "in", `, "groupID": "g"`, "n")
+	for range 4 {
+		s.must("POST", "/rules/r/stop", "")
+		s.must("POST", "/rules/r/start", "")
+	}
+	s.awaitCommitted(len(rows))
+	s.awaitLines("r", rows...)
+}
+
 func TestKafkaSourceCountsWhatGivesNoRow(t *testing.T) {
 	s := newKafkaSite(t, 1)
 	s.consume("r", "in", `, "groupID": "g"`, "n")

@@ -73,6 +73,10 @@ func TestMosquittoKeepsAKilledMachinesShare(t *testing.T) {
 	a.Start()
 	assert.Zero(t, awaitAll(t, 6000, a, b))
 	assert.Len(t, b.rows(), 3000)
+
+	a.must("POST", "/rules/r/stop", "")
+	client.Send("in", testkit.Numbered(6000, 6100)...)
+	b.awaitCount(3100)
 }
 
 func TestMosquittoDiscardsAShareBeyondItsQueue(t *testing.T) {
@@ -83,9 +87,10 @@ func TestMosquittoDiscardsAShareBeyondItsQueue(t *testing.T) {
 		b.awaitCount(n/2 + 20)
 	}
 	a.Start()
-	a.awaitCount(100)
+	testkit.Eventually(t, func(c *assert.CollectT) { assert.GreaterOrEqual(c, len(a.rows()), 100) })
 	client.Send("in", `{"n":-1}`, `{"n":-1}`)
-	testkit.Eventually(t, func(c *assert.CollectT) { assert.Equal(c, 100, slices.Index(a.rows(), `{"n":-1}`)) })
+	testkit.Eventually(t, func(c *assert.CollectT) { assert.Contains(c, a.rows(), `{"n":-1}`) })
+	assert.InDelta(t, 110, len(a.rows())-1, 10, "the queue, and at most 20 that were in flight")
 	b.awaitCount(201)
 }
 

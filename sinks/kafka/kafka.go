@@ -79,7 +79,7 @@ func (c *config) check() (err error) {
 		"gzip": kgo.GzipCompression(), "snappy": kgo.SnappyCompression(), "lz4": kgo.Lz4Compression(), "zstd": kgo.ZstdCompression(),
 	}[c.Compression]
 	c.producer = []kgo.Opt{
-		kgo.RequiredAcks(acks), kgo.ProducerBatchCompression(codec), kgo.ProducerBatchMaxBytes(int32(c.BatchBytes)), //nolint:gosec // checked
+		kgo.RequiredAcks(acks), kgo.ProducerBatchCompression(codec), kgo.ProducerBatchMaxBytes(int32(c.BatchBytes)),
 		// All of a round is buffered before any is sent, so a failure takes with it all that follows in its partition.
 		kgo.ManualFlushing(), kgo.MaxBufferedRecords(widestRound), kgo.ProducerLinger(0),
 		kgo.RecordPartitioner(kgo.StickyKeyPartitioner(nil)), kgo.RecordRetries(retries), kgo.UnknownTopicRetries(retries - 1), kgo.AllowAutoTopicCreation(),

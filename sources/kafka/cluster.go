@@ -30,7 +30,7 @@ func describe(ctx context.Context, client *kgo.Client, name string) (*topicInfo,
 	}
 	for _, topic := range reply.Topics {
 		if err := kerr.ErrorForCode(topic.ErrorCode); err == nil {
-			info.id, info.partitions = topic.TopicID, int32(len(topic.Partitions)) //nolint:gosec // Kafka counts them so
+			info.id, info.partitions = topic.TopicID, int32(len(topic.Partitions))
 		} else if !errors.Is(err, kerr.UnknownTopicOrPartition) {
 			return nil, fmt.Errorf("topic %s: %w", name, err)
 		}

@@ -93,8 +93,11 @@ func (g *group) assign(ctx context.Context, offsets map[string]map[int32]kgo.Off
 		if !found {
 			return nil, fmt.Errorf("the broker did not give the offset of partition %d", number)
 		}
-		from := resume(g.storedPlace(number), last)
-		from.Tenure = g.tenure
+		from := g.storedPlace(number)
+		if !keepsOwn(from, last) {
+			from.Next, from.Epoch = last.offset, last.epoch
+		}
+		from.Tenure, from.Found = g.tenure, last.offset
 		places[number] = from
 	}
 	defer g.moved.Ring()
@@ -103,23 +106,18 @@ func (g *group) assign(ctx context.Context, offsets map[string]map[int32]kgo.Off
 
 func metadata(tenure uint32) string { return signature + strconv.FormatUint(uint64(tenure), 16) }
 
-// resume chooses between our own place and the group's.
-func resume(own place, last commit) place {
-	theirs, byRunnel := place{Next: last.offset, Epoch: last.epoch, Found: unknown}, strings.HasPrefix(last.metadata, signature)
-	if !byRunnel {
-		theirs.Found = last.offset
-	}
+// keepsOwn reports whether to go on from our own place, and not from the group's.
+func keepsOwn(own place, last commit) bool {
 	switch {
 	case last.offset < 0:
-		return own
+		return true
 	case own.Next == unknown:
-		return theirs
-	case last.metadata == metadata(own.Tenure): // nobody has had it since, and we know best what the rules got
-		return own
-	case (byRunnel || last.offset == own.Found) && own.Next > last.offset: // we were killed before we could commit
-		return own
+		return false
+	case last.metadata == metadata(own.Tenure) || last.offset == own.Found:
+		return true // nobody has moved it since, and we know best what the rules got
 	}
-	return theirs // another member has gone further, or somebody has reset the group
+	// Another member has had it. A commit that is not Runnel's may be a reset, which is to be followed backwards too.
+	return strings.HasPrefix(last.metadata, signature) && own.Next > last.offset
 }
 
 func (g *group) disown(_ context.Context, _ *kgo.Client, partitions map[string][]int32) {

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kgo"
-
 	"runnel/internal/kafkaconn"
 	"runnel/internal/props"
 	"runnel/sources"
@@ -26,7 +24,7 @@ type settings struct {
 	GroupID        string         `json:"groupID" doc:"The consumer group, whose members divide the topic's partitions."`
 	Partition      *uint16        `json:"partition" doc:"Without a group, the only partition to read; all are read if it is not set."`
 	StartFrom      string         `json:"startFrom" choices:"earliest latest" doc:"Where to begin in a topic that was never read: by default earliest in a group, and latest without one."`
-	MaxBytes       props.Size     `json:"maxBytes" default:"256KiB" doc:"How much to fetch from a broker at a time; a larger batch of records still comes whole."`
+	MaxBytes       props.Size     `json:"maxBytes" default:"256KiB" doc:"How much to fetch from a broker at a time, once decompressed; a larger batch of records still comes whole."`
 	SessionTimeout props.Duration `json:"sessionTimeout" default:"30s" doc:"How long a member of the group may be silent before the others get its partitions."`
 
 	_ struct{} `ignore:"maxAttempts bufferLength concurrency useInt64ForWholeNumber"`
@@ -51,15 +49,6 @@ func parse(set props.Set) (*settings, error) {
 		s.Partition = nil
 	}
 	return s, cmp.Or(s.Check(), s.CheckOptions(s.fetchOptions()...))
-}
-
-func (s *settings) fetchOptions() []kgo.Opt {
-	return []kgo.Opt{
-		kgo.FetchMaxBytes(int32(s.MaxBytes)), kgo.FetchMaxPartitionBytes(int32(s.MaxBytes)), //nolint:gosec // checked
-		kgo.MaxDecompressBatchBytes(largestBatch), kgo.FetchIsolationLevel(kgo.ReadCommitted()),
-		// A transaction's marker takes an offset, which would otherwise seem to have been missed.
-		kgo.KeepControlRecords(),
-	}
 }
 
 // Type declares the source.

@@ -26,7 +26,7 @@ type (
 		Epoch int32
 		// Tenure names the time in which we had the partition from the group, as our commits do.
 		Tenure uint32
-		// Found is the offset that another program had committed, until we have committed ours.
+		// Found is the offset that the group had at the start of that time, until we have committed ours.
 		Found int64
 	}
 )

@@ -31,6 +31,9 @@ func (s *session) take(ctx context.Context, fetches kgo.Fetches) (failure error)
 		if p != nil && len(fetched.Records) > 0 {
 			failure = s.addRecords(ctx, p, &fetched.FetchPartition)
 		}
+		for _, record := range fetched.Records {
+			record.Recycle()
+		}
 		if fetched.Err != nil && failure == nil {
 			failure = s.handle(p, fetched.Err)
 		}
