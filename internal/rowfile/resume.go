@@ -68,6 +68,12 @@ func (f File) Resume(options Options, from Place, form *Form) (*Reader, error) {
 	return r, nil
 }
 
+// Reaches reports whether the file has the text that led to a point.
+func (f File) Reaches(options Options, point Point) bool {
+	r, err := f.open(options, Seam{})
+	return err == nil && r.goTo(Place{Point: point})
+}
+
 // Close lets a Form outlast the reader's memory.
 func (r *Reader) Close() {
 	if r.text = (text{}); r.table != nil {

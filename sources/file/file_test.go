@@ -199,6 +199,19 @@ func TestARolledFileThatIsPackedLaterIsNotReadAgain(t *testing.T) {
 	})
 }
 
+func TestAFileThatIsCutBackIsGivenTimeToGrowAgain(t *testing.T) {
+	withRig(t, "a", follow, func(r *rig) {
+		r.write("a", lines(one, two))
+		r.expect(one, two)
+		r.write("a", lines(one))
+		assert.Empty(t, r.pass(2*time.Second))
+		r.add("a", lines(two, three))
+		r.expect(three)
+		r.write("a", lines(one))
+		r.expect(one)
+	})
+}
+
 func TestAnUnfinishedLastLine(t *testing.T) {
 	withRig(t, "a.csv", follow, func(r *rig) {
 		r.write("a.csv", "n")

@@ -41,8 +41,8 @@ type reading struct {
 	// tookFile says that one has been deleted or moved.
 	tookFile bool
 	checker  *checker
-	// copies has when each file that may be a copy in the making was first seen.
-	copies map[stamp]time.Time
+	// awaited has since when each file has been given time to finish a change.
+	awaited map[stamp]time.Time
 
 	// The rest is of the current look.
 	mode mode
@@ -84,7 +84,7 @@ func (r *reading) run(ctx context.Context, pump *sources.Pump) {
 		}
 		defer r.takers.Delete(r.pattern)
 	}
-	r.checker, r.copies = newChecker(r.stream, r.JSONDepth), map[stamp]time.Time{}
+	r.checker, r.awaited = newChecker(r.stream, r.JSONDepth), map[stamp]time.Time{}
 	r.Report(nil)
 	for pause, due := shortPause, time.Now(); ; {
 		fresh := !time.Now().Before(due)
@@ -177,7 +177,7 @@ func (r *reading) look(ctx context.Context, fresh bool) {
 	if err != nil || len(heldUp) > 0 || ctx.Err() != nil {
 		return
 	}
-	clear(r.copies)
+	clear(r.awaited)
 	r.forgetMissing()
 }
 

@@ -1,10 +1,8 @@
 package file
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -40,6 +38,8 @@ type stored struct {
 	Path    string        `json:"path"`
 	Stamp   stamp         `json:"stamp"`
 	Place   rowfile.Place `json:"place"`
+	// First is the end of the first row.
+	First rowfile.Point `json:"first"`
 	// Done says that the file with this stamp was complete, and has been read to its end.
 	Done bool `json:"done,omitempty"`
 	// History says that it was rolled before the first look, so it is read only to know it again.
@@ -167,34 +167,4 @@ func (r *reading) forgetMissing() {
 			r.forget(known)
 		}
 	}
-}
-
-// candidates returns the records whose text a file may have, the likeliest first.
-func candidates(e *entry, open []*record) (likely []*record) {
-	var related []*record
-	for _, known := range open {
-		switch {
-		case known.claimed || known.key == "":
-		case known.Stamp.Inode == e.Inode:
-			likely = append(likely, known)
-		case e.stray || known.Place.Offset == 0 && known.Path != e.path:
-		case known.Path == e.path || isCopyOf(e.path, known.Path):
-			related = append(related, known)
-		}
-	}
-	slices.SortStableFunc(related, func(a, b *record) int { return cmp.Compare(b.Place.Offset, a.Place.Offset) })
-	return append(likely, related...)
-}
-
-// isCopyOf reports whether a name is one that rolling or packing could have made of another.
-func isCopyOf(path, original string) bool {
-	folder, name := filepath.Split(path)
-	originalFolder, originalName := filepath.Split(original)
-	if folder != originalFolder || name == originalName || !strings.HasPrefix(name, stemOf(originalName)) {
-		return false
-	}
-	current, generation := unroll(name)
-	originalCurrent, originalGeneration := unroll(originalName)
-	wasCurrent := originalCurrent == withoutPacking(originalName)
-	return withoutPacking(name) == withoutPacking(originalName) || current == originalCurrent && (wasCurrent || generation > originalGeneration)
 }

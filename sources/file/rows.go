@@ -45,6 +45,9 @@ func (r *reading) send(ctx context.Context, e *entry, rows *rowfile.Reader) erro
 		case err != nil && isBadRow(err):
 			fault, err = err, nil
 		}
+		if e.record.First.Offset == 0 {
+			e.record.First = rows.Place().Point
+		}
 		switch {
 		case err != nil:
 		case e.record.History:

@@ -88,7 +88,7 @@ func (r *reading) read(ctx context.Context, e *entry, open []*record, l *listing
 	}
 	options := r.options
 	options.Growing = !r.isComplete(e)
-	rows, err := r.resume(e, open, l, file, options)
+	rows, err := r.recognize(e, open, l, file, options)
 	if e.record == nil {
 		return err
 	}
@@ -126,77 +126,6 @@ func (e *entry) hold(open []*record) {
 func (e *entry) hasChanged() bool {
 	now, _ := newEntry(e.path)
 	return now == nil || now.stamp != e.stamp
-}
-
-// resume gives a file the record whose text it has, or else a new one, and reads on from there.
-func (r *reading) resume(e *entry, open []*record, l *listing, file rowfile.File, options rowfile.Options) (*rowfile.Reader, error) {
-	likely := candidates(e, open)
-	if e.record != nil {
-		likely = []*record{e.record}
-	} else if r.mode == following && r.isBeingCopied(e) {
-		return nil, errLater
-	}
-	for _, known := range likely {
-		place := known.Place
-		if known.Stamp.Inode != e.Inode || known.Stamp != e.stamp && e.Size <= known.Stamp.Size {
-			place.Seam = rowfile.Seam{} // it has not just grown, so all of it is compared
-		}
-		rows, err := file.Resume(options, place, &known.form)
-		if errors.Is(err, rowfile.ErrOtherText) && place.Seam != (rowfile.Seam{}) {
-			place.Seam = rowfile.Seam{}
-			rows, err = file.Resume(options, place, &known.form)
-		}
-		r.rest += time.Duration(min(place.Offset-place.Seam.Offset, 100*e.Size)) * pausePerByte
-		if !errors.Is(err, rowfile.ErrOtherText) {
-			known.Place = place
-			r.take(known, e)
-			return rows, err
-		}
-	}
-	if e.record != nil {
-		r.forget(e.record)
-		e.record = nil
-	}
-	if e.stray {
-		return nil, nil // the inode has been used again
-	}
-	if replaced := len(likely) > 0; replaced && e.isRewritten() || r.mode == following && !e.isRolled() && l.isStale(e, replaced) {
-		return nil, errLater
-	}
-	r.take(r.newRecord(), e)
-	return file.Resume(options, rowfile.Place{}, &e.record.form)
-}
-
-// isRewritten reports whether a file has changed by more than growing while it was compared.
-func (e *entry) isRewritten() bool {
-	now, _ := newEntry(e.path)
-	return now == nil || now.Inode != e.Inode || now.Size < e.Size
-}
-
-// isBeingCopied reports whether a new file may be the copy that logrotate or gzip makes before it empties
-// or deletes the original. One that has been left so for settleTime is a file of its own.
-func (r *reading) isBeingCopied(e *entry) bool {
-	if !e.isRolled() && e.path == withoutPacking(e.path) {
-		return false
-	}
-	originals := 0
-	for _, known := range r.records {
-		if known.Stamp.Inode == e.Inode && known.Path == e.path {
-			return false
-		}
-		if known.Path != e.path && known.Place.Offset > 0 && strings.HasPrefix(e.path, known.Path) {
-			if original, _ := newEntry(known.Path); original != nil && original.Inode == known.Stamp.Inode && original.Size >= known.Stamp.Size {
-				originals++
-			}
-		}
-	}
-	if originals == 0 {
-		return false
-	}
-	if _, seen := r.copies[e.stamp]; !seen {
-		r.copies[e.stamp] = time.Now()
-	}
-	return time.Since(r.copies[e.stamp]) < time.Duration(r.SettleTime)
 }
 
 // dispose carries out actionAfterRead.
