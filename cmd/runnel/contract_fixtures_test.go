@@ -188,7 +188,7 @@ func fileOrigin(s *site) *origin {
 			cut:        func() { require.NoError(s.t, os.Rename(folder, away)) },
 			mend:       func() { require.NoError(s.t, os.Rename(away, folder)) },
 		},
-		datasource: "in/rows.jsonl",
+		datasource: "in/rows.jsonl", keepsPlace: true,
 		send: func(payloads ...string) {
 			_, err := file.WriteString(strings.Join(payloads, "\n") + "\n")
 			require.NoError(s.t, err)
@@ -221,7 +221,7 @@ func kafkaBehindUplink(s *site, properties string) (*testkit.Kafka, counterpart)
 
 func kafkaOrigin(s *site) *origin {
 	kafka, broker := kafkaBehindUplink(s, `"groupID": "g"`)
-	return &origin{counterpart: broker, datasource: "t", send: func(payloads ...string) { kafka.Send("t", 1, payloads...) }}
+	return &origin{counterpart: broker, datasource: "t", keepsPlace: true, send: func(payloads ...string) { kafka.Send("t", 1, payloads...) }}
 }
 
 func kafkaDestination(s *site) *destination {
@@ -259,7 +259,7 @@ func postgresTable(s *site, properties string) (*sql.DB, counterpart) {
 func sqlOrigin(open database) func(*site) *origin {
 	return func(s *site) *origin {
 		db, reached := open(s, `"interval": 10, "internalSqlQueryCfg": {"indexField": "id"}`)
-		return &origin{counterpart: reached, datasource: "t", onlyRows: true, send: func(rows ...string) {
+		return &origin{counterpart: reached, datasource: "t", keepsPlace: true, onlyRows: true, send: func(rows ...string) {
 			_, err := db.ExecContext(s.t.Context(), "INSERT INTO t (n) VALUES "+strings.NewReplacer(`{"n":`, "(", "}", ")").Replace(strings.Join(rows, ",")))
 			require.NoError(s.t, err)
 		}}

@@ -20,6 +20,8 @@ type origin struct {
 	onlyRows bool
 	// needsDaemon says that nothing can be sent while the daemon is down or cut off.
 	needsDaemon bool
+	// keepsPlace says that a rule that is stopped and started misses nothing.
+	keepsPlace bool
 }
 
 var sourceContract = contract[*origin]{"sources", origins}
@@ -85,6 +87,29 @@ func TestEachSourceGoesOnAfterAnUpdateAndARestart(t *testing.T) {
 		}
 		o.send(testkit.Numbered(15, 20)...)
 		s.awaitLines("out", testkit.Numbered(0, 20)...)
+	})
+}
+
+func TestEachSourceKeepsAStoppedRulesPlaceFromAPreview(t *testing.T) {
+	sourceContract.each(t, true, func(t *testing.T, s *site, kind described, o *origin) {
+		if !o.keepsPlace {
+			t.Skip("it keeps nothing for a stopped rule")
+		}
+		o.read(s, kind, "out")
+		o.send(testkit.Numbered(0, 5)...)
+		s.awaitLines("out", testkit.Numbered(0, 5)...)
+		s.must("POST", "/rules/r/stop", "")
+		o.send(testkit.Numbered(5, 10)...)
+
+		s.must("POST", "/ruletest", `{"id": "t", "sql": "SELECT n FROM in1 WHERE n = 9"}`)
+		next := s.listen("/test/t")
+		s.must("POST", "/ruletest/t/start", "")
+		assert.Equal(t, `[{"n":9}]`, next())
+		s.must("DELETE", "/ruletest/t", "")
+
+		s.must("POST", "/rules/r/start", "")
+		o.send(testkit.Numbered(10, 15)...)
+		s.awaitLines("out", testkit.Numbered(0, 15)...)
 	})
 }
 
