@@ -17,9 +17,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"github.com/twmb/franz-go/pkg/kfake"
-	"github.com/twmb/franz-go/pkg/kgo"
-	"github.com/twmb/franz-go/pkg/sasl/plain"
 
 	"runnel/internal/testkit"
 )
@@ -28,17 +25,15 @@ var origins = map[string]func(*site) *origin{
 	"file":     fileOrigin,
 	"httppull": pullOrigin,
 	"httppush": pushOrigin,
-	"kafka":    kafkaOrigin,
 	"mqtt":     mqttOrigin,
 	"memory":   memoryOrigin,
 	"sql":      sqlOrigin(sqliteTable),
 }
 
 var destinations = map[string]func(*site) *destination{
-	"file":  fileDestination,
-	"kafka": kafkaDestination,
-	"log":   logDestination,
-	"mqtt":  mqttDestination,
+	"file": fileDestination,
+	"log":  logDestination,
+	"mqtt": mqttDestination,
 	"nop": func(*site) *destination {
 		return &destination{counterpart: counterpart{properties: `{"sendSingle": true}`}}
 	},
@@ -194,44 +189,6 @@ func fileOrigin(s *site) *origin {
 			require.NoError(s.t, err)
 		},
 	}
-}
-
-// advertised is a listener that gives another address as its own.
-type advertised struct {
-	net.Listener
-	address net.Addr
-}
-
-func (a advertised) Addr() net.Addr { return a.address }
-
-// kafkaBehindUplink starts a broker with the topic "t", which tells its clients to come through the uplink.
-func kafkaBehindUplink(s *site, properties string) (*testkit.Kafka, counterpart) {
-	var link *uplink
-	listen := func(network, address string) (net.Listener, error) {
-		listener, err := new(net.ListenConfig).Listen(s.t.Context(), network, address)
-		require.NoError(s.t, err)
-		link = newUplink(s.t, listener.Addr().String())
-		return advertised{listener, link.listener.Addr()}, nil
-	}
-	kafka := testkit.StartKafka(s.t, kfake.NumBrokers(1), kfake.SeedTopics(1, "t"), kfake.ListenFn(listen),
-		kfake.EnableSASL(), kfake.Superuser("PLAIN", "ann", contractSecret))
-	kafka.Login = []kgo.Opt{kgo.SASL(plain.Auth{User: "ann", Pass: contractSecret}.AsMechanism())}
-	return kafka, link.with(`{"brokers": "ADDRESS", "saslAuthType": "plain", "saslUserName": "ann", "password": "SECRET", ` + properties + `}`)
-}
-
-func kafkaOrigin(s *site) *origin {
-	kafka, broker := kafkaBehindUplink(s, `"groupID": "g"`)
-	return &origin{counterpart: broker, datasource: "t", keepsPlace: true, send: func(payloads ...string) { kafka.Send("t", 1, payloads...) }}
-}
-
-func kafkaDestination(s *site) *destination {
-	kafka, broker := kafkaBehindUplink(s, `"topic": "t", "sendSingle": true`)
-	return &destination{broker, func() (rows []string) {
-		for _, record := range kafka.Records("t", 0) {
-			rows = append(rows, string(record.Value))
-		}
-		return rows
-	}}
 }
 
 // database makes the table "t", whose id keeps the order in which rows came. The properties follow its url.

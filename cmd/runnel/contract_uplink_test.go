@@ -21,15 +21,11 @@ type uplink struct {
 	relays          sync.WaitGroup
 }
 
-func newUplink(t *testing.T, server string) *uplink {
+// through returns a counterpart behind an uplink. Its properties get that in place of ADDRESS, and the password in place of SECRET.
+func through(t *testing.T, server, properties string) counterpart {
 	u := &uplink{t: t, address: testkit.FreeAddress(t), server: server}
 	u.mend()
 	t.Cleanup(u.cut)
-	return u
-}
-
-// with returns the counterpart whose properties have the uplink in place of ADDRESS, and the password in place of SECRET.
-func (u *uplink) with(properties string) counterpart {
 	return counterpart{strings.NewReplacer("ADDRESS", u.address, "SECRET", contractSecret).Replace(properties), u.cut, u.mend}
 }
 
@@ -69,9 +65,4 @@ func (u *uplink) cut() {
 		close(u.isCut)
 		u.relays.Wait()
 	}
-}
-
-// through returns a counterpart behind an uplink of its own.
-func through(t *testing.T, server, properties string) counterpart {
-	return newUplink(t, server).with(properties)
 }
