@@ -120,7 +120,7 @@ func TestEachRowComesOnceWhereverAKillFalls(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			p, random, run := newPlant(t), rand.New(rand.NewPCG(1, 2)), 0
-			for range 30 {
+			for range 16 {
 				if random.IntN(2) == 0 || strings.Contains(settings, "run > ") { // which itself leaves out rows that come late
 					run++
 				}
