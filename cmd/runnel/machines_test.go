@@ -75,8 +75,14 @@ func TestMosquittoKeepsAKilledMachinesShare(t *testing.T) {
 	assert.Len(t, b.rows(), 3000)
 
 	a.must("POST", "/rules/r/stop", "")
-	client.Send("in", testkit.Numbered(6000, 6100)...)
-	b.awaitCount(3100)
+	// The session ends just after the reply. From then on, the other has both of two rows in a row.
+	var pairs [][]string
+	testkit.Eventually(t, func(c *assert.CollectT) {
+		rows, n := b.rows(), 6000+2*len(pairs)
+		assert.True(c, slices.ContainsFunc(pairs, func(pair []string) bool { return slices.Contains(rows, pair[0]) && slices.Contains(rows, pair[1]) }))
+		pairs = append(pairs, testkit.Numbered(n, n+2))
+		client.Send("in", pairs[len(pairs)-1]...)
+	})
 }
 
 func TestMosquittoDiscardsAShareBeyondItsQueue(t *testing.T) {

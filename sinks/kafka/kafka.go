@@ -17,10 +17,8 @@ import (
 
 const (
 	allReplicas = -1
-	// longestLinger lets a rule that stops still send its last records.
-	longestLinger = time.Second
-	// fullBatch is a number of records that is not worth lingering with.
-	fullBatch = 256
+	// widestRound is how many records go at once. A long round trip is paid for each round.
+	widestRound = 2048
 	// retries is how often the client tries by itself, before its reason goes to the status.
 	retries = 3
 )
@@ -37,13 +35,13 @@ type config struct {
 	BatchBytes   props.Size      `json:"batchBytes" default:"1MiB" doc:"The largest batch of records for a partition, before compression, and so the largest record."`
 
 	_ struct{} `amend:"compression" choices:"none gzip snappy lz4 zstd" doc:"How Kafka's batches are compressed. Consumers see no difference."`
-	_ struct{} `amend:"batchSize" doc:"So many records, at most 256, go without waiting for lingerInterval. Each stays a record of its own."`
-	_ struct{} `amend:"lingerInterval" doc:"The least time between requests that are not full, at most 1 s."`
+	_ struct{} `amend:"batchSize" doc:"With lingerInterval, so many records go together, up to 2,048. Each stays a record of its own."`
+	_ struct{} `amend:"lingerInterval" doc:"How long a record waits for others to go with it."`
 	_ struct{} `ignore:"maxAttempts"`
 
 	layout   *layout
 	producer []kgo.Opt
-	// Fewer records than enough wait until linger has passed since the last were sent.
+	// Records wait up to linger for there to be enough.
 	enough int
 	linger time.Duration
 }
@@ -87,7 +85,9 @@ func (c *config) check() (err error) {
 	if c.RequiredACKs != allReplicas {
 		c.producer = append(c.producer, kgo.DisableIdempotentWrite())
 	}
-	c.enough, c.linger = int(min(cmp.Or(c.BatchSize, fullBatch), fullBatch)), min(time.Duration(c.LingerInterval), longestLinger)
+	if c.enough, c.linger = widestRound, time.Duration(c.LingerInterval); c.linger > 0 && c.BatchSize > 0 {
+		c.enough = int(min(c.BatchSize, widestRound))
+	}
 	c.Compression, c.BatchSize, c.LingerInterval = "", 0, 0
 	c.layout, err = newLayout(c.Topic, c.Key, c.Headers)
 	return cmp.Or(err, c.CheckOptions(c.producer...))

@@ -20,7 +20,6 @@ import (
 )
 
 const (
-	widestRound = 8192
 	// mostTopics bounds what a client keeps for the topics that rows have named.
 	mostTopics = 1000
 	// banTime is how long a topic that a row named, and the cluster refused, is not asked for again.
@@ -43,8 +42,7 @@ type target struct {
 	outcomes []error
 	pending  []int
 	// width is how many records a round has. It narrows to find the one for which a batch is refused.
-	width    int
-	lastSent time.Time
+	width int
 	// ahead has the messages that are done with, but come after a refusal. The outbox offers them again.
 	ahead []finished
 
@@ -73,6 +71,9 @@ func newTarget(c *config) *target {
 	return &target{config: c, Probe: c.StartProbe(), width: widestRound, topics: map[string]*topic{}, failures: map[*kgo.Record]error{}}
 }
 
+// Bulk implements outbox.Bulk.
+func (t *target) Bulk() (int, time.Duration) { return t.enough, t.linger }
+
 func (*target) Address(item *sinks.Item) ([]byte, error) { return item.Place, nil }
 
 func (t *target) Show(address []byte) string {
@@ -88,9 +89,6 @@ func (t *target) Send(ctx context.Context, messages []journal.Message) (int, err
 	if sent, err := t.passFinished(messages); sent > 0 || err != nil {
 		return sent, err
 	}
-	if wait := t.linger - time.Since(t.lastSent); wait > 0 && len(messages) < t.enough {
-		return 0, pause(ctx, time.After(wait))
-	}
 	t.Probe.Close()
 	if len(t.topics) > mostTopics {
 		t.disconnect()
@@ -102,10 +100,12 @@ func (t *target) Send(ctx context.Context, messages []journal.Message) (int, err
 		if err := t.round(ctx); err != nil {
 			t.Report(err)
 			t.disconnect() // some errors are for good in a client, such as that it may not have a producer id
-			_ = pause(ctx, backoff.Next())
+			select {
+			case <-backoff.Next():
+			case <-ctx.Done():
+			}
 		}
 	}
-	t.lastSent = time.Now()
 	sent := slices.IndexFunc(t.outcomes, func(outcome error) bool { return outcome != nil })
 	if sent < 0 {
 		return len(messages), nil
@@ -114,14 +114,6 @@ func (t *target) Send(ctx context.Context, messages []journal.Message) (int, err
 		t.ahead = append(t.ahead, finished{checksum(&messages[i]), t.outcomes[i]})
 	}
 	return sent, t.outcomes[sent]
-}
-
-func pause(ctx context.Context, until <-chan time.Time) error {
-	select {
-	case <-until:
-	case <-ctx.Done():
-	}
-	return ctx.Err()
 }
 
 func (t *target) passFinished(messages []journal.Message) (sent int, err error) {
