@@ -38,7 +38,8 @@ func (d *document) cutPiece(text []byte) (size int, open bool) {
 		return len(text) - len(bytes.TrimLeft(text, betweenObjects)), false
 	case d.byLine && d.openArrays <= 0:
 		size, open = cutLine(text)
-		return size, open && !(d.growing && d.err != nil && isWhole(text))
+		isLast := open && d.growing && d.err != nil
+		return size, open && (!isLast || !isWhole(text))
 	}
 	return cutObject(text)
 }

@@ -1,6 +1,10 @@
 package rowfile
 
-import "hash/crc32"
+import (
+	"errors"
+	"hash/crc32"
+	"io/fs"
+)
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
@@ -92,16 +96,21 @@ func (t *text) sum(size int) {
 	t.summed += size
 }
 
-// goTo reports whether the text that is ahead leads to a place.
-func (t *text) goTo(place Place) bool {
+// goTo fails unless the text that is ahead leads to a place.
+func (t *text) goTo(place Place) error {
 	for left := place.Offset - t.passed.Offset; left > 0; {
 		size := min(left, int64(len(t.peek(1))))
-		if size == 0 {
-			return false
+		if _, failed := errors.AsType[*fs.PathError](t.err); failed {
+			return t.err
+		} else if size == 0 {
+			return ErrShorterText
 		}
 		t.start, left = t.start+int(size), left-size
 	}
 	t.sumCut()
 	t.place, t.breaks, t.openArrays = place, place.Breaks, place.OpenArrays
-	return t.passed == place.Point
+	if t.passed != place.Point {
+		return ErrOtherText
+	}
+	return nil
 }

@@ -3,8 +3,8 @@ package rowfile
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
-	"io/fs"
 
 	"runnel/internal/compress"
 	"runnel/internal/textfile"
@@ -12,6 +12,9 @@ import (
 
 // ErrOtherText says that a file does not have the text that led to a Place.
 var ErrOtherText = errors.New("the file is not the one that was read")
+
+// ErrShorterText is the ErrOtherText of a file that ends before the Place.
+var ErrShorterText = fmt.Errorf("%w, or not all of it", ErrOtherText)
 
 // Form is what the start of a file has shown. It spares the next reading that work.
 type Form struct {
@@ -42,11 +45,8 @@ func (f File) Resume(options Options, from Place, form *Form) (*Reader, error) {
 		*form = Form{}
 		return r, r.findForm(f.Name)
 	}
-	if !r.goTo(from) {
-		if _, failed := errors.AsType[*fs.PathError](r.err); failed {
-			return r, r.err
-		}
-		return r, ErrOtherText
+	if err := r.goTo(from); err != nil {
+		return r, err
 	}
 	// The form of a short file is found again as it grows.
 	if form.size < sampleSize && form.size*2 <= from.Offset {
@@ -68,10 +68,13 @@ func (f File) Resume(options Options, from Place, form *Form) (*Reader, error) {
 	return r, nil
 }
 
-// Reaches reports whether the file has the text that led to a point.
-func (f File) Reaches(options Options, point Point) bool {
+// CouldReach reports whether the file has the text that led to a point, or ends before that.
+func (f File) CouldReach(options Options, point Point) bool {
 	r, err := f.open(options, Seam{})
-	return err == nil && r.goTo(Place{Point: point})
+	if err == nil {
+		err = r.goTo(Place{Point: point})
+	}
+	return err == nil || errors.Is(err, ErrShorterText)
 }
 
 // Close lets a Form outlast the reader's memory.

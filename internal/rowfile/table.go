@@ -193,7 +193,7 @@ func (t *table) endRow(row []byte) []byte {
 	if len(row) == 0 {
 		row = append(row, ',')
 	}
-	t.row = append(row, '}')
-	t.row[0] = '{' // in place of the first key's comma
+	row = append(row, '}')
+	t.row, row[0] = row, '{' // in place of the first key's comma
 	return t.row
 }

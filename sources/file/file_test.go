@@ -12,7 +12,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"runnel/internal/compress"
+	"runnel/internal/props"
 	"runnel/internal/testkit"
+	"runnel/sql"
 )
 
 const (
@@ -150,6 +152,20 @@ func TestFollowing(t *testing.T) {
 		"packed":  func(r *rig) { r.write("a.log.1.gz", packed("gzip", r.content("a.log"))); r.remove("a.log") },
 		"copied":  func(r *rig) { r.write("a.log-20240325", r.content("a.log")) },
 		"emptied": func(r *rig) { r.rows = r.pass(time.Second) },
+		"packed slowly": func(r *rig) {
+			whole := packed("gzip", r.content("a.log"))
+			r.remove("a.log")
+			r.write("a.log.1.gz", whole[:12])
+			r.rows = r.pass(2 * time.Second)
+			r.add("a.log.1.gz", whole[12:])
+		},
+		"hidden for a look": func(r *rig) {
+			r.rename("a.log", "../hidden")
+			r.stop()
+			r.write("a.log", lines(three))
+			r.rows = r.pass(0)
+			r.rename("../hidden", "a.log.1")
+		},
 		"copied slowly": func(r *rig) {
 			r.write("a.log.1", r.content("a.log"))
 			r.rows = r.pass(time.Second)
@@ -276,6 +292,22 @@ func TestDeleting(t *testing.T) {
 		defer second.Stop()
 		r.expect()
 		assert.Contains(t, second.Status().Problem, `SHARED="true"`)
+	})
+}
+
+func TestATableIsReadOnceAndItsFilesAreKept(t *testing.T) {
+	withRig(t, "in", "", func(r *rig) {
+		r.write("in/a", lines(one))
+		var err error
+		r.start, err = r.kind.Check(&sql.Stream{IsTable: true, Options: sql.StreamOptions{Datasource: "in"}},
+			props.Set{"interval": props.JSON(1000), "actionAfterRead": props.JSON(remove)})
+		require.NoError(t, err)
+		for range 2 {
+			r.ended = false
+			r.expect(one)
+			assert.True(t, r.ended)
+			r.stop()
+		}
 	})
 }
 

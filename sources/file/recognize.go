@@ -20,9 +20,14 @@ func (r *reading) recognize(e *entry, open []*record, l *listing, file rowfile.F
 		return nil, errLater
 	}
 	for _, known := range likely {
-		if rows, err := r.resume(known, e, file, options); !errors.Is(err, rowfile.ErrOtherText) {
+		rows, err := r.resume(known, e, file, options)
+		if !errors.Is(err, rowfile.ErrOtherText) {
 			r.take(known, e)
 			return rows, err
+		}
+		// It may yet get there: a copy is being made, or the file action writes its rows again after a crash.
+		if r.mode == following && errors.Is(err, rowfile.ErrShorterText) && file.CouldReach(options, known.First) && r.awaits(known.Stamp) {
+			return nil, errLater
 		}
 	}
 	if e.record != nil {
@@ -33,11 +38,7 @@ func (r *reading) recognize(e *entry, open []*record, l *listing, file rowfile.F
 		return nil, nil // the inode has been used again
 	}
 	replaced := len(likely) > 0
-	if replaced && e.isRewritten() || r.mode == following && !e.isRolled() && l.isStale(e, replaced) {
-		return nil, errLater
-	}
-	// After a crash, the file action cuts a file back and then writes the same rows again.
-	if replaced && r.mode == following && likely[0].isCutBack(e, file, options) && r.awaits(likely[0].Stamp) {
+	if replaced && e.isRewritten() || r.mode == following && (seeks(e, open) || !e.isRolled() && l.isStale(e, replaced)) {
 		return nil, errLater
 	}
 	r.take(r.newRecord(), e)
@@ -64,9 +65,17 @@ func (r *reading) resume(known *record, e *entry, file rowfile.File, options row
 	return rows, err
 }
 
-// isCutBack reports whether a file has shrunk, and is empty or begins as it did.
-func (known *record) isCutBack(e *entry, file rowfile.File, options rowfile.Options) bool {
-	return known.Stamp.Inode == e.Inode && known.Path == e.path && e.Size < known.Stamp.Size && (e.Size == 0 || file.Reaches(options, known.First))
+// seeks has a new file wait two looks for an unfinished one of its series, which a rename may have hidden from the listing.
+func seeks(e *entry, open []*record) (waits bool) {
+	folder, name := filepath.Split(withoutPacking(e.series))
+	for _, known := range open {
+		if !known.claimed && !known.Done && known.sought < 2 && filepath.Dir(known.Path) == filepath.Clean(folder) {
+			if current, _ := unroll(filepath.Base(known.Path)); current == name {
+				known.sought, waits = known.sought+1, true
+			}
+		}
+	}
+	return waits
 }
 
 // isRewritten reports whether a file has changed by more than growing while it was compared.
@@ -107,10 +116,10 @@ func candidates(e *entry, open []*record) (likely []*record) {
 	for _, known := range open {
 		switch {
 		case known.claimed || known.key == "":
-		case known.Stamp.Inode == e.Inode:
+		case known.Stamp.Inode == e.Inode && known.Place.Offset > 0:
 			likely = append(likely, known)
-		case e.stray || known.Place.Offset == 0 && known.Path != e.path:
-		case known.Path == e.path || isCopyOf(e.path, known.Path):
+		case e.stray:
+		case known.Path == e.path || known.Stamp.Inode == e.Inode || known.Place.Offset > 0 && isCopyOf(e.path, known.Path):
 			related = append(related, known)
 		}
 	}

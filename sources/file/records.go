@@ -24,7 +24,9 @@ type record struct {
 	// claimed says that a file of this look has the text, and missed counts the looks in a row at which none had.
 	claimed bool
 	missed  int
-	form    rowfile.Form
+	// sought counts the looks for which it has held up its series.
+	sought int
+	form   rowfile.Form
 	// tried is the file when it was last read as far as it could be, and problem is what stopped that short.
 	tried   stamp
 	problem error
@@ -94,7 +96,7 @@ func (r *reading) take(known *record, e *entry) {
 	if known.Stamp != e.stamp {
 		known.Done, known.changed = false, time.Now()
 	}
-	known.Pattern, known.Path, known.Stamp, known.claimed, e.record = r.pattern, e.path, e.stamp, true, known
+	known.Pattern, known.Path, known.Stamp, known.claimed, known.sought, e.record = r.pattern, e.path, e.stamp, true, 0, known
 }
 
 // claimUnchanged gives the files that have at most been renamed their records, and returns the other records.

@@ -40,7 +40,7 @@ func (r *reading) send(ctx context.Context, e *entry, rows *rowfile.Reader) erro
 	for {
 		var err, fault error
 		switch row.Payload, err = rows.Next(); {
-		case err == nil && !(trusting && rows.IsSound()):
+		case err == nil && (!trusting || !rows.IsSound()):
 			fault = r.checker.check(&row)
 		case err != nil && isBadRow(err):
 			fault, err = err, nil
