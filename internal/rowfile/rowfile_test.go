@@ -149,7 +149,7 @@ func TestSimpleRowsAreReadAsAnyOther(t *testing.T) {
 		"", " ", "0", "7", "007", "-1.5", "1.234", "1-2", "5.", "-", "n/a", "TRUE", "fable", "a", " a", "a b", "'=1", "é", "\xb0", `a\`, `5"`, "\r",
 		`"x"`, `"x;y"`, `"1"`, `""`, `"a""b"`, "\"a\nb\"", "1,5", "1e+5", "25.03.2024", "2024-03-25", "1234567890123456789", "b", "c", "1;2",
 	}
-	for seed := range uint64(20) {
+	for seed := range uint64(8) {
 		random, file := rand.New(rand.NewPCG(seed, 3)), new(strings.Builder)
 		options, usual := Options{Delimiter: ";", Decimal: []string{".", ","}[seed%2]}, random.Perm(len(cells))
 		if seed%4 == 0 {

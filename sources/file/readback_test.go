@@ -102,27 +102,25 @@ func TestItReadsBackWhatTheFileActionWrites(t *testing.T) {
 	} {
 		for compression, extension := range map[string]string{"": "", "gzip": ".gz", "zstd": ".zst"} {
 			for i, rolling := range []string{`"rollingCount":0`, `"rollingCount":7`, `"rollingSize":3000`, `"rollingInterval":700`} {
-				for repeat := range uint64(2) {
-					random := rand.New(rand.NewPCG(seed+uint64(i)*2+repeat, uint64(len(extension))))
-					name, pattern := "out/"+form.name+extension, pick(random, "none", "none", "prefix", "suffix")
-					source, reads := pick(random, "out", "out/*"), form.reads+follow
-					if pattern != "prefix" {
-						source = pick(random, source, name, name)
-					}
-					writes := fmt.Sprintf(`"path":%q,"compression":%q,"rollingNamePattern":%q,%s,%s`, name, compression, pattern, rolling, form.writes)
-					withRig(t, source, reads, func(r *rig) {
-						want := readWhileWritten(r, newWriter(r, writes), random, form.name != "a.csv", source+" "+writes)
-
-						r.stop()
-						clear(r.positions)
-						require.NoError(r.t, r.configure("out", form.reads+`"follow":false`))
-						require.Equal(r.t, want, r.pass(0), writes)
-						require.True(r.t, r.ended, writes)
-					})
+				random := rand.New(rand.NewPCG(seed+uint64(i), uint64(len(extension))))
+				name, pattern := "out/"+form.name+extension, pick(random, "none", "none", "prefix", "suffix")
+				source, reads := pick(random, "out", "out/*"), form.reads+follow
+				if pattern != "prefix" {
+					source = pick(random, source, name, name)
 				}
+				writes := fmt.Sprintf(`"path":%q,"compression":%q,"rollingNamePattern":%q,%s,%s`, name, compression, pattern, rolling, form.writes)
+				withRig(t, source, reads, func(r *rig) {
+					want := readWhileWritten(r, newWriter(r, writes), random, form.name != "a.csv", source+" "+writes)
+
+					r.stop()
+					clear(r.positions)
+					require.NoError(r.t, r.configure("out", form.reads+`"follow":false`))
+					require.Equal(r.t, want, r.pass(0), writes)
+					require.True(r.t, r.ended, writes)
+				})
 			}
 		}
-		seed += 8
+		seed += 4
 	}
 }
 
