@@ -55,6 +55,8 @@ type Env struct {
 	// Replay says that this was a checkpoint, so that items since then come again.
 	// PowerLost says that, besides, any write since then may have been lost or torn.
 	Replay, PowerLost bool
+	// CanWait says that the rule's input stays where it is for as long as the rule is held up.
+	CanWait bool
 	// Acknowledged reports whether the rule's messages come with a promise that they are kept.
 	Acknowledged func() bool
 	// SyncInput makes such messages durable, since output that no rollback undoes must not outlast them.

@@ -2,7 +2,6 @@ package sources
 
 import (
 	"context"
-	"sync"
 	"time"
 
 	"runnel/internal/health"
@@ -14,11 +13,11 @@ type Pump struct {
 	// Nothing is missed by not waiting for a source that fetches its data.
 	SettledAtOnce
 	Receiver
+	// Its Report shows in the status how an attempt to read went.
+	health.Monitor
 
 	cancel context.CancelFunc
 	done   chan struct{}
-	mu     sync.Mutex
-	link   health.Link
 }
 
 // StartPump runs a function, which must return soon after its context ends.
@@ -30,17 +29,6 @@ func StartPump(to Receiver, run func(context.Context, *Pump)) *Pump {
 		run(ctx, p)
 	}()
 	return p
-}
-
-// Report shows in the status how an attempt to read went.
-func (p *Pump) Report(err error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.link.Tried = time.Now(); err == nil {
-		p.link.Up()
-	} else {
-		p.link.Down(err)
-	}
 }
 
 // Deliver appends a batch unless it is empty, waiting for as long as the journal refuses. It fails only if the context ends.
@@ -61,13 +49,6 @@ func Wait(ctx context.Context, until <-chan time.Time) bool {
 	case <-ctx.Done():
 	}
 	return ctx.Err() == nil
-}
-
-// Status implements Source.
-func (p *Pump) Status() health.Link {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.link
 }
 
 // Suspend implements Source.

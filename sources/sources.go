@@ -21,6 +21,10 @@ type Type struct {
 	Positioned bool
 	// Declaration lists the settings that a confKey can have.
 	props.Declaration
+	// Preview, if it is set, has the settings under which a look at a stream takes nothing from its rules.
+	Preview props.Set
+	// Ends, if it is set, reports whether a stream with checked settings comes to an End.
+	Ends func(stream *sql.Stream, settings props.Set) bool
 	// Defaults are the settings of the confKey "default", until a user sets that.
 	Defaults props.Set
 	// Inherit completes a confKey's settings from those of the default one.

@@ -14,17 +14,25 @@ import (
 	"runnel/internal/httpconn"
 	"runnel/internal/mqttconn"
 	"runnel/internal/outbox"
+	"runnel/internal/pipes"
 	"runnel/internal/props"
 	"runnel/sinks"
 	filesink "runnel/sinks/file"
+	kafkasink "runnel/sinks/kafka"
 	logsink "runnel/sinks/log"
+	memorysink "runnel/sinks/memory"
 	mqttsink "runnel/sinks/mqtt"
 	"runnel/sinks/nop"
 	restsink "runnel/sinks/rest"
+	sqlsink "runnel/sinks/sql"
 	"runnel/sources"
+	filesource "runnel/sources/file"
 	"runnel/sources/httppull"
 	"runnel/sources/httppush"
+	kafkasource "runnel/sources/kafka"
+	memorysource "runnel/sources/memory"
 	mqttsource "runnel/sources/mqtt"
+	sqlsource "runnel/sources/sql"
 )
 
 // connectors is the one list of sources and actions. The embedded broker may be nil.
@@ -36,21 +44,28 @@ func connectors(c *config.Config, roots *fileroot.Roots, pool *mqttconn.Pool, em
 	push := httppush.Type(httppush.Options{
 		Address: c.PushListen, Token: c.PushToken, TLSCert: c.TLSCert, TLSKey: c.TLSKey, MaxPayload: int64(c.PayloadSize), Log: log,
 	})
-	allSources, allSinks := []sources.Type{source, httppull.Type(web, int64(c.PayloadSize), c.JSONDepth), push}, []sinks.Type{
+	hub := new(pipes.Hub)
+	allSources := []sources.Type{
+		filesource.Type(roots, filesource.Limits{PayloadSize: int(c.PayloadSize), JSONDepth: c.JSONDepth}),
+		httppull.Type(web, int64(c.PayloadSize), c.JSONDepth),
+		push,
+		kafkasource.Type(int(c.PayloadSize)),
+		memorysource.Type(hub, int64(c.StateSize)),
+		source,
+		sqlsource.Type(roots, int64(c.PayloadSize)),
+	}
+	allSinks := []sinks.Type{
 		filesink.Type(roots, filesink.Limits{OpenFiles: c.OpenFiles, Paths: c.Paths}),
+		kafkasink.Type(budget),
 		logsink.Type(),
+		memorysink.Type(hub, c.JSONDepth),
 		mqttsink.Type(pool, defaults, budget),
 		nop.Type(),
 		restsink.Type(web, budget),
-	}
-	for _, wire := range wirings {
-		moreSources, moreSinks := wire(c, roots, budget, log)
-		allSources, allSinks = append(allSources, moreSources...), append(allSinks, moreSinks...)
+		sqlsink.Type(roots, budget),
 	}
 	return allSources, allSinks, source.CheckSettings(defaults)
 }
-
-var wirings []func(*config.Config, *fileroot.Roots, *outbox.Budget, *slog.Logger) ([]sources.Type, []sinks.Type)
 
 func defaultBroker(c *config.Config, embedded *broker.Broker) props.Set {
 	server, username, password := cmp.Or(c.MQTTServer, config.DefaultMQTT), c.MQTTUsername, c.MQTTPassword

@@ -25,15 +25,17 @@ var origins = map[string]func(*site) *origin{
 	"file":     fileOrigin,
 	"httppull": pullOrigin,
 	"httppush": pushOrigin,
+	"kafka":    kafkaOrigin,
 	"mqtt":     mqttOrigin,
 	"memory":   memoryOrigin,
 	"sql":      sqlOrigin(sqliteTable),
 }
 
 var destinations = map[string]func(*site) *destination{
-	"file": fileDestination,
-	"log":  logDestination,
-	"mqtt": mqttDestination,
+	"file":  fileDestination,
+	"kafka": kafkaDestination,
+	"log":   logDestination,
+	"mqtt":  mqttDestination,
 	"nop": func(*site) *destination {
 		return &destination{counterpart: counterpart{properties: `{"sendSingle": true}`}}
 	},

@@ -95,15 +95,14 @@ func recordValues(records []*kgo.Record) (values []string) {
 	return values
 }
 
-func init() {
-	origins["kafka"] = func(s *site) *origin {
-		kafka, link := kafkaThroughUplink(s, "")
-		return &origin{counterpart: link, datasource: "t", send: func(payloads ...string) { kafka.Send("t", 1, payloads...) }}
-	}
-	destinations["kafka"] = func(s *site) *destination {
-		kafka, link := kafkaThroughUplink(s, `, "topic": "t", "sendSingle": true`)
-		return &destination{link, func() []string { return recordValues(kafka.Records("t", 0)) }}
-	}
+func kafkaOrigin(s *site) *origin {
+	kafka, link := kafkaThroughUplink(s, "")
+	return &origin{counterpart: link, datasource: "t", send: func(payloads ...string) { kafka.Send("t", 1, payloads...) }}
+}
+
+func kafkaDestination(s *site) *destination {
+	kafka, link := kafkaThroughUplink(s, `, "topic": "t", "sendSingle": true`)
+	return &destination{link, func() []string { return recordValues(kafka.Records("t", 0)) }}
 }
 
 // advertising is a listener that gives another address for its own.
@@ -237,19 +236,24 @@ func TestKafkaSourceWaitsForItsTopicAndKnowsANewOne(t *testing.T) {
 	}
 }
 
-func TestKafkaStreamCanBePreviewed(t *testing.T) {
+func TestAPreviewOfKafkaTakesNothingFromItsRules(t *testing.T) {
 	s := newKafkaSite(t, 1)
 	s.kafka.Send("in", 1, `{"n":0}`)
-	s.createKafkaStream("r", "in", `, "startFrom": "earliest"`)
-	ctx, cancel := context.WithTimeout(t.Context(), testkit.Patience)
-	var seen string
-	require.NoError(t, s.engine.Follow(ctx, "r", func(batch *journal.Batch) {
-		for messages := batch.Messages(); messages.Next(); cancel() {
-			seen = string(messages.Payload)
-		}
-	}))
-	cancel()
-	assert.JSONEq(t, `{"n":0}`, seen)
+	s.consume("r", "in", `, "groupID": "g"`, "n")
+	s.awaitLines("r", `{"n":0}`)
+	s.must("POST", "/rules/r/stop", "")
+	ctx, cancel := context.WithCancel(t.Context())
+	ended := make(chan error)
+	go func() { ended <- s.engine.Follow(ctx, "r", func(*journal.Batch) { cancel() }) }()
+	sent := 1
+	testkit.Eventually(t, func(c *assert.CollectT) {
+		s.kafka.Send("in", 1, testkit.Numbered(sent, sent+1)...)
+		sent++
+		assert.Error(c, ctx.Err())
+	})
+	require.NoError(t, <-ended)
+	s.must("POST", "/rules/r/start", "")
+	s.awaitLines("r", testkit.Numbered(0, sent)...)
 }
 
 func TestKafkaAgreesWithKcat(t *testing.T) {

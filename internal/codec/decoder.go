@@ -14,8 +14,8 @@ import (
 	"runnel/sql/value"
 )
 
-// chunkSlots is how many slots are decoded before the rules get them: few enough to stay in the cache.
-const chunkSlots = 1024
+// So much is decoded before the rules get it: little enough to stay in the cache.
+const chunkSlots, chunkBytes = 1024, 64 << 10
 
 // BinaryColumn is the column of a binary stream that declares none.
 const BinaryColumn = "self"
@@ -120,7 +120,7 @@ func (d *Decoder) Decode(batch *journal.Batch) {
 }
 
 func (d *Decoder) flushIfFull() {
-	if max(len(d.slots), len(d.rows)) >= chunkSlots {
+	if max(len(d.slots), len(d.rows)) >= chunkSlots || d.arena.Size() >= chunkBytes {
 		d.flush()
 	}
 }

@@ -49,7 +49,7 @@ func (a *action) flush(now time.Time) (time.Time, error) {
 		sink, err := a.Open(sinks.Env{
 			Rule: r.id, Log: r.log, Dir: a.dir, Home: e.options.Dir, Files: e.options.Files,
 			After: r.committed, Replay: r.replay, PowerLost: r.replay && e.powerLost.Load(),
-			Acknowledged: r.acknowledged, SyncInput: r.syncInput,
+			CanWait: r.canWait, Acknowledged: r.acknowledged, SyncInput: r.syncInput,
 		})
 		if err != nil {
 			a.last.Down(err)

@@ -146,6 +146,7 @@ func (e *Engine) store(d *draft, transitions []*transition) error {
 			old, ending[t.old] = append(old, t.old), t.next != nil && !t.next.plan.Chain.Inherits(t.old.plan.Chain)
 		}
 	}
+	suspended := e.suspendUnwanted(transitions)
 	cut(old, ending)
 	marks := e.syncMarks(old)
 	floors := lastFloors(marks)
@@ -161,6 +162,7 @@ func (e *Engine) store(d *draft, transitions []*transition) error {
 		for _, r := range old {
 			r.worker.attach(r)
 		}
+		e.resume(suspended)
 		return errorOf(ErrUnavailable, "nothing was changed, because the store cannot be written: %w", err)
 	}
 	for in, floor := range floors {
@@ -193,7 +195,7 @@ func (e *Engine) enact(d *draft, transitions []*transition) []sources.Source {
 	}
 	d.merge()
 	for _, t := range transitions {
-		e.switchRunner(t, d)
+		e.switchRunner(t, d.feeds)
 	}
 	retired, relied := e.adjustInlets(d.feeds)
 	// Only now does each rule that feeds another find that one listening.
@@ -222,7 +224,7 @@ func (e *Engine) enact(d *draft, transitions []*transition) []sources.Source {
 	return relied
 }
 
-func (e *Engine) switchRunner(t *transition, d *draft) {
+func (e *Engine) switchRunner(t *transition, feeds map[string]*feed) {
 	delete(e.failed, t.id)
 	var history history
 	if t.before != nil {
@@ -232,7 +234,7 @@ func (e *Engine) switchRunner(t *transition, d *draft) {
 		if t.old.blocked != nil && t.next == nil {
 			t.old.abandon()
 		}
-		history.end(t.old, d.finished[t.id])
+		history.end(t.old)
 		t.old.worker.remove(t.old)
 		for _, a := range t.old.actions {
 			if backlog := a.last.Backlog - a.last.Unsaved; backlog > 0 && (t.after == nil || !slices.Contains(t.after.ActionKeys, filepath.Base(a.dir))) {
@@ -244,7 +246,7 @@ func (e *Engine) switchRunner(t *transition, d *draft) {
 		return
 	}
 	if t.next != nil {
-		if t.failure = e.launch(t.next, d.feeds); t.failure != nil {
+		if t.failure = e.launch(t.next, feeds); t.failure != nil {
 			t.next = nil
 		} else {
 			history.begin()

@@ -13,7 +13,7 @@ import (
 // Follow passes on copies of a stream's batches, from now until the context ends. It subscribes if no rule has.
 // No journal waits for it, so one that falls behind misses some.
 func (e *Engine) Follow(ctx context.Context, stream string, take func(*journal.Batch)) error {
-	if start, err := e.rereader(stream); start != nil || err != nil {
+	if start, err := e.previewer(stream); start != nil || err != nil {
 		if err == nil {
 			defer start(tables.Reading{Take: take, Ended: func() {}}, false).Stop()
 			<-ctx.Done()
@@ -62,17 +62,17 @@ func (e *Engine) Follow(ctx context.Context, stream string, take func(*journal.B
 	return err
 }
 
-// rereader returns nil unless a stream can be read from its start without touching it, as a table is.
-func (e *Engine) rereader(name string) (sources.Starter, error) {
+// previewer returns nil unless a stream needs a source of its own, so that no rule misses what that reads.
+func (e *Engine) previewer(name string) (sources.Starter, error) {
 	e.mu.RLock()
 	defer e.mu.RUnlock()
 	d := e.newDraft()
-	if err := d.checkFeed(name); err != nil || d.feeds[name] == nil || !d.feeds[name].kind.Rereadable {
+	if err := d.checkFeed(name); err != nil || d.feeds[name] == nil || !d.feeds[name].kind.Rereadable && d.feeds[name].kind.Preview == nil {
 		return nil, err
 	}
 	f, asTable := d.feeds[name], *d.Stream(name)
-	asTable.IsTable, asTable.Options.Type = true, f.kind.Name
-	return f.kind.Check(&asTable, f.settings)
+	asTable.IsTable, asTable.Options.Type = f.kind.Rereadable, f.kind.Name // such a one is read from its start, and left as it is
+	return f.kind.Check(&asTable, f.kind.Preview.Over(f.settings))
 }
 
 func (e *Engine) unfollow(in *inlet, wake bell.Bell) {

@@ -75,6 +75,38 @@ func (e *Engine) syncPositions() (err error) {
 	return err
 }
 
+// suspendUnwanted suspends the positioned sources that a change leaves without a rule, and returns their inlets.
+// What one took after its rules' cut would be dropped here, and yet be told to the other side as read.
+func (e *Engine) suspendUnwanted(transitions []*transition) (suspended []*inlet) {
+	leaving, wanted := map[*runner]bool{}, map[string]bool{}
+	for _, t := range transitions {
+		if leaving[t.old] = true; t.next != nil {
+			for _, name := range t.next.inletNames {
+				wanted[name] = true
+			}
+		}
+	}
+	for _, t := range transitions {
+		for i := 0; t.old != nil && i < len(t.old.worker.inlets); i++ {
+			in := t.old.worker.inlets[i]
+			if in.feed.kind.Positioned && !wanted[in.name] && in.readOnlyBy(func(r *runner) bool { return leaving[r] }) {
+				wanted[in.name], suspended = true, append(suspended, in)
+			}
+		}
+	}
+	concurrently(suspended, func(in *inlet) { in.source.Suspend() })
+	return suspended
+}
+
+func (e *Engine) resume(suspended []*inlet) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, in := range suspended {
+		defer in.source.Stop()
+		e.startSource(in, in.feed)
+	}
+}
+
 // lastFloors returns the floors of the positioned inlets whose rules have all been cut, since no checkpoint may follow.
 func lastFloors(marks map[*runner]mark) map[*inlet]uint64 {
 	floors := lowestMarks(marks)

@@ -66,10 +66,8 @@ func TestARuleStopsWhenItsInputHasEndedAndIsDelivered(t *testing.T) {
 		pass(10 * time.Second)
 		assert.Equal(t, []string{`[{"n":30}]`}, r.uplink.received("a"))
 		assert.Equal(t, numbered(0, 30), r.uplink.received("b"))
-		assert.Equal(t, []string{Stopped, "done"}, []string{r.status("b").State, r.status("b").Message})
-
 		r.restart()
-		assert.Equal(t, Stopped, r.status("b").State)
+		assert.Equal(t, []string{Stopped, Done}, []string{r.status("b").State, r.status("b").Message})
 		require.NoError(t, r.Command("b", Start))
 		pass(time.Minute)
 		assert.Equal(t, append(numbered(0, 30), numbered(0, 30)...), r.uplink.received("b"))

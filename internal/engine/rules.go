@@ -18,6 +18,8 @@ type storedRule struct {
 	Definition json.RawMessage `json:"definition"`
 	Running    bool            `json:"running"`
 	Temporary  bool            `json:"temporary,omitempty"`
+	// Finished says that it stopped because its input had ended.
+	Finished bool `json:"finished,omitempty"`
 	// Started is when it was last put or started, in Unix milliseconds.
 	Started int64 `json:"started"`
 	// ActionKeys names each action's folder, which stays with it when the list is edited.
@@ -92,7 +94,9 @@ func (d *draft) newRule(def *definition) (*rule, error) {
 		return nil, err
 	}
 	def.set("id", props.JSON(def.ID))
-	return &rule{storedRule: storedRule{props.JSON(def.written), def.Triggered, def.Temp, time.Now().UnixMilli(), keys}}, nil
+	return &rule{storedRule: storedRule{
+		Definition: props.JSON(def.written), Running: def.Triggered, Temporary: def.Temp, Started: time.Now().UnixMilli(), ActionKeys: keys,
+	}}, nil
 }
 
 // ValidateRule checks a rule as starting it would, and returns the streams that it reads.
@@ -160,7 +164,7 @@ func (d *draft) command(id string, command Command) error {
 		return nil
 	}
 	changed := &rule{storedRule: r.storedRule}
-	changed.Started = time.Now().UnixMilli()
+	changed.Started, changed.Finished = time.Now().UnixMilli(), d.finished[id]
 	if d.rules.changes[id] = changed; running == r.Running {
 		return nil
 	}

@@ -42,6 +42,7 @@ type runner struct {
 	// blocked is why it takes no more batches for now.
 	blocked error
 	replay  bool
+	canWait bool
 	// touched says that it is among the lane's runners that have output to flush.
 	touched bool
 	// dirty says that it has done something since committed, its last checkpoint.
@@ -96,6 +97,7 @@ func (d *draft) newRunner(id string, stored *rule) (*runner, error) {
 			r.tableFeeds[name] = d.feeds[name]
 		}
 	}
+	r.canWait = !slices.ContainsFunc(r.inputs, func(in *planner.Input) bool { return in.Tables == nil && !d.feeds[in.Stream.Name].kind.Rereadable })
 	r.messages, r.feeder = make([]int64, len(r.inputs)), d.newFeeder(r.plan, r.plan.Inputs)
 	for i, given := range def.actions() {
 		a := &action{runner: r, name: fmt.Sprint(given.typeName, "_", given.index), dir: filepath.Join(d.engine.actionsDir(id), stored.ActionKeys[i])}

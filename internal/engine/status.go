@@ -20,6 +20,9 @@ const (
 	Failed  = "stopped by error"
 )
 
+// Done is the message of a rule that has stopped because its input had ended.
+const Done = "done"
+
 // Status is how a rule is doing.
 type Status struct {
 	ID    string
@@ -76,18 +79,16 @@ type history struct {
 	last             *Metrics
 	// abandoned says why the last run ended with work left.
 	abandoned string
-	// finished says that it ended with its input.
-	finished bool
 }
 
 func (h *history) begin() { h.started, h.last, h.abandoned = time.Now(), nil, "" }
 
-func (h *history) end(r *runner, finished bool) {
+func (h *history) end(r *runner) {
 	r.worker.mu.Lock()
 	defer r.worker.mu.Unlock()
 	metrics, _ := r.metrics()
 	metrics.Lag = 0
-	if h.stopped, h.last, h.finished = time.Now(), &metrics, finished; r.blocked != nil {
+	if h.stopped, h.last = time.Now(), &metrics; r.blocked != nil {
 		h.abandoned = r.blocked.Error()
 	}
 }
@@ -187,8 +188,8 @@ func (r *rule) status(id string) Status {
 		s.State, s.Metrics, s.Message = Running, metrics, strings.Join(troubles, "; ")
 	case r.failure != nil:
 		s.State, s.Message = Failed, r.failure.Error()
-	case r.history.finished:
-		s.Message = "done"
+	case r.Finished:
+		s.Message = Done
 	case r.history.abandoned != "":
 		s.Message += ", and gave up the messages that were held up by " + r.history.abandoned
 	}

@@ -1,7 +1,10 @@
 // Package health describes how a source or an action is doing.
 package health
 
-import "time"
+import (
+	"sync"
+	"time"
+)
 
 // State is the state of a connection, numbered as the REST API shows it.
 type State int
@@ -35,6 +38,30 @@ func (l *Link) Down(err error) {
 	if l.Problem = err.Error(); l.State != Disconnected {
 		l.State, l.LastLost = Disconnected, time.Now()
 	}
+}
+
+// Monitor is a Link that is safe for concurrent use.
+type Monitor struct {
+	mu   sync.Mutex
+	link Link
+}
+
+// Report notes how an attempt went.
+func (m *Monitor) Report(err error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.link.Tried = time.Now(); err == nil {
+		m.link.Up()
+	} else {
+		m.link.Down(err)
+	}
+}
+
+// Status returns the state.
+func (m *Monitor) Status() Link {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.link
 }
 
 // Failures counts what went wrong, with the last example.

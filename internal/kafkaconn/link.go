@@ -7,7 +7,6 @@ import (
 	"io"
 	"net"
 	"strconv"
-	"sync"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -19,10 +18,7 @@ import (
 const ProbeInterval = 10 * time.Second
 
 // Link is the state of the way to a cluster. It is safe for concurrent use.
-type Link struct {
-	mu   sync.Mutex
-	link health.Link
-}
+type Link struct{ health.Monitor }
 
 // Report shows how an attempt went, unless we ended it ourselves.
 func (l *Link) Report(err error) {
@@ -32,20 +28,7 @@ func (l *Link) Report(err error) {
 	if errors.Is(err, io.EOF) {
 		err = fmt.Errorf("the broker hung up, as one does if TLS or the login is not what it expects: %w", err)
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.link.Tried = time.Now(); err == nil {
-		l.link.Up()
-	} else {
-		l.link.Down(err)
-	}
-}
-
-// Status returns the state.
-func (l *Link) Status() health.Link {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.link
+	l.Monitor.Report(err)
 }
 
 // OnBrokerConnect implements kgo.HookBrokerConnect. The client tries again by itself, and so returns no such error.

@@ -107,8 +107,9 @@ func (s Subscriber) Stop() {
 		session.persistent, session.wipe = false, true
 		session.mu.Unlock()
 	}
-	session.awaitAdjustment()
-	session.pool.release(session)
+	if session.awaitAdjustment(); session.pool.release(session) {
+		<-session.ended // until then the broker would give it a share of what is published
+	}
 }
 
 // Suspend stops taking messages on the whole session, and leaves the broker to queue them.

@@ -22,12 +22,11 @@ const mostBatched = 100_000
 type Config struct {
 	sinks.Format
 	_        struct{} `group:"Backlog"`
-	WhenFull string   `json:"whenFull" choices:"dropOldest block" doc:"Whether to give up the oldest output or hold up the rule, once outbox.maxSize is spent. The default is the daemon's outbox.whenFull."`
+	WhenFull string   `json:"whenFull" choices:"dropOldest block" doc:"Whether to give up the oldest output or hold up the rule, once outbox.maxSize is spent. The default is block for a rule on files or databases, and else the daemon's outbox.whenFull."`
 }
 
 // NewAction checks a network action. The template of its address may be nil.
 func (b *Budget) NewAction(c *Config, address *template.Template, connect func(sinks.Env) Target) (*sinks.Action, error) {
-	c.WhenFull = cmp.Or(c.WhenFull, b.WhenFull)
 	if c.BatchSize > mostBatched {
 		return nil, errors.New("batchSize: it can be at most 100,000")
 	}
@@ -46,7 +45,7 @@ func (b *Budget) NewAction(c *Config, address *template.Template, connect func(s
 	}
 	return sinks.NewAction(format, address, func(env sinks.Env) (sinks.Sink, error) {
 		o := &outbox{
-			backlog: &backlog{env: env, budget: b, blocks: c.WhenFull == Block},
+			backlog: &backlog{env: env, budget: b, blocks: cmp.Or(c.WhenFull, b.WhenFull) == Block || c.WhenFull == "" && env.CanWait},
 			target:  connect(env), encoder: sinks.NewEncoder(format), unshaped: unshaped,
 		}
 		if err := o.open(batches); err != nil {

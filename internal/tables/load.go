@@ -44,7 +44,7 @@ func (t *table) keepLoading(ctx context.Context) {
 		case ctx.Err() != nil:
 			return
 		case err != nil:
-			t.report(err)
+			t.Report(err)
 		default:
 			if t.deliver(answer); t.Interval == 0 {
 				return
@@ -90,7 +90,7 @@ func (t *table) takeLoad() bool {
 		}
 	}) {
 		if t.loaded = !slices.ContainsFunc(joins, func(join *operators.Table) bool { return join.Overflowed }); !t.loaded {
-			t.report(t.tooLarge())
+			t.Report(t.tooLarge())
 		}
 	}
 	return t.loaded

@@ -69,7 +69,7 @@ func (t *table) takeAnswer(now time.Time) bool {
 func (t *table) answerQuestions(ctx context.Context) {
 	finder := t.Lookup.Open()
 	defer finder.Close()
-	t.report(nil)
+	t.Report(nil)
 	for {
 		select {
 		case q := <-t.asked:
@@ -87,7 +87,7 @@ func (t *table) answerUntilDone(ctx context.Context, finder sources.Finder, q qu
 			t.deliver([]*journal.Batch{answer})
 			return
 		}
-		t.report(err)
+		t.Report(err)
 		if t.arrived(); !sources.Wait(ctx, time.After(pause)) {
 			return
 		}

@@ -51,8 +51,9 @@ type table struct {
 	asking int
 	loaded bool
 
-	mu   sync.Mutex
-	link health.Link
+	health.Monitor
+
+	mu sync.Mutex
 	// source is set while it loads.
 	source sources.Source
 	// answer is nil until all of it is there.
@@ -118,7 +119,7 @@ func (f *Feeder) Link(input *planner.Input) health.Link {
 	if t.source != nil && t.source.Status().State == health.Disconnected {
 		return t.source.Status()
 	}
-	return t.link
+	return t.Status()
 }
 
 // Problem returns why a table cannot be read, or nil.
@@ -131,18 +132,8 @@ func (f *Feeder) Problem() error {
 	return nil
 }
 
-func (t *table) report(err error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.link.Tried = time.Now(); err == nil {
-		t.link.Up()
-	} else {
-		t.link.Down(err)
-	}
-}
-
 func (t *table) deliver(answer []*journal.Batch) {
-	t.report(nil)
+	t.Report(nil)
 	t.mu.Lock()
 	t.answer = append(answer, new(journal.Batch))
 	t.mu.Unlock()

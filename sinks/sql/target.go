@@ -3,7 +3,6 @@ package sql
 import (
 	"context"
 	"errors"
-	"sync"
 	"time"
 
 	"runnel/internal/health"
@@ -28,8 +27,7 @@ type target struct {
 	// stopProbing returns once the writer is free for Send.
 	stopProbing func()
 
-	mu   sync.Mutex
-	link health.Link
+	health.Monitor
 }
 
 // newTarget makes contact at once, so that a wrong password or a missing table shows before the first row.
@@ -40,7 +38,7 @@ func newTarget(writer *sqldb.Writer, count int, linger time.Duration) *target {
 	go func() {
 		defer close(done)
 		for err := writer.Open(ctx); ctx.Err() == nil; err = writer.Open(ctx) {
-			if t.report(err); err == nil {
+			if t.Report(err); err == nil {
 				return
 			}
 			select {
@@ -72,27 +70,11 @@ func (t *target) Send(ctx context.Context, messages []journal.Message) (int, err
 		return value.ParseJSON(messages[i].Payload, anyDepth, arena)
 	})
 	if _, isBadRow := errors.AsType[sqldb.RowError](err); isBadRow {
-		t.report(nil)
+		t.Report(nil)
 		return written, &outbox.Refusal{Err: err}
 	}
-	t.report(err)
+	t.Report(err)
 	return written, err
-}
-
-func (t *target) report(err error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.link.Tried = time.Now(); err == nil {
-		t.link.Up()
-	} else {
-		t.link.Down(err)
-	}
-}
-
-func (t *target) Status() health.Link {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.link
 }
 
 func (t *target) Close() {

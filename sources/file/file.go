@@ -158,6 +158,15 @@ func Type(roots *fileroot.Roots, limits Limits) sources.Type {
 			_, err := parse(set)
 			return err
 		},
+		Ends: func(stream *sql.Stream, set props.Set) bool {
+			s, err := parse(set)
+			j := &job{settings: s, roots: roots, stream: stream}
+			if err != nil || j.locate() != nil {
+				return false
+			}
+			info, err := os.Stat(j.pattern)
+			return j.modeFor(&scope{isFolder: err == nil && info.IsDir()}) == once
+		},
 		Check: func(stream *sql.Stream, set props.Set) (sources.Starter, error) {
 			s, err := parse(set)
 			if err != nil {

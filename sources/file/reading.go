@@ -124,11 +124,11 @@ func (r *reading) becomeTaker(ctx context.Context) bool {
 	}
 }
 
-func (r *reading) modeFor(s *scope) mode {
+func (j *job) modeFor(s *scope) mode {
 	switch {
-	case r.Follow != nil && *r.Follow, r.Follow == nil && s.isFolder && r.Interval == 0:
+	case j.Follow != nil && *j.Follow, j.Follow == nil && s.isFolder && j.Interval == 0:
 		return following
-	case r.Interval > 0:
+	case j.Interval > 0:
 		return again
 	}
 	return once

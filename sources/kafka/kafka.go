@@ -57,6 +57,7 @@ func Type(maxPayload int) sources.Type {
 		Name: "kafka", Doc: "Consumes a Kafka topic, alone or in a consumer group.", DatasourceDoc: "The topic.",
 		Declaration: props.Declared[settings](), MetaNames: []string{"key", "partition", "offset", "timestamp", "headers"},
 		Positioned: true, Inherit: kafkaconn.Inherit, Defaults: props.Set{"brokers": props.JSON("127.0.0.1:9092")},
+		Preview:         props.Set{"groupID": props.JSON(""), "startFrom": props.JSON(latest), "partition": props.JSON[*int](nil)},
 		ConnectionProps: props.Declared[kafkaconn.Config]().Known,
 		CheckSettings: func(set props.Set) error {
 			_, err := parse(set)

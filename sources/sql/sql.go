@@ -40,6 +40,10 @@ func Type(roots *fileroot.Roots, maxPayload int64) sources.Type {
 				return sources.StartPump(to, (&reader{plan: *p, maxPayload: maxPayload}).run)
 			}, err
 		},
+		Ends: func(stream *sql.Stream, set props.Set) bool {
+			p, err := parseFor(stream, set, roots)
+			return err == nil && p.prepareToRead(stream.IsTable) == nil && p.interval == 0
+		},
 		CheckLookup: func(table *sql.Stream, set props.Set) (*sources.Lookup, error) {
 			p, err := parseFor(table, set, roots)
 			if err != nil {
