@@ -32,6 +32,7 @@ import (
 	kafkasource "runnel/sources/kafka"
 	memorysource "runnel/sources/memory"
 	mqttsource "runnel/sources/mqtt"
+	"runnel/sources/rows"
 	sqlsource "runnel/sources/sql"
 )
 
@@ -52,6 +53,7 @@ func connectors(c *config.Config, roots *fileroot.Roots, pool *mqttconn.Pool, em
 		kafkasource.Type(int(c.PayloadSize)),
 		memorysource.Type(hub, int64(c.StateSize)),
 		source,
+		rows.Type(),
 		sqlsource.Type(roots, int64(c.PayloadSize)),
 	}
 	allSinks := []sinks.Type{

@@ -28,6 +28,7 @@ var origins = map[string]func(*site) *origin{
 	"kafka":    kafkaOrigin,
 	"mqtt":     mqttOrigin,
 	"memory":   memoryOrigin,
+	"rows":     func(*site) *origin { return &origin{counterpart: counterpart{properties: `{"rows": [{"n": 0}]}`}} },
 	"sql":      sqlOrigin(sqliteTable),
 }
 

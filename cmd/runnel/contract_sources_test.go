@@ -15,7 +15,7 @@ import (
 type origin struct {
 	counterpart
 	datasource string
-	// send offers payloads, which are rows such as {"n":1} if it has only rows.
+	// send offers payloads, which are rows such as {"n":1} if it has only rows. It is nil if its rows are among its properties.
 	send     func(payloads ...string)
 	onlyRows bool
 	// needsDaemon says that nothing can be sent while the daemon is down or cut off.
@@ -28,7 +28,9 @@ var sourceContract = contract[*origin]{"sources", origins}
 
 // read starts the rule "r", which writes the source's rows to a file.
 func (o *origin) read(s *site, kind described, file string) {
-	s.t.Helper()
+	if s.t.Helper(); o.send == nil {
+		s.t.Skip("nothing can be sent to it")
+	}
 	s.must("PUT", "/metadata/sources/"+kind.Name+"/confKeys/k", o.properties)
 	s.createStream(fmt.Sprintf(`CREATE STREAM in1 () WITH (TYPE=%q, DATASOURCE=%q, CONF_KEY="k")`, kind.Name, o.datasource))
 	s.must("POST", "/rules", contractRule("SELECT n FROM in1", "file", fmt.Sprintf(`{"path": %q, "interval": 10}`, file)))
