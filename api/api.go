@@ -75,6 +75,7 @@ func (s *server) routes() []route {
 		{post, "/rules", s.createRule, usual},
 		{get, "/rules", s.listRules, usual},
 		{post, "/rules/validate", s.validateRule, usual},
+		{post, "/rules/preview", s.preview, always400},
 		{get, "/rules/status/all", s.listStatuses, usual},
 		{get, "/rules/:id", s.showRule, usual},
 		{put, "/rules/:id", s.putRule, usual},
@@ -96,6 +97,12 @@ func (s *server) routes() []route {
 		{post, "/rules/bulkstart", s.commandTagged(engine.Start), usual},
 		{post, "/rules/bulkstop", s.commandTagged(engine.Stop), usual},
 
+		{get, "/flows", s.listFlows, usual},
+		{post, "/flows", s.createFlow, usual},
+		{get, "/flows/:name", s.showFlow, usual},
+		{put, "/flows/:name", s.putFlow, usual},
+		{del, "/flows/:name", s.deleteFlow, usual},
+
 		{post, "/ruleset/export", s.exportRuleset, usual},
 		{post, "/ruleset/import", s.importRuleset, always400},
 		{get, "/data/export", s.exportData, usual},
@@ -113,6 +120,7 @@ func (s *server) routes() []route {
 		{get, "/metadata/sinks", listTypes(s.sinkTypes), usual},
 		{get, "/metadata/sinks/:type", showType(s.sinkTypes), usual},
 		{get, "/metadata/connections", listTypes(s.connectionTypes), usual},
+		{get, "/metadata/operators", listTypes(operatorTypes), usual},
 		{get, "/metadata/functions", listFunctions, usual},
 		{get, "/metadata/sources/yaml/:type", s.listConfKeys, confKeyErrors},
 		{put, "/metadata/sources/:type/confKeys/:key", s.putConfKey, confKeyErrors},

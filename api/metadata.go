@@ -9,17 +9,20 @@ import (
 
 	"runnel/internal/engine"
 	"runnel/internal/props"
+	"runnel/planner"
 	"runnel/sql/funcs"
 	"runnel/sql/value"
 )
 
-// connector describes a type of source, action or named connection.
+// connector describes a type of source, action, operator or named connection.
 type connector struct {
 	Name       string              `json:"name"`
 	About      string              `json:"about"`
 	DataSource string              `json:"dataSource,omitempty"`
 	Meta       []string            `json:"meta,omitempty"`
 	Lookup     bool                `json:"lookup,omitempty"`
+	Shelf      string              `json:"shelf,omitempty"`
+	Blocking   bool                `json:"blocking,omitempty"`
 	Properties []props.Description `json:"properties"`
 	Ignored    []string            `json:"ignored,omitempty"`
 	Refused    []string            `json:"refused,omitempty"`
@@ -53,6 +56,15 @@ func (s *server) connectionTypes() (all []connector) {
 			})
 			all = append(all, connector{Name: kind.Name, About: "Says once how to reach a server, for " + kind.Name + " streams and actions.", Properties: decided})
 		}
+	}
+	return all
+}
+
+func operatorTypes() (all []connector) {
+	for _, kind := range planner.OperatorKinds() {
+		c := describeType(kind.Name, kind.Doc, kind.Declaration)
+		c.Shelf, c.Blocking = kind.Shelf, kind.Blocking
+		all = append(all, c)
 	}
 	return all
 }

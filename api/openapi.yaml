@@ -105,8 +105,30 @@ paths:
       requestBody: *rule
       responses:
         "200": {description: It is valid, content: {application/json: {schema: {$ref: "#/components/schemas/Validation"}}}}
-        "422": {$ref: "#/components/responses/Text"}
+        "422":
+          description: What is wrong; for a graph, by node
+          content: {text/plain: {schema: {type: string}}, application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
         default: *error
+  /rules/preview:
+    post:
+      summary: Run a flow up to a node, on samples or live rows, and write nothing
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Preview"}}}}
+      responses: {"200": {description: The node's rows, content: {application/json: {schema: {$ref: "#/components/schemas/Previewed"}}}}, default: *error}
+  /flows:
+    get:
+      summary: List the stored flows
+      responses: {"200": {description: Their names, content: {application/json: {schema: {$ref: "#/components/schemas/Names"}}}}, default: *error}
+    post:
+      summary: Store a flow that has its name in it
+      requestBody: &flow {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Flow"}}}}
+      responses: *created
+  /flows/{name}:
+    parameters: *name
+    get:
+      summary: Show a flow
+      responses: {"200": {description: With its secrets masked, content: {application/json: {schema: {$ref: "#/components/schemas/Flow"}}}}, default: *error}
+    put: {summary: "Create or replace a flow, in all rules that use it or none", requestBody: *flow, responses: *text}
+    delete: {summary: Delete a flow that nothing uses, responses: *text}
   /rules/status/all:
     get:
       summary: Give each rule's state and last error
@@ -221,6 +243,7 @@ paths:
       responses: &connector {"200": {description: The type, content: {application/json: {schema: {$ref: "#/components/schemas/Connector"}}}}, default: *error}
   /metadata/sinks: {get: {summary: Describe the types of action, responses: *connectors}}
   /metadata/sinks/{type}: {parameters: [*type], get: {summary: Describe a type of action, responses: *connector}}
+  /metadata/operators: {get: {summary: Describe the operators of flows, responses: *connectors}}
   /metadata/connections: {get: {summary: Describe the types of named connection, responses: *connectors}}
   /metadata/functions:
     get:
@@ -264,10 +287,62 @@ components:
       description: The request was refused, and nothing was changed
       content:
         application/json:
-          schema: {type: object, additionalProperties: false, required: [error, message], properties: {error: {type: integer}, message: {type: string}}}
+          schema: {$ref: "#/components/schemas/Refusal"}
   schemas:
     Names: {type: array, items: &string {type: string}}
     Properties: {type: object, additionalProperties: true}
+    Refusal:
+      type: object
+      additionalProperties: false
+      required: [error, message]
+      properties:
+        error: {type: integer}
+        message: *string
+        nodes: {type: object, additionalProperties: *string, description: What is wrong with each node of a graph. The empty name is the whole}
+    Graph:
+      type: object
+      required: [nodes, topo]
+      properties:
+        nodes:
+          type: object
+          additionalProperties:
+            type: object
+            properties: {type: *string, nodeType: *string, props: {$ref: "#/components/schemas/Properties"}, errorTo: *string, ui: {description: An editor's own}}
+        topo:
+          type: object
+          properties:
+            sources: {type: array, nullable: true, items: *string}
+            edges:
+              type: object
+              additionalProperties: {type: array, items: {oneOf: [*string, {$ref: "#/components/schemas/Names"}]}, description: "Names, or a list of those for each output"}
+        ui: {description: An editor's own}
+    Flow:
+      type: object
+      required: [graph]
+      properties:
+        name: *string
+        description: *string
+        params: {type: object, additionalProperties: true, description: "The default of each, or null if it must be given"}
+        graph: {$ref: "#/components/schemas/Graph"}
+    Preview:
+      type: object
+      required: [graph, node]
+      properties:
+        graph: {$ref: "#/components/schemas/Graph"}
+        node: *string
+        output: {type: integer, description: "Which of the node's, from 0"}
+        errors: {type: boolean, description: The rows that the node fails on}
+        options: {$ref: "#/components/schemas/Properties"}
+        samples: {type: object, additionalProperties: {type: array, items: {}}, description: Rows by source node. Without any the rows are live}
+        limit: {type: integer}
+        timeout: {description: Milliseconds or a time such as 5s}
+    Previewed:
+      type: object
+      additionalProperties: false
+      required: [rows, failures]
+      properties:
+        rows: {type: array, items: {$ref: "#/components/schemas/Properties"}}
+        failures: {type: array, items: {type: object, required: [place, error], properties: {place: *string, error: *string}}}
     State: {type: string, enum: [running, stopped, stopped by error]}
     Daemon:
       type: object
@@ -322,6 +397,7 @@ components:
         version: *string
         tags: &tagList {type: array, nullable: true, items: *string}
         sql: *string
+        graph: {$ref: "#/components/schemas/Graph"}
         actions: {type: array, description: Each has a type of action and its properties, items: {type: object, additionalProperties: *properties}}
         options: *properties
         triggered: *boolean
@@ -391,6 +467,8 @@ components:
       properties:
         name: *string
         about: *string
+        shelf: {type: string, description: "Where an editor has an operator: transform or advanced"}
+        blocking: {type: boolean, description: An operator that must see a whole window or input first}
         dataSource: {type: string, description: What DATASOURCE is to a source}
         meta: {type: array, items: *string, description: The names that a source adds to those that meta() takes}
         lookup: {type: boolean, description: A source can be a lookup table}

@@ -34,11 +34,11 @@ func overviewOf(rule *engine.Status) ruleOverview {
 		o.Message = rule.Message
 	}
 	for _, node := range rule.Nodes {
-		switch o.Backlog, o.StateBytes = o.Backlog+node.Buffered, o.StateBytes+node.State; node.Kind {
+		switch o.StateBytes += node.State; node.Kind {
 		case "source":
 			o.In += node.In
 		case "sink":
-			o.Out += node.Out
+			o.Out, o.Backlog = o.Out+node.Out, o.Backlog+node.Buffered
 		}
 	}
 	var dropped health.Failures

@@ -10,6 +10,7 @@ import (
 
 	"runnel/internal/engine"
 	"runnel/internal/props"
+	"runnel/planner/graph"
 )
 
 // eKuiper's error codes.
@@ -54,16 +55,32 @@ func (style errorStyle) reply(c *gin.Context, err error) {
 	case errors.Is(err, errBody) && style == streamErrors:
 		code = codeGeneral
 	}
-	fail(c, status, code, err.Error())
+	failWith(c, status, errorBody{code, err.Error(), nodeFaults(err)})
+}
+
+// nodeFaults returns what is wrong with each node, if the error is about a graph.
+func nodeFaults(err error) (nodes map[string]string) {
+	if faults, ok := errors.AsType[graph.Faults](err); ok {
+		nodes = map[string]string{}
+		for name, fault := range faults {
+			nodes[name] = fault.Error()
+		}
+	}
+	return nodes
 }
 
 type errorBody struct {
-	Code    int    `json:"error"`
-	Message string `json:"message"`
+	Code    int               `json:"error"`
+	Message string            `json:"message"`
+	Nodes   map[string]string `json:"nodes,omitempty"`
 }
 
 func fail(c *gin.Context, status, code int, message string) {
-	c.Data(status, "application/json", append(props.JSON(errorBody{code, message}), '\n'))
+	failWith(c, status, errorBody{Code: code, Message: message})
+}
+
+func failWith(c *gin.Context, status int, body errorBody) {
+	c.Data(status, "application/json", append(props.JSON(body), '\n'))
 	c.Abort()
 }
 

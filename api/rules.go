@@ -10,6 +10,7 @@ import (
 
 	"runnel/internal/engine"
 	"runnel/internal/props"
+	"runnel/planner"
 )
 
 func (s *server) createRule(c *gin.Context) error {
@@ -41,7 +42,10 @@ func (s *server) validateRule(c *gin.Context) error {
 		return err
 	}
 	streams, err := s.engine.ValidateRule(body)
-	if err != nil {
+	if nodes := nodeFaults(err); nodes != nil {
+		failWith(c, http.StatusUnprocessableEntity, errorBody{codeGeneral, err.Error(), nodes})
+		return nil
+	} else if err != nil {
 		return replyText(c, nil, http.StatusUnprocessableEntity, err.Error())
 	}
 	return replyJSON(c, validation{streams, true})
@@ -95,6 +99,9 @@ func (s *server) explain(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
+	if plan.Nodes != nil {
+		return replyText(c, nil, http.StatusOK, explainGraph(plan))
+	}
 	steps := plan.Steps
 	slices.Reverse(steps)
 	for _, input := range plan.Inputs {
@@ -105,6 +112,28 @@ func (s *server) explain(c *gin.Context) error {
 		fmt.Fprintf(&text, "%s%s\n", strings.Repeat("\t", min(i, len(plan.Steps))), props.JSON(explainedStep{fmt.Sprint(step.Op, "_", i), step.Info}))
 	}
 	return replyText(c, nil, http.StatusOK, text.String())
+}
+
+type explainedNode struct {
+	explainedStep
+	Node     string   `json:"node"`
+	Blocking bool     `json:"blocking,omitempty"`
+	Next     []string `json:"next,omitempty"`
+}
+
+// explainGraph has a line for each node, after those that feed it. A connector's properties can be secret, and are left out.
+func explainGraph(plan *planner.Plan) string {
+	var text strings.Builder
+	for _, node := range plan.Nodes {
+		line := explainedNode{explainedStep{Op: node.NodeType, Info: node.Type}, node.Name, node.Blocking, node.Next}
+		if node.Input != nil {
+			line.Info = node.Input.Describe().Info
+		} else if node.Outlet == nil {
+			line.Info = string(props.JSON(node.Props))
+		}
+		fmt.Fprintf(&text, "%s\n", props.JSON(line))
+	}
+	return text.String()
 }
 
 type outputColumn struct {

@@ -19,9 +19,9 @@ import (
 	"runnel/sql/value"
 )
 
-const rulesetSections = 3
-
-func (s *server) exportRuleset(c *gin.Context) error { return s.export(c, nil, rulesetSections) }
+func (s *server) exportRuleset(c *gin.Context) error {
+	return s.export(c, nil, ruleset.RulesetSections)
+}
 
 func (s *server) exportData(c *gin.Context) error {
 	body, err := readBody(c)
@@ -31,7 +31,7 @@ func (s *server) exportData(c *gin.Context) error {
 	} else if len(bytes.TrimSpace(body)) > 0 && json.Unmarshal(body, &ids) != nil {
 		return errors.New(`the body must be a list of rules, such as ["rule1"]`)
 	}
-	return s.export(c, ids, len(ruleset.Sections))
+	return s.export(c, ids, ruleset.DataSections)
 }
 
 func (s *server) export(c *gin.Context, ids []string, sections int) error {
@@ -120,12 +120,12 @@ func (s *server) importData(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	return replyJSON(c, importReply{ConfigResponse: ruleset.NewExport(len(ruleset.Sections)), Notes: notes})
+	return replyJSON(c, importReply{ConfigResponse: ruleset.NewExport(ruleset.DataSections), Notes: notes})
 }
 
 func (s *server) showImportStatus(c *gin.Context) error {
 	if last := s.importReport.Load(); last != nil {
 		return replyJSON(c, *last)
 	}
-	return replyJSON(c, ruleset.NewExport(len(ruleset.Sections)))
+	return replyJSON(c, ruleset.NewExport(ruleset.DataSections))
 }

@@ -105,7 +105,7 @@ func (s *server) createTrial(c *gin.Context) error {
 	if err = cmp.Or(err, props.Decode(body.Options, &options)); err != nil {
 		return err
 	}
-	plan, jsonDepth, err := s.engine.PlanQuery(body.ID, body.SQL, options.Options)
+	plan, jsonDepth, err := s.engine.PlanQuery(body.ID, body.SQL, nil, options.Options)
 	if err != nil {
 		return err
 	}

@@ -77,6 +77,8 @@
 #  # A statement that is longer, or nested deeper, is refused.
 #  sqlSize: 64KiB
 #  sqlDepth: 150
+#  # A flow with more operators, those of its sub-flows included, is refused.
+#  graphOperators: 100
 #  # A rule that remembers this much loses the rows that would add to it.
 #  stateSize: 256MiB
 #  # A function that would build a larger value fails its row.

@@ -58,7 +58,9 @@ type Chain struct {
 	// Timers go by the time of arrival, and Sorters by that of events. Each list is in the order that rows pass.
 	Timers  []Timer
 	Sorters []*Sorter
-	States  []*Section
+	// Drainers are in that order too.
+	Drainers []Drainer
+	States   []*Section
 
 	env   expr.Env
 	clock int64
@@ -67,7 +69,8 @@ type Chain struct {
 	// overflowed says that the result in the making is too large, and lost.
 	overflowed bool
 	// quiet says that rows are only being tried, and will come again.
-	quiet bool
+	quiet    bool
+	draining bool
 }
 
 // NewChain returns a chain without operators, whose state may take so many bytes.
@@ -121,6 +124,7 @@ func (c *Chain) push(in *Input, rows []value.Row, next *int) {
 	for env := &c.env; *next < len(rows); env.Arena.Reset() {
 		row := &rows[*next]
 		if *next++; row.Err != nil {
+			env.Start(nil)
 			in.lose(row.Err)
 			continue
 		}
@@ -170,15 +174,49 @@ func (c *Chain) Due(now time.Time) time.Time {
 	return time.UnixMilli(due)
 }
 
-// Finish sends what only waits for time to pass, because no more rows will come.
+// Finish sends what only waits for time to pass or the input to end, because no more rows will come.
 func (c *Chain) Finish(b *Batch) {
-	c.Begin(b)
-	for _, sorter := range c.Sorters {
-		c.guarded(func() { sorter.Finish(&c.env) })
+	for c.Drain(b) {
+		continue
 	}
-	for _, timer := range c.Timers {
-		c.guarded(func() { timer.Finish(&c.env) })
+}
+
+// Drain is a part of Finish that sends a bounded amount. It reports whether there may be more.
+func (c *Chain) Drain(b *Batch) (more bool) {
+	if c.Begin(b); !c.draining {
+		c.closeWindows()
 	}
+	for _, drainer := range c.Drainers {
+		if c.guarded(func() { more = drainer.Drain(&c.env) }); more {
+			c.draining = true
+			return true
+		}
+	}
+	more, c.draining = c.draining, false
+	return more // what was drained can have reached a window
+}
+
+func (c *Chain) closeWindows() {
+	// In a graph either kind can follow the other, so this goes on until the rows have come through.
+	for range min(len(c.Sorters), len(c.Timers)) + 1 {
+		for _, sorter := range c.Sorters {
+			c.guarded(func() { sorter.Finish(&c.env) })
+		}
+		for _, timer := range c.Timers {
+			c.guarded(func() { timer.Finish(&c.env) })
+		}
+	}
+}
+
+// Arrival returns when the batch in hand arrived.
+func (c *Chain) Arrival(*expr.Env) int64 { return c.clock }
+
+// WindowTime returns the last moment of a row's window, or its own time if it is in none.
+func WindowTime(env *expr.Env) int64 {
+	if env.Window.End == 0 {
+		return env.Time
+	}
+	return env.Window.End - 1
 }
 
 // EndInput follows an input's last row, where all of them are one window.

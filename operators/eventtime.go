@@ -18,22 +18,25 @@ const day = 24 * 60 * 60 * 1000
 // Stamp gives each row the time in its timestamp.
 type Stamp struct {
 	Step
-	// Input counts the rows that it loses.
-	Input     *Input
+	// Before, if it is set, counts the rows that it loses as its own.
+	Before    *Step
 	Timestamp expr.Eval
 	Read      func(value.Value) (time.Time, error)
 }
 
 // Push implements Operator.
 func (s *Stamp) Push(env *expr.Env) {
+	s.In++
 	at, err := s.Read(s.Timestamp(env))
 	// One such row would make all that follow it late.
 	if now := s.chain.clock; err == nil && at.UnixMilli() > now+day && clock.IsSet(env.Now) {
 		err = fmt.Errorf("%s is more than a day ahead of the clock", at.Format(time.RFC3339))
 	}
 	if err != nil {
-		s.Input.Out--
-		s.Input.lose(fmt.Errorf("%w: %w", ErrTimestamp, err))
+		if s.Before != nil {
+			s.Before.Out--
+		}
+		cmp.Or(s.Before, &s.Step).lose(fmt.Errorf("%w: %w", ErrTimestamp, err))
 		return
 	}
 	env.Time = at.UnixMilli()
@@ -49,6 +52,7 @@ type Sorter struct {
 	Timers []Timer
 	// Admits says whether a row behind the watermark still has a use. It may be nil.
 	Admits func(at, watermark int64) bool
+	Ranks  Ranks
 
 	// highest has the latest time seen on each side.
 	highest []int64
@@ -102,7 +106,8 @@ func (s *Sorter) Push(env *expr.Env) {
 		}
 		return
 	}
-	s.highest[env.Side] = max(s.highest[env.Side], at)
+	side := s.Ranks.of(env)
+	s.highest[side] = max(s.highest[side], at)
 	s.watermark = max(s.watermark, slices.Min(s.highest)-s.Tolerance)
 	watermark := s.watermark
 	if s.release(env, min(at, watermark)); at <= watermark {
@@ -116,13 +121,16 @@ func (s *Sorter) Push(env *expr.Env) {
 	}
 }
 
+// End implements Operator. Its rows leave in no window.
+func (*Sorter) End(*expr.Env) {}
+
 func (s *Sorter) pass(env *expr.Env) {
 	s.Out++
 	s.Carry.pass(env, s.Next)
 }
 
 func (s *Sorter) keep(env *expr.Env) {
-	if s.inOrder.size() == 0 || env.Time >= s.newest {
+	if s.Waiting++; s.inOrder.size() == 0 || env.Time >= s.newest {
 		s.newest = env.Time
 		s.hold(s.inOrder.add(env.Time, s.Carry, env))
 		return
@@ -150,7 +158,7 @@ func (s *Sorter) release(env *expr.Env, until int64) {
 			return
 		}
 		s.hold(-size)
-		s.Out++
+		s.Out, s.Waiting = s.Out+1, max(0, s.Waiting-1)
 		s.Carry.replay(packed, env, s.Next)
 	}
 }

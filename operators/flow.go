@@ -5,13 +5,15 @@ import (
 	"runnel/sql/value"
 )
 
-// Fork gives each row to several operators.
+// Fork gives each row to several operators, or to none.
 type Fork []Operator
 
 // Push implements Operator.
 func (f Fork) Push(env *expr.Env) {
+	row := env.Row
 	for _, next := range f {
-		env.Start(env.Slots)
+		env.Row = row
+		env.Start(row.Slots)
 		next.Push(env)
 	}
 }

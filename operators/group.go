@@ -3,7 +3,6 @@ package operators
 import (
 	"runnel/internal/persist"
 	"runnel/sql/expr"
-	"runnel/sql/funcs"
 	"runnel/sql/value"
 )
 
@@ -27,9 +26,7 @@ func (g *Group) Push(env *expr.Env) { g.content.add(env, 0) }
 // End implements Operator.
 func (g *Group) End(env *expr.Env) {
 	if g.EvenEmpty && g.In == 0 {
-		states := make([]funcs.State, g.width())
-		states[0].Kept = g.Carry.packNothing()
-		g.send(states, env, g.Next)
+		g.sendEmpty(env)
 	}
 	g.content.send(env, 0, g.Next)
 	g.content.clear()

@@ -137,3 +137,10 @@ func (g *Grouping) send(states []funcs.State, env *expr.Env, to Operator) {
 	g.Out++
 	to.Push(env)
 }
+
+// sendEmpty sends the group of no rows.
+func (g *Grouping) sendEmpty(env *expr.Env) {
+	states := make([]funcs.State, g.width())
+	states[0].Kept = g.Carry.packNothing()
+	g.send(states, env, g.Next)
+}

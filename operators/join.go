@@ -19,6 +19,16 @@ func (s *Side) Push(env *expr.Env) {
 	s.Carry.pass(env, s.Next)
 }
 
+// Ranks gives each of a graph's sources its place among those that an operator takes, or -1. If it is nil, that is its side.
+type Ranks []int
+
+func (r Ranks) of(env *expr.Env) int {
+	if r == nil {
+		return env.Side
+	}
+	return r[env.Side]
+}
+
 // Pairing says how one more stream or table joins the rows of those before it.
 type Pairing struct {
 	// On is nil for a cross join.
@@ -80,14 +90,15 @@ type Join struct {
 	Step
 	Carry  *Carry
 	Joints []*Joint
+	Ranks  Ranks
 	// rows are labelled with their sides.
 	rows queue
 }
 
 // Push implements Operator.
 func (j *Join) Push(env *expr.Env) {
-	if j.In++; !j.overflows(j.rows.size()) {
-		j.rows.add(int64(env.Side), j.Carry, env)
+	if j.In++; j.Ranks.of(env) >= 0 && !j.overflows(j.rows.size()) {
+		j.rows.add(int64(j.Ranks.of(env)), j.Carry, env)
 	}
 }
 

@@ -9,6 +9,13 @@ import (
 
 var errResultTooLarge = fmt.Errorf("a window's result is too large: %w", ErrStateLimit)
 
+// Outlet is one of a graph's outputs.
+type Outlet struct {
+	Name string
+	// Emit, if it is set, takes the results in place of the chain's Output.
+	Emit func(rows []value.Value)
+}
+
 // Project computes the select list, and emits the results.
 type Project struct {
 	Step
@@ -20,21 +27,27 @@ type Project struct {
 	Grouped bool
 	// Delay holds results back, if it is set.
 	Delay *Delay
+	// Outlet is set in a graph.
+	Outlet *Outlet
 
-	single [1]value.Value
-	packed []byte
-	rows   int
+	// spoiled says that the result in the making lacks rows.
+	spoiled bool
+	single  [1]value.Value
+	packed  []byte
+	rows    int
 }
 
 // Push implements Operator.
 func (p *Project) Push(env *expr.Env) {
 	p.In++
 	switch row := p.Row(env); {
-	case p.failed(env), p.chain.overflowed:
-	case !p.Windowed:
+	case p.failed(env):
+	case !p.Windowed && (p.Outlet != nil || !p.chain.overflowed):
 		p.single[0] = row
 		p.emit(env, p.single[:], env.Time)
-	case !p.overflows(len(p.packed)):
+	case p.overflows(len(p.packed)):
+		p.spoiled = true
+	default:
 		p.packed, p.rows = row.AppendPacked(p.packed), p.rows+1
 		if p.Results != nil && p.Grouped {
 			p.Results.Before.Count++
@@ -45,8 +58,8 @@ func (p *Project) Push(env *expr.Env) {
 // End implements Operator.
 func (p *Project) End(env *expr.Env) {
 	packed, rows := p.packed, p.rows
-	if p.packed, p.rows = emptied(packed), 0; p.chain.overflowed {
-		p.chain.overflowed = false
+	if p.packed, p.rows = emptied(packed), 0; p.chain.overflowed || p.spoiled {
+		p.chain.overflowed, p.spoiled = false, false
 		p.lose(errResultTooLarge)
 	} else if rows > 0 {
 		mark := env.Arena.Mark()
@@ -65,9 +78,12 @@ func (p *Project) emit(env *expr.Env, result []value.Value, at int64) {
 			p.Results.Before.Count++
 		}
 	}
-	if p.Delay != nil {
+	switch {
+	case p.Delay != nil:
 		p.Delay.add(env, result)
-	} else {
+	case p.Outlet != nil && p.Outlet.Emit != nil:
+		p.Outlet.Emit(result)
+	default:
 		p.chain.Output.Emit(result)
 	}
 }

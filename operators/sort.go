@@ -25,51 +25,78 @@ type Sort struct {
 }
 
 type sortedRow struct {
-	keys    []value.Value
-	packed  []byte
-	arrival int
+	keys []value.Value
+	// record has the packed keys, and then packed has the row.
+	record, packed []byte
+	arrival        int
 }
 
 // Push implements Operator.
 func (s *Sort) Push(env *expr.Env) {
-	s.In, s.keys = s.In+1, s.keys[:0]
+	if s.In++; s.evaluate(env) && !s.overflows(s.rows.size()) {
+		s.add(env)
+	}
+}
+
+// evaluate sets the keys, and reports whether it could.
+func (s *Sort) evaluate(env *expr.Env) bool {
+	s.keys = s.keys[:0]
 	for _, key := range s.Keys {
 		s.keys = append(s.keys, key.Eval(env))
 	}
-	if s.failed(env) || s.overflows(s.rows.size()) {
-		return
-	}
+	return !s.failed(env)
+}
+
+// add returns the bytes that the row takes.
+func (s *Sort) add(env *expr.Env) int {
 	start := s.rows.begin(0)
 	for _, key := range s.keys {
 		s.rows.data = key.AppendPacked(s.rows.data)
 	}
 	s.rows.data = s.Carry.pack(s.rows.data, env)
-	s.rows.end(start)
+	return s.rows.end(start)
+}
+
+func (s *Sort) open(record []byte, arrival int, arena *value.Arena) sortedRow {
+	row := sortedRow{arena.Values(len(s.Keys))[:len(s.Keys)], record, record, arrival}
+	for i := range row.keys {
+		row.keys[i], row.packed = value.Unpack(row.packed, arena)
+	}
+	return row
+}
+
+func (s *Sort) compare(a, b *sortedRow, arena *value.Arena) int {
+	for i, key := range s.Keys {
+		switch order := value.Order(a.keys[i], b.keys[i], arena); {
+		case order == 0:
+		case key.Descending && !a.keys[i].IsNull() && !b.keys[i].IsNull():
+			return -order
+		default:
+			return order
+		}
+	}
+	return a.arrival - b.arrival
+}
+
+// sorted returns the rows, which borrow the queue.
+func (s *Sort) sorted(arena *value.Arena) []*sortedRow {
+	rows := make([]sortedRow, 0, 64)
+	for _, record := range s.rows.all() {
+		rows = append(rows, s.open(record, len(rows), arena))
+	}
+	sorted := make([]*sortedRow, len(rows))
+	for i := range rows {
+		sorted[i] = &rows[i]
+	}
+	slices.SortFunc(sorted, func(a, b *sortedRow) int { return s.compare(a, b, arena) })
+	return sorted
 }
 
 // End implements Operator.
 func (s *Sort) End(env *expr.Env) {
-	mark, sorted := env.Arena.Mark(), make([]sortedRow, 0, 64)
-	for _, packed := range s.rows.all() {
-		keys := env.Arena.Values(len(s.Keys))[:len(s.Keys)]
-		for i := range keys {
-			keys[i], packed = value.Unpack(packed, env.Arena)
-		}
-		sorted = append(sorted, sortedRow{keys, packed, len(sorted)})
-	}
+	mark := env.Arena.Mark()
+	sorted := s.sorted(env.Arena)
 	s.rows.clear()
-	slices.SortFunc(sorted, func(a, b sortedRow) int {
-		for i, key := range s.Keys {
-			switch order := value.Order(a.keys[i], b.keys[i], env.Arena); {
-			case order == 0:
-			case key.Descending && !a.keys[i].IsNull() && !b.keys[i].IsNull():
-				return -order
-			default:
-				return order
-			}
-		}
-		return a.arrival - b.arrival
-	})
 	for _, row := range sorted {
 		s.Out++
 		s.Carry.replay(row.packed, env, s.Next)

@@ -27,9 +27,13 @@ type Step struct {
 	Kind    string
 	In, Out int64
 	// Held is the bytes of its state.
-	Held  int64
-	Next  Operator
-	chain *Chain
+	Held int64
+	// Waiting counts the rows that it has taken and not yet sent, since the rule started.
+	Waiting int64
+	Next    Operator
+	// Rescue, if it is set, gets the rows that fail, which are then not lost.
+	Rescue *Rescue
+	chain  *Chain
 }
 
 // End implements Operator for those that hold nothing back.
@@ -40,7 +44,13 @@ func (s *Step) send(env *expr.Env) {
 	s.Next.Push(env)
 }
 
-func (s *Step) lose(err error) { s.chain.lose(s, err) }
+func (s *Step) lose(err error) {
+	if s.Rescue == nil || s.chain.quiet {
+		s.chain.lose(s, err)
+	} else {
+		s.Rescue.take(err)
+	}
+}
 
 // failed loses the row if an expression has failed on it.
 func (s *Step) failed(env *expr.Env) bool {

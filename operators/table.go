@@ -163,11 +163,13 @@ type TableJoin struct {
 	Tables []*Table
 	// Ends makes a window of the pairs of each row.
 	Ends bool
+	// AnySide has it join all rows. Otherwise those of any but the first side pass as they are.
+	AnySide bool
 }
 
 // Push implements Operator.
 func (j *TableJoin) Push(env *expr.Env) {
-	if env.Side != 0 {
+	if env.Side != 0 && !j.AnySide {
 		j.Next.Push(env)
 		return
 	}

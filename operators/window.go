@@ -48,6 +48,8 @@ type partition struct {
 	due  int64
 	// slot is its place in the heap, from 1.
 	slot int
+	// unsent counts the rows that have been in no window yet.
+	unsent int64
 
 	// The Shape says what these mean.
 	rows, first, last, cut int64
@@ -64,6 +66,8 @@ type Window struct {
 	// Where, if it is set, picks the rows that are kept. The others still count and trigger.
 	Where  *Filter
 	Keeper Keeper
+	// TimeOf, if it is set, gives the time of a row that has waited elsewhere. One that is past counts as now.
+	TimeOf func(*expr.Env) int64
 
 	clock      int64
 	births     int64
@@ -82,7 +86,9 @@ func NewWindow(step Step, shape Shape, keys []expr.Eval) *Window {
 
 // Push implements Operator.
 func (w *Window) Push(env *expr.Env) {
-	w.In++
+	if w.In++; w.TimeOf != nil {
+		env.Time = max(w.TimeOf(env), w.clock)
+	}
 	w.advance(env, env.Time)
 	if w.key = appendKeys(w.key[:0], w.Keys, env); w.failed(env) {
 		return
@@ -95,6 +101,9 @@ func (w *Window) Push(env *expr.Env) {
 	}
 	w.Shape.push(w, p, env)
 }
+
+// End implements Operator. The windows of rows that come from another do not concern it.
+func (*Window) End(*expr.Env) {}
 
 func (w *Window) find() *partition {
 	if w.recent != nil && w.recent.born == 0 {
@@ -131,6 +140,7 @@ func (w *Window) keep(p *partition, env *expr.Env, pane int64) {
 	if w.Where != nil && !w.Where.passes(env) {
 		return
 	}
+	p.unsent, w.Waiting = p.unsent+1, w.Waiting+1
 	if p.content.add(env, pane); w.Where != nil && w.Where.Next != nil {
 		w.Where.Next.Push(env) // a tap
 	}
@@ -140,15 +150,19 @@ func (w *Window) keep(p *partition, env *expr.Env, pane int64) {
 func (w *Window) emit(p *partition, env *expr.Env, start, end, floor int64) {
 	outer := env.Window
 	env.Window = expr.Window{Start: start, End: end}
-	w.Out++
+	w.Out, w.Waiting, p.unsent = w.Out+1, w.Waiting-p.unsent, 0
 	p.content.send(env, floor, w.Next)
-	w.Next.End(env)
+	if w.Next.End(env); w.chain.overflowed { // in a branch that ends in another window
+		w.chain.overflowed = false
+		w.chain.lose(&w.Step, errResultTooLarge)
+	}
 	env.Window = outer
 }
 
 // reset makes a partition idle.
 func (w *Window) reset(p *partition) {
 	p.content.clear()
+	w.Waiting, p.unsent = w.Waiting-p.unsent, 0
 	w.hold(-p.times.size())
 	p.times.clear()
 	w.schedule(p, never)

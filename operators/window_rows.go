@@ -47,3 +47,23 @@ func (r *keptRows) clear() {
 }
 
 func (r *keptRows) persist(c *persist.Codec) { r.queue.persist(c, r.Owner) }
+
+// Carried is a Keeper that gives its rows to another, as a Carry has them.
+type Carried struct {
+	Carry *Carry
+	Keeper
+}
+
+func (c *Carried) newContent() content { return carried{c.Keeper.newContent(), c.Carry} }
+
+type carried struct {
+	content
+	carry *Carry
+}
+
+func (c carried) add(env *expr.Env, pane int64) {
+	row := env.Row
+	env.Start(c.carry.evaluate(env))
+	c.content.add(env, pane)
+	env.Row = row
+}

@@ -184,6 +184,7 @@ func (b *builder) aggregate(call *sql.Call) expr.Binding {
 		b.within(grouped.groupedAt, func() {
 			b.onSingleRows("inside another aggregate", func() { computed.Arg = b.aggregateArg(call, computed.TakesRow) })
 		})
+		grouped.readsBounds = grouped.readsBounds || b.uses(isBoundsCall, call.Args...)
 		grouped.grouping.Aggregates = append(grouped.grouping.Aggregates, computed)
 		b.onSingleRows("inside another aggregate", func() { describe(grouped.saved, b.meaning(call)) })
 		home := place{stage: grouped}
@@ -256,7 +257,7 @@ func (b *builder) addAnalytic(at *spot, call *sql.Call, args func() []expr.Eval)
 	}
 	computed := &operators.Analytic{Text: b.Text.Excerpt(call), Step: step}
 	b.within(at.place, func() {
-		if computed.Args, computed.Keys = args(), b.Values(over.PartitionBy); over.When != nil {
+		if computed.Args, computed.Keys = args(), append(b.Values(over.PartitionBy), b.partition()...); over.When != nil {
 			computed.When = b.Test(over.When)
 		}
 		result = b.here(b.meaning(call), computed.Text, func(*expr.Env) value.Value { return computed.Result })

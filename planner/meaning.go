@@ -15,6 +15,9 @@ func (b *builder) keepsState(meaning string, visit func(*persist.Codec)) *operat
 	for _, s := range b.sides {
 		describe(section, s.Stream.Name)
 	}
+	if b.node != "" {
+		describe(section, b.node)
+	}
 	describe(section, meaning)
 	b.chain.States = append(b.chain.States, section)
 	return section

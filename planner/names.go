@@ -77,16 +77,21 @@ func (b *builder) Resolve(node sql.Expr) expr.Binding {
 		return expr.Binding{}
 	}
 	switch target := b.aliasOf(path[0], qualifier); {
+	case target == nil && b.at.rows != nil:
+		return b.edgeColumn(qualifier, path)
 	case target == nil:
-		steps := make([]string, len(path))
-		for i, name := range path {
-			steps[i] = name.Name
-		}
-		return b.column(b.sidesWith(path[0], qualifier), steps, false)
+		return b.column(b.sidesWith(path[0], qualifier), namesOf(path), false)
 	case len(path) == 1:
 		return expr.Binding{Eval: b.alias(target, node)}
 	}
 	return expr.Binding{} // the compiler takes the members one at a time
+}
+
+func namesOf(path []*sql.Name) (names []string) {
+	for _, name := range path {
+		names = append(names, name.Name)
+	}
+	return names
 }
 
 // path returns the names of a.b.c and the side named before them, if any. It returns nil if node is not such a path.
@@ -130,6 +135,9 @@ func (b *builder) sidesWith(name *sql.Name, qualifier *side) []*side {
 	named := b.sides
 	if qualifier != nil {
 		named = []*side{qualifier}
+	}
+	if b.at.rows != nil {
+		return named
 	}
 	sides := slices.DeleteFunc(slices.Clone(named), func(s *side) bool { return !s.input.declares(name.Name) })
 	if len(sides) == 0 {

@@ -36,6 +36,8 @@ type place struct {
 	*stage
 	// position is the number of nodes before it.
 	position int
+	// edge is set in a graph.
+	edge
 }
 
 type stage struct {
@@ -48,6 +50,8 @@ type stage struct {
 	grouping *operators.Grouping
 	// groupedAt is where the arguments of those aggregates are evaluated.
 	groupedAt place
+	// readsBounds says that some of those need their window to have closed.
+	readsBounds bool
 	// shown is what a tap shows of its rows.
 	shown []expr.Part
 }
@@ -104,14 +108,14 @@ func (p *pipeline) within(earlier place, compile func()) {
 func (p *pipeline) has(it *item) bool { return it != nil && it.home.position <= p.at.position }
 
 // reach returns how to read an item here.
-func (p *pipeline) reach(it *item) expr.Binding { return p.carryTo(p.at.stage, it) }
+func (p *pipeline) reach(it *item) expr.Binding { return p.at.stage.reach(it) }
 
-func (p *pipeline) carryTo(s *stage, it *item) expr.Binding {
+func (s *stage) reach(it *item) expr.Binding {
 	if s == it.home.stage {
 		return it.Binding
 	}
 	if s.carried[it] == nil {
-		s.carried[it] = s.carry.Add(p.carryTo(s.parent, it).Eval)
+		s.carried[it] = s.carry.Add(s.parent.reach(it).Eval)
 		describe(s.saved, it.name)
 		s.show(it.label, expr.Read(s.carried[it]))
 	}
@@ -124,8 +128,9 @@ func (s *stage) show(label string, eval expr.Eval) {
 	}
 }
 
-// link connects the operators, and returns the first and the steps to show.
-func (p *pipeline) link() (first operators.Operator, steps []Step) {
+// link connects the operators and what follows them, and returns the first and the steps to show.
+func (p *pipeline) link(next operators.Operator) (first operators.Operator, steps []Step) {
+	first = next
 	for _, n := range slices.Backward(p.nodes) {
 		if analyze, ok := n.operator.(*operators.Analyze); ok && analyze.Empty() {
 			continue

@@ -8,6 +8,7 @@ import (
 
 	"runnel/internal/props"
 	"runnel/operators"
+	"runnel/planner/graph"
 	"runnel/sql"
 	"runnel/sql/expr"
 	"runnel/sql/funcs"
@@ -19,6 +20,13 @@ type Catalog interface {
 	// Stream returns nil for an unknown name.
 	Stream(name string) *sql.Stream
 	StreamNames() []string
+}
+
+// Surroundings are what a graph needs beside streams.
+type Surroundings interface {
+	graph.Library
+	// Ends reports whether a stream comes to an end.
+	Ends(*sql.Stream) bool
 }
 
 // Options are the rule's options that shape its plan.
@@ -42,15 +50,21 @@ type Setting struct {
 	MetaNames map[string][]string
 	// Finite says that the input ends, so that without a window all of it is one.
 	Finite bool
+
+	// The rest is for graphs.
+	Surroundings
+	Limits    sql.Limits
+	Operators int
+	// Spill, if it is set, gives a node room on disk.
+	Spill func(node string) operators.Spill
+	// Partition, if it is set, keeps all state apart for each topic, which results then have in a column of this name.
+	Partition string
 }
 
 // Plan is a checked rule. It holds the operators' state, so it serves one run of the rule.
 type Plan struct {
 	// Inputs has each stream and table once.
 	Inputs []*Input
-	// Probed is the input whose rows are joined with tables, and Probe takes them to that join. Both are nil without one.
-	Probed *Input
-	Probe  operators.Operator
 	// Chain is ready once its Output is set.
 	Chain *operators.Chain
 	// Steps lists the operators after the inputs, in the order that rows pass them.
@@ -60,6 +74,22 @@ type Plan struct {
 	// Whole says that all of the input is one window, which Chain.EndInput closes. Then Limit, if it is set, counts all rows.
 	Whole bool
 	Limit *operators.Limit
+
+	// A graph has Nodes, each after those that feed it, and no Steps. Flows names the sub-flows that it runs.
+	Nodes []*Node
+	Flows []string
+}
+
+// Build plans a graph or, if that is nil, a statement.
+func Build(query string, g *graph.Graph, options Options, setting *Setting) (*Plan, error) {
+	if g != nil {
+		return NewGraph(g, options, setting)
+	}
+	statement, err := sql.ParseSelect(query, setting.Limits)
+	if err != nil {
+		return nil, err
+	}
+	return New(statement, options, setting)
 }
 
 // Input is a stream that a rule reads.
@@ -70,6 +100,9 @@ type Input struct {
 	Columns []*value.Column
 	// Tables hold its rows, if it is joined as a table.
 	Tables []*operators.Table
+	// MeetsTables says that its rows are joined with some. Probe takes them to the joins that look rows up.
+	MeetsTables bool
+	Probe       operators.Fork
 }
 
 // Step is an operator as the status and explain show it.
@@ -102,5 +135,5 @@ func (in *Input) Describe() Step {
 			paths[len(paths)-1] = "*"
 		}
 	}
-	return Step{Step: &in.Step, Op: "DataSourcePlan", Info: fmt.Sprintf("StreamName: %s, StreamFields:[ %s ]", in.Stream.Name, strings.Join(paths, ", "))}
+	return Step{Step: &in.Step, Op: "DataSourcePlan", Info: fmt.Sprintf("StreamName: %s, StreamFields:[ %s ]", in.Stream.Label(), strings.Join(paths, ", "))}
 }

@@ -22,12 +22,12 @@ type builder struct {
 	inputs []*Input
 	// sides has the streams and the tables, as they are written.
 	sides, streams, tables []*side
-	probed                 *Input
-	probe                  operators.Operator
 	sorter                 *operators.Sorter
 	outputs                []string
 	whole                  bool
 	limit                  *operators.Limit
+	// node is the name of a graph's node, where the builder plans one.
+	node string
 	names
 	calls
 }
@@ -43,11 +43,11 @@ func New(statement *sql.Select, options Options, setting *Setting) (*Plan, error
 	}
 	b.findAliases()
 	b.planClauses()
-	first, steps := b.link()
+	first, steps := b.link(nil)
 	if b.connectSources(first); b.Err != nil {
 		return nil, b.Err
 	}
-	return &Plan{Inputs: b.inputs, Probed: b.probed, Probe: b.probe, Chain: b.chain, Steps: steps, Columns: b.outputs, Whole: b.whole, Limit: b.limit}, nil
+	return &Plan{Inputs: b.inputs, Chain: b.chain, Steps: steps, Columns: b.outputs, Whole: b.whole, Limit: b.limit}, nil
 }
 
 // outline is what a statement needs, seen before any of it is compiled.

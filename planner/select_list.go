@@ -94,6 +94,9 @@ func (b *builder) star(star *sql.Star, nulls expr.Nulls) (parts []expr.Part) {
 	for _, name := range star.Except {
 		except[name.Name] = true
 	}
+	if b.at.rows != nil {
+		parts, sides = []expr.Part{{Eval: b.column(sides, nil, false).Eval, Spread: true, Except: except}}, nil
+	}
 	for i := range sides {
 		parts = append(parts, expr.Part{Name: sides[i].Alias, Eval: b.column(sides[i:i+1], nil, false).Eval, Spread: true, Except: except})
 	}

@@ -87,6 +87,13 @@ func (in *Input) declares(name string) bool {
 
 // column returns a part of the rows of some sides. In a join it is the first that is not null.
 func (b *builder) column(sides []*side, path []string, meta bool) expr.Binding {
+	if b.at.rows != nil {
+		wanted := part{path: path, meta: meta}
+		if len(sides) < len(b.sides) {
+			wanted.side = sides[0]
+		}
+		return b.edgePart(wanted)
+	}
 	name := fmt.Sprintf("%t%q", meta, path)
 	for _, s := range sides {
 		name += fmt.Sprint(" ", slices.Index(b.sides, s))
@@ -147,7 +154,7 @@ func (b *builder) connectSources(first operators.Operator) {
 			default:
 				entry := &operators.Side{Step: b.chain.Step(""), Index: s.index, Carry: &s.carry}
 				if entry.Next, entries = first, append(entries, entry); s.index == 0 && len(b.tables) > 0 {
-					b.probed, b.probe = input, entry
+					input.MeetsTables, input.Probe = true, operators.Fork{entry}
 				}
 			}
 		}
@@ -155,31 +162,45 @@ func (b *builder) connectSources(first operators.Operator) {
 			input.Next = entries
 		}
 		if b.options.IsEventTime && input.Tables == nil {
-			stamp := &operators.Stamp{Step: b.chain.Step(""), Input: &input.Input, Timestamp: b.timestamp(input), Read: codec.TimeReader(input.Stream)}
+			stamp := &operators.Stamp{Step: b.chain.Step(""), Before: &input.Step, Timestamp: b.timestamp(input), Read: codec.TimeReader(input.Stream)}
 			stamp.Next, input.Next = input.Next, stamp
 		}
 	}
 }
 
-// timestamp reads the column that TIMESTAMP names or, failing that, the path.
 func (b *builder) timestamp(input *Input) expr.Eval {
-	name, at := input.Stream.Options.Timestamp, b.sideNamed(input.Stream.Name).Stream
-	path := strings.Split(name, ".")
-	switch {
+	if err := input.checkTimestamp(); err != nil {
+		b.Refuse(b.sideNamed(input.Stream.Name).Stream, "isEventTime %v", err)
+	}
+	return input.timestamp()
+}
+
+func (in *Input) checkTimestamp() error {
+	switch name := in.Stream.Options.Timestamp; {
 	case name == "":
-		b.Refuse(at, `isEventTime needs stream %s to name its time, as in TIMESTAMP="ts"`, at.Name)
-	case !input.declares(name) && !input.declares(path[0]):
-		b.Refuse(at, "stream %s does not declare its TIMESTAMP column %q", at.Name, name)
+		return fmt.Errorf(`needs stream %s to name its time, as in TIMESTAMP="ts"`, in.Stream.Label())
+	case !in.declares(name) && !in.declares(strings.Split(name, ".")[0]):
+		return fmt.Errorf("finds that stream %s does not declare its TIMESTAMP column %q", in.Stream.Label(), name)
 	}
-	whole := expr.Read(input.column([]string{name}, false))
-	if len(path) == 1 {
-		return whole
+	return nil
+}
+
+// timestamp reads the column that TIMESTAMP names or, failing that, the path.
+func (in *Input) timestamp() expr.Eval {
+	name := in.Stream.Options.Timestamp
+	whole := expr.Read(in.column([]string{name}, false))
+	if path := strings.Split(name, "."); len(path) > 1 {
+		return either(whole, expr.Read(in.column(path, false)))
 	}
-	nested := expr.Read(input.column(path, false))
+	return whole
+}
+
+// either gives the second value where the first is null.
+func either(first, second expr.Eval) expr.Eval {
 	return func(env *expr.Env) value.Value {
-		if v := whole(env); !v.IsNull() {
+		if v := first(env); !v.IsNull() {
 			return v
 		}
-		return nested(env)
+		return second(env)
 	}
 }

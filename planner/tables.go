@@ -41,28 +41,37 @@ func (b *builder) planTables(o *outline) {
 	if len(b.tables) == 0 {
 		return
 	}
-	for _, clause := range b.statement.Joins {
-		if clause.Kind == "RIGHT" || clause.Kind == "FULL" {
-			b.Refuse(clause.Stream, "a rule with a table takes INNER, LEFT and CROSS joins, not %s", clause.Kind)
-		}
+	for _, s := range b.streams[1:] {
+		b.refuseRightJoin(s)
 	}
 	join := &operators.TableJoin{Step: b.chain.Step("lookup"), Ends: o.perRow}
 	var described []string
 	for i, s := range b.tables {
-		before, stream := slices.Concat(b.streams[:1], b.tables[:i]), s.input.Stream
+		before := slices.Concat(b.streams[:1], b.tables[:i])
 		b.checkTableCondition(s, before)
 		join.Tables, described = append(join.Tables, s.table), append(described, b.planPairing(&s.table.Pairing, s, before))
-		switch {
-		case s.isLookup() && len(s.table.Columns) == 0:
-			b.Refuse(s.Stream, "a lookup table needs one of its columns to equal something in ON, as in %s.id = %s.id", s.Alias, b.streams[0].Alias)
-		case stream.Streamed():
-			s.table.Retain = cmp.Or(stream.Options.RetainSize, 1)
-			b.chain.States = append(b.chain.States, &operators.Section{Persist: s.table.Persist, Key: digest("table " + stream.Name)})
-		case !s.isLookup():
-			s.table.Retain = stream.Options.RetainSize
-		}
+		b.planTable(s, before)
 	}
 	b.add(join, &join.Step, "LookupPlan", "Joins:[ "+strings.Join(described, ", ")+" ]")
+}
+
+func (b *builder) refuseRightJoin(s *side) {
+	if kind := s.joined.Kind; kind == "RIGHT" || kind == "FULL" {
+		b.Refuse(s.Stream, "a rule with a table takes INNER, LEFT and CROSS joins, not %s", kind)
+	}
+}
+
+// planTable follows planPairing.
+func (b *builder) planTable(s *side, before []*side) {
+	switch b.refuseRightJoin(s); {
+	case s.isLookup() && len(s.table.Columns) == 0:
+		b.Refuse(s.Stream, "a lookup table needs one of its columns to equal something in ON, as in %s.id = %s.id", s.Alias, before[0].Alias)
+	case s.input.Stream.Streamed():
+		s.table.Retain = cmp.Or(s.input.Stream.Options.RetainSize, 1)
+		b.chain.States = append(b.chain.States, &operators.Section{Persist: s.table.Persist, Key: digest("table " + s.Stream.Name)})
+	case !s.isLookup():
+		s.table.Retain = s.input.Stream.Options.RetainSize
+	}
 }
 
 // checkTableCondition refuses what is not known yet when a row meets a table.

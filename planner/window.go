@@ -55,9 +55,10 @@ func (b *builder) length(call *sql.Call, arg int, what string, least int64) int6
 	return count * unit
 }
 
+// mostOverlaps is needed since all of a row's windows are sent in one go when time jumps or the rule is updated.
+const mostOverlaps = 1_000_000
+
 func (b *builder) hoppingShape(call *sql.Call) operators.Shape {
-	// All of a row's windows are sent in one go when time jumps or the rule is updated.
-	const mostOverlaps = 1_000_000
 	size, hop := b.length(call, 1, "the size", 1), b.length(call, 2, "the hop", 1)
 	if size > hop*mostOverlaps {
 		b.Refuse(call.Args[2], "the size can be at most a million hops; use a longer hop, or SLIDINGWINDOW")
@@ -141,12 +142,7 @@ func (b *builder) planWindow(o *outline) (aggregates bool) {
 	defer func() { // its rows are those of the stage that it begins, and so are those of a grouping that it does
 		b.nodes[own].stage, b.nodes[len(b.nodes)-1].Outlet = b.at.stage, &window.Step
 	}()
-	section := b.keepsState(fmt.Sprint(b.windowMeaning(o.window), b.sorter != nil), window.Persist)
-	if _, section.Timed = window.Shape.(operators.TimeShape); section.Timed && b.sorter != nil {
-		b.sorter.Timers = append(b.sorter.Timers, window)
-	} else if section.Timed {
-		b.chain.Timers = append(b.chain.Timers, window)
-	}
+	section := b.keepWindow(window, b.windowMeaning(o.window))
 	if hopping, ok := window.Shape.(*operators.Hopping); ok && b.sorter != nil {
 		b.sorter.Admits = hopping.Admits
 	}
@@ -177,6 +173,17 @@ func (b *builder) planWindow(o *outline) (aggregates bool) {
 		b.addBroadcast(nil, broadcast, b.statement.Having)
 	}
 	return true
+}
+
+// keepWindow has a window's state saved, and its time kept.
+func (b *builder) keepWindow(window *operators.Window, meaning string) *operators.Section {
+	section := b.keepsState(fmt.Sprint(meaning, b.sorter != nil), window.Persist)
+	if _, section.Timed = window.Shape.(operators.TimeShape); section.Timed && b.sorter != nil {
+		b.sorter.Timers = append(b.sorter.Timers, window)
+	} else if section.Timed {
+		b.chain.Timers = append(b.chain.Timers, window)
+	}
+	return section
 }
 
 // windowMeaning takes the unit for a word, where it could be read as a column or an alias.

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"runnel/sql/value"
+
 	"github.com/xwb1989/sqlparser"
 )
 
@@ -15,6 +17,23 @@ func ParseSelect(text string, limits Limits) (*Select, error) {
 	if err != nil {
 		return nil, err
 	}
+	return parseSelect(tokens)
+}
+
+// ParseFields parses a select list alone. The statement has nothing else.
+func ParseFields(text string, limits Limits) (*Select, error) {
+	tokens, err := tokenize(Text(text), limits)
+	if err != nil {
+		return nil, err
+	}
+	last := len(tokens.all) - 1
+	end := tokens.all[last]
+	tokens.all = slices.Concat([]token{{kind: word, key: "SELECT"}}, tokens.all[:last],
+		[]token{{Span: end.Span, kind: word, key: "FROM"}, {Span: end.Span, kind: quotedName, value: value.NewText("rows")}, end})
+	return parseSelect(tokens)
+}
+
+func parseSelect(tokens *tokens) (*Select, error) {
 	lowered := lowering{tokens: tokens}
 	if err := lowered.run(); err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package sql
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
 	"strconv"
@@ -20,6 +21,22 @@ type Stream struct {
 	// Columns is empty when the stream is schemaless.
 	Columns []ColumnDef
 	Options StreamOptions
+	// Inline is set for one that a graph describes in a node, and has the properties that would be a confKey's.
+	Inline *Inline
+}
+
+// Inline is what a stream in a graph has beside its options.
+type Inline struct {
+	Node     string
+	Settings map[string]json.RawMessage
+}
+
+// Label returns the name that users know it by.
+func (s *Stream) Label() string {
+	if s.Inline != nil {
+		return s.Inline.Node
+	}
+	return s.Name
 }
 
 // ColumnDef declares a column, or a member of a STRUCT.

@@ -34,6 +34,8 @@ func (t *token) isName() bool { return t.kind == word || t.kind == quotedName }
 
 func (t *token) name() *Name { return &Name{Span: t.Span, Name: t.value.Text()} }
 
+const unclosedName, unclosedText = "the name has no closing backtick", "the text has no closing quote"
+
 // symbols has the longer ones first.
 var symbols = strings.Fields("-> <= >= <> != = < > + - * / % & | ^ ( ) [ ] , . : ;")
 
@@ -105,7 +107,7 @@ func scan(text string) (next token, size int, problem string) {
 	case first == '`':
 		name, _, closed := strings.Cut(text[1:], "`")
 		if !closed {
-			return token{}, 0, "the name has no closing backtick"
+			return token{}, 0, unclosedName
 		}
 		return token{kind: quotedName, value: value.NewText(name)}, len(name) + 2, ""
 	case strings.HasPrefix(text, "/*"):
@@ -165,7 +167,7 @@ func scanText(text string) (next token, size int, problem string) {
 			content, rest = append(content, byte(r)), tail
 		}
 	}
-	return token{}, 0, "the text has no closing quote"
+	return token{}, 0, unclosedText
 }
 
 func (t *tokens) peek() *token { return &t.all[t.at] }
@@ -212,7 +214,7 @@ func (t *tokens) checkDepth(at Expr, depth int) error {
 
 // unexpected reports a token, with the nearest of the keywords that could have stood there.
 func (t *tokens) unexpected(found *token, expected string, keywords ...string) error {
-	if found.kind == endOfText {
+	if found.Start == len(t.text) {
 		return t.text.Errorf(found, "expected %s, but the statement ends", expected)
 	}
 	hint := ""

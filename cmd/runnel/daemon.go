@@ -127,7 +127,7 @@ func (d *daemon) startEngine(db *store.Store) (err error) {
 	pool := mqttconn.NewPool(db.Installation, int(c.PayloadSize), d.log)
 	options := engine.Options{
 		Dir: c.Data, Store: db, Files: disk.OS{}, Boot: bootID(), Log: d.log,
-		SQL: sql.Limits{Size: int(c.SQLSize), Depth: c.SQLDepth}, JSONDepth: c.JSONDepth,
+		SQL: sql.Limits{Size: int(c.SQLSize), Depth: c.SQLDepth}, JSONDepth: c.JSONDepth, GraphOperators: c.GraphOperators,
 		StateSize: int64(c.StateSize), ValueSize: int64(c.ValueSize), Zone: time.Local,
 		JournalSize: int64(c.JournalSize), SyncAlways: c.JournalSync == "always", CheckpointInterval: time.Duration(c.CheckpointInterval),
 	}

@@ -244,7 +244,9 @@ func TestAPreviewOfKafkaTakesNothingFromItsRules(t *testing.T) {
 	s.must("POST", "/rules/r/stop", "")
 	ctx, cancel := context.WithCancel(t.Context())
 	ended := make(chan error)
-	go func() { ended <- s.engine.Follow(ctx, "r", func(*journal.Batch) { cancel() }) }()
+	stream, err := s.engine.Stream("r")
+	require.NoError(t, err)
+	go func() { ended <- s.engine.Follow(ctx, stream, func(*journal.Batch) { cancel() }) }()
 	sent := 1
 	testkit.Eventually(t, func(c *assert.CollectT) {
 		s.kafka.Send("in", 1, testkit.Numbered(sent, sent+1)...)

@@ -71,7 +71,7 @@ func (c *Client) Export(ctx context.Context, ids []string, secrets bool) ([]byte
 
 // Import takes all of a set, or none. Its error is ruleset.Faults if items are at fault.
 func (c *Client) Import(ctx context.Context, set ruleset.Set, replace, dryRun bool) (notes []string, err error) {
-	body := props.Set{"content": props.JSON(string(props.JSON(set.Export(len(ruleset.Sections)))))}
+	body := props.Set{"content": props.JSON(string(props.JSON(set.Export(ruleset.DataSections))))}
 	content, err := c.Call(ctx, http.MethodPost, fmt.Sprintf("/data/import?partial=%t&dryRun=%t", !replace, dryRun), props.JSON(body))
 	var report ruleset.Export
 	if refusal, ok := errors.AsType[*Refusal](err); ok && json.Unmarshal([]byte(refusal.Message), &report) == nil {

@@ -41,6 +41,7 @@ type Config struct {
 	PayloadSize, RequestSize, SQLSize     props.Size
 	StateSize, ValueSize                  props.Size
 	JSONDepth, SQLDepth, OpenFiles, Paths int
+	GraphOperators                        int
 }
 
 // DefaultMQTT is the default broker when there is no embedded one.
@@ -54,7 +55,7 @@ func Default() *Config {
 		OutboxSize: 2 << 30, WhenFull: "dropOldest", DeadLetterSize: 16 << 20,
 		LogLevel: "info", LogSize: 8 << 20, LogConsole: true,
 		PayloadSize: 4 << 20, RequestSize: 8 << 20, SQLSize: 64 << 10, JSONDepth: 128, SQLDepth: 150, OpenFiles: 256, Paths: 100_000,
-		StateSize: 256 << 20, ValueSize: 16 << 20,
+		StateSize: 256 << 20, ValueSize: 16 << 20, GraphOperators: 100,
 	}
 }
 
@@ -93,6 +94,7 @@ func (c *Config) Settings() []Setting {
 		{Key: "limits.requestSize", Value: size{&c.RequestSize, 1 << 10, 1 << 30}, Help: "A larger REST body is refused"},
 		{Key: "limits.sqlSize", Value: size{&c.SQLSize, 1 << 10, 16 << 20}, Help: "A longer statement is refused"},
 		{Key: "limits.sqlDepth", Value: count{&c.SQLDepth, 1, sql.MaxDepth}, Help: "A statement nested deeper is refused"},
+		{Key: "limits.graphOperators", Value: count{&c.GraphOperators, 1, 5000}, Help: "A flow with more operators, those of its sub-flows included, is refused"},
 		{Key: "limits.stateSize", Value: size{&c.StateSize, 1 << 10, 1 << 30}, Help: "A rule that remembers this much loses the rows that would add to it"},
 		{Key: "limits.valueSize", Value: size{&c.ValueSize, 1 << 10, 1 << 30}, Help: "A function that would build a larger value fails its row"},
 		{Key: "limits.openFiles", Value: count{&c.OpenFiles, 1, 1 << 20}, Help: "Past this a file action closes its least recently used file"},

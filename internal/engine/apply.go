@@ -69,7 +69,7 @@ func (d *draft) prepare() ([]*transition, error) {
 	if d.touchesSources() {
 		d.retryFailed()
 		for _, in := range d.engine.inlets {
-			d.note(ruleset.Stream, in.stream, d.checkFeed(in.stream))
+			d.note(ruleset.Stream, in.stream, d.recheckFeed(in.feed))
 		}
 		for _, id := range d.checkTables() {
 			affected[id] = true
@@ -87,7 +87,7 @@ func (d *draft) prepare() ([]*transition, error) {
 			affected[id] = true
 		}
 	}
-	for id := range d.rules.changes {
+	for _, id := range slices.AppendSeq(d.checkFlows(), maps.Keys(d.rules.changes)) {
 		affected[id] = true
 	}
 	maps.Copy(affected, d.retried)
@@ -109,6 +109,7 @@ func (d *draft) prepare() ([]*transition, error) {
 		case t.failure == nil:
 		case d.rules.changes[id] != nil:
 			d.note(ruleset.Rule, id, t.failure)
+		case len(d.flows.changes) > 0 && len(d.faults) > 0: // the flow has been blamed
 		case !d.retried[id]:
 			d.note(ruleset.Rule, id, fmt.Errorf("rule %s would stop working: %w", id, t.failure))
 		default:

@@ -11,23 +11,25 @@ import (
 )
 
 // catalog is what users have defined. In the store a stream is its statement,
-// and the others are JSON: a storedRule, a set of properties under "type/name", and a Connection.
+// and the others are JSON: a storedRule, a set of properties under "type/name", a Connection, and a flow as it was written.
 type catalog struct {
 	streams     map[string]*sql.Stream
 	rules       map[string]*rule
 	confKeys    map[string]*props.Set
 	connections map[string]*connection
+	flows       map[string]*flow
 }
 
 func (e *Engine) load() error {
-	var errStreams, errRules, errConfKeys, errConnections error
+	var errStreams, errRules, errConfKeys, errConnections, errFlows error
 	e.streams, errStreams = loadBucket(e, store.Streams, func(text []byte) (*sql.Stream, error) {
 		return sql.ParseStream(string(text), sql.NoLimits) // it was accepted, perhaps under higher ones than today's
 	})
 	e.rules, errRules = loadBucket(e, store.Rules, fromJSON[rule])
 	e.confKeys, errConfKeys = loadBucket(e, store.ConfKeys, fromJSON[props.Set])
 	e.connections, errConnections = loadBucket(e, store.Connections, fromJSON[connection])
-	if err := errors.Join(errStreams, errRules, errConfKeys, errConnections); err != nil {
+	e.flows, errFlows = loadBucket(e, store.Flows, parseFlow)
+	if err := errors.Join(errStreams, errRules, errConfKeys, errConnections, errFlows); err != nil {
 		return err
 	}
 	for id, r := range e.rules {

@@ -77,6 +77,11 @@ func (w *worker) mark(r *runner) mark {
 		}
 		m.syncs = append(m.syncs, sync)
 	}
+	for _, s := range r.spills {
+		if r.dirty && s.file != nil {
+			m.syncs = append(m.syncs, s.sync)
+		}
+	}
 	if r.dirty = false; m.seen != r.saved || r.lane == nil {
 		m.state = r.plan.Chain.Save()
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"runnel/internal/health"
 	"runnel/internal/props"
@@ -100,7 +101,7 @@ func (e *Engine) Connections(withUnnamed bool) []ConnectionStatus {
 	}
 	for _, name := range slices.Sorted(maps.Keys(e.inlets)) {
 		if in, stream := e.inlets[name], e.inlets[name].feed.stream; withUnnamed && in.source != nil && in.feed.connection == "" {
-			own := Connection{"stream:" + name, stream.SourceType(), props.Set{"datasource": props.JSON(stream.Options.Datasource)}}
+			own := Connection{"stream:" + strings.Replace(name, stream.Name, stream.Label(), 1), stream.SourceType(), props.Set{"datasource": props.JSON(stream.Options.Datasource)}}
 			list = append(list, ConnectionStatus{own, false, in.source.Status(), 1})
 		}
 	}

@@ -27,7 +27,7 @@ func byWorker(runners []*runner) map[*worker][]*runner {
 func (w *worker) lastBatch(runners []*runner, ending map[*runner]bool) uint64 {
 	var ids []string
 	for _, r := range runners {
-		if chain := r.plan.Chain; ending[r] && len(chain.Timers)+len(chain.Sorters) > 0 {
+		if chain := r.plan.Chain; ending[r] && len(chain.Timers)+len(chain.Sorters)+len(chain.Drainers) > 0 {
 			ids = append(ids, r.id)
 		}
 	}

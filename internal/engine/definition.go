@@ -1,14 +1,17 @@
 package engine
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"runnel/internal/props"
 	"runnel/planner"
+	"runnel/planner/graph"
 	"runnel/sql/value"
 )
 
@@ -19,12 +22,11 @@ type definition struct {
 	Version   string                 `json:"version"`
 	Tags      []string               `json:"tags"`
 	SQL       string                 `json:"sql"`
+	Graph     *graph.Graph           `json:"graph"`
 	Actions   []map[string]props.Set `json:"actions"`
 	Options   props.Set              `json:"options"`
 	Triggered bool                   `json:"triggered"`
 	Temp      bool                   `json:"temp"`
-
-	_ struct{} `refuse:"graph"`
 
 	// written has all of it, as it was written.
 	written props.Set
@@ -53,8 +55,11 @@ func parseDefinition(text []byte) (*definition, error) {
 		return nil, fmt.Errorf("options: %w", err)
 	}
 	switch {
+	case def.Graph != nil && (def.SQL != "" || len(def.Actions) > 0):
+		return nil, errors.New("a rule with a graph has neither sql nor actions")
+	case def.Graph != nil:
 	case def.SQL == "":
-		return nil, errors.New("a rule needs sql")
+		return nil, errors.New("a rule needs sql or a graph")
 	case len(def.actions()) == 0:
 		return nil, errors.New(`a rule needs actions, such as [{"log": {}}]`)
 	}
@@ -84,13 +89,20 @@ type actionDef struct {
 	index    int
 	typeName string
 	props    props.Set
+	// node is its name in a graph.
+	node string
 }
 
 func (def *definition) actions() []actionDef {
 	var list []actionDef
+	if def.Graph != nil {
+		for i, name := range def.Graph.Names(graph.Sink) {
+			list = append(list, actionDef{i, strings.ToLower(def.Graph.Nodes[name].NodeType), def.Graph.Nodes[name].Props, name})
+		}
+	}
 	for i, action := range def.Actions {
 		for _, typeName := range slices.Sorted(maps.Keys(action)) {
-			list = append(list, actionDef{i, typeName, action[typeName]})
+			list = append(list, actionDef{i, typeName, action[typeName], ""})
 		}
 	}
 	return list
@@ -101,10 +113,27 @@ func (def *definition) masked() json.RawMessage {
 	for _, a := range def.actions() {
 		maps.Copy(a.props, a.props.Masked())
 	}
-	def.set("actions", props.JSON(def.Actions))
+	if def.Graph != nil {
+		def.Graph.Mask()
+	}
+	def.rewrite()
 	return props.JSON(def.written)
 }
 
+// rewrite puts the properties that have been changed into the rule as written.
+func (def *definition) rewrite() {
+	if def.Graph != nil {
+		def.written = def.Graph.Rewrite(def.written)
+	} else {
+		def.set("actions", props.JSON(def.Actions))
+	}
+}
+
+func (a actionDef) name() string { return cmp.Or(a.node, fmt.Sprint(a.typeName, "_", a.index)) }
+
 func (a actionDef) fault(err error) error {
+	if a.node != "" {
+		return graph.Faults{a.node: errorOf(ErrAction, "%w", err)}
+	}
 	return errorOf(ErrAction, "action %d (%s): %w", a.index+1, a.typeName, err)
 }

@@ -57,6 +57,7 @@ type draft struct {
 	rules       overlay[rule]
 	confKeys    overlay[props.Set]
 	connections overlay[connection]
+	flows       overlay[flow]
 	// retried has the rules that are planned again though they are unchanged, and may fail without failing the change.
 	retried map[string]bool
 	// finished has the rules that stop because their input has ended.
@@ -73,7 +74,7 @@ type draft struct {
 // newDraft needs change or mu to be held for as long as the draft is used.
 func (e *Engine) newDraft() *draft {
 	return &draft{
-		engine: e, streams: over(e.streams), rules: over(e.rules), confKeys: over(e.confKeys), connections: over(e.connections),
+		engine: e, streams: over(e.streams), rules: over(e.rules), confKeys: over(e.confKeys), connections: over(e.connections), flows: over(e.flows),
 		retried: map[string]bool{}, finished: map[string]bool{}, feeds: map[string]*feed{}, faults: ruleset.Faults{},
 	}
 }
@@ -130,6 +131,7 @@ func (d *draft) writes() []store.Write {
 		d.rules.writes(store.Rules, toJSON),
 		d.confKeys.writes(store.ConfKeys, toJSON),
 		d.connections.writes(store.Connections, toJSON),
+		d.flows.writes(store.Flows, (*flow).text),
 	)
 }
 
@@ -138,4 +140,5 @@ func (d *draft) merge() {
 	d.rules.merge()
 	d.confKeys.merge()
 	d.connections.merge()
+	d.flows.merge()
 }

@@ -10,6 +10,9 @@ import (
 // drainCheck is how often a rule whose input has ended looks at its backlogs.
 const drainCheck = 50 * time.Millisecond
 
+// drainNote and a rule's id make the note of a mark at which that rule sends a part of what it holds. So no batch's output is unbounded.
+const drainNote = "+"
+
 // End implements sources.Receiver.
 func (in *inlet) End() {
 	in.ended.Store(true)
@@ -27,8 +30,8 @@ func (w *worker) endRules(now time.Time) (due time.Time) {
 		switch {
 		case r.lane == nil: // it has been cut, or the worker wakes when it is no longer held up
 			continue
-		case r.lastMarkSeq == 0:
-			r.lastMarkSeq, _ = w.inlets[0].journal.Mark(r.id) // it is tried again
+		case r.lastMarkSeq == 0 || r.lane.position >= r.lastMarkSeq && r.draining:
+			r.lastMarkSeq, _ = w.inlets[0].journal.Mark(drainNote + r.id) // it is tried again
 		case r.lane.position >= r.lastMarkSeq && now.After(r.stopAfter) && !slices.ContainsFunc(r.actions, (*action).sending):
 			r.stopAfter = now.Add(retryPause)
 			go w.engine.finish(r)

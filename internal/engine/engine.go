@@ -44,9 +44,9 @@ type Options struct {
 	Sinks   []sinks.Type
 	Log     *slog.Logger
 
-	SQL                  sql.Limits
-	JSONDepth            int
-	StateSize, ValueSize int64
+	SQL                       sql.Limits
+	JSONDepth, GraphOperators int
+	StateSize, ValueSize      int64
 	// Zone is where days begin.
 	Zone               *time.Location
 	JournalSize        int64
@@ -142,7 +142,7 @@ func (e *Engine) sweep() {
 }
 
 func (e *Engine) removeUnusedActions(id string, r *rule) {
-	e.removeStrays(e.actionsDir(id), func(key string) bool { return slices.Contains(r.ActionKeys, key) })
+	e.removeStrays(e.actionsDir(id), func(key string) bool { return slices.Contains(r.ActionKeys, key) || key == spillDir && !r.Finished })
 }
 
 func (e *Engine) removeStrays(dir string, wanted func(name string) bool) {

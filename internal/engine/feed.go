@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -33,7 +34,7 @@ type feed struct {
 const ownerSeparator = "@"
 
 func (f *feed) inletName(rule string) string {
-	if f.kind.Rereadable && !f.stream.Options.Shared {
+	if f.kind.Rereadable && !f.stream.Options.Shared && f.stream.Inline == nil {
 		return f.stream.Name + ownerSeparator + rule
 	}
 	return f.stream.Name
@@ -52,15 +53,40 @@ func (e *Engine) sourceType(name string) (*sources.Type, error) {
 }
 
 // checkFeed adds a stream's feed to the draft, unless it is there or the stream is being deleted.
-func (d *draft) checkFeed(name string) error {
-	if stream := d.Stream(name); d.feeds[name] == nil && stream != nil {
-		f, err := d.newFeed(stream)
-		if err != nil {
-			return fmt.Errorf("%s %s: %w", stream.Noun(), name, err)
-		}
-		d.feeds[name] = f
+func (d *draft) checkFeed(name string) (err error) {
+	if stream := d.Stream(name); stream != nil {
+		_, err = d.feedOf(stream)
 	}
-	return nil
+	return err
+}
+
+// recheckFeed is checkFeed for one that is in use, whose stream may be a rule's own.
+func (d *draft) recheckFeed(old *feed) (err error) {
+	if old.stream.Inline == nil {
+		return d.checkFeed(old.stream.Name)
+	} else if d.feeds[old.stream.Name] == nil {
+		_, err = d.feedOf(old.stream)
+	}
+	return err
+}
+
+func (d *draft) feedOf(stream *sql.Stream) (*feed, error) {
+	if f := d.feeds[stream.Name]; f != nil && f.stream.Text == stream.Text {
+		return f, nil
+	}
+	f, err := d.newFeed(stream)
+	if err != nil && stream.Inline == nil {
+		return nil, fmt.Errorf("%s %s: %w", stream.Noun(), stream.Name, err)
+	} else if err == nil {
+		d.feeds[stream.Name] = f
+	}
+	return f, err
+}
+
+// Ends implements planner.Surroundings. A stream with a fault is reported for that alone.
+func (d *draft) Ends(stream *sql.Stream) bool {
+	f, err := d.feedOf(stream)
+	return err != nil || f.kind.Ends != nil && f.kind.Ends(stream, f.settings)
 }
 
 func (d *draft) newFeed(stream *sql.Stream) (*feed, error) {
@@ -75,7 +101,10 @@ func (d *draft) newFeed(stream *sql.Stream) (*feed, error) {
 	case own != nil:
 		settings = kind.Inherit(*own, settings)
 	default:
-		f.note = fmt.Sprintf("stream %s names the confKey %s, which does not exist, so it uses %s", stream.Name, name, defaultConfKey)
+		f.note = fmt.Sprintf("stream %s names the confKey %s, which does not exist, so it uses %s", stream.Label(), name, defaultConfKey)
+	}
+	if stream.Inline != nil {
+		settings = kind.Inherit(stream.Inline.Settings, settings)
 	}
 	if settings, f.connection, err = d.withConnection(kind.Name, settings); err != nil {
 		return nil, err
@@ -97,6 +126,9 @@ func (f *feed) checkTable() (err error) {
 	case f.stream.Kind() == sql.KindLookup && f.kind.CheckLookup != nil:
 		if f.origin.Lookup, err = f.kind.CheckLookup(f.stream, f.settings); err == nil {
 			f.start = f.origin.Lookup.Fill
+		}
+		if f.start != nil && f.stream.Inline != nil {
+			return errors.New("a table that keeps its own rows needs CREATE TABLE, and sourceName here")
 		}
 		return err
 	case !f.kind.Rereadable:

@@ -116,6 +116,8 @@ func (d *draft) alters(key ruleset.Key) bool {
 	switch _, id, _ := strings.Cut(key.Name, "/"); key.Kind {
 	case ruleset.Stream:
 		return d.streams.get(key.Name) != d.streams.base[key.Name]
+	case ruleset.Flow:
+		return d.flows.get(key.Name) != d.flows.base[key.Name]
 	case ruleset.Connection:
 		return d.connections.get(id) != d.connections.base[id]
 	case ruleset.ConfKey:

@@ -3,11 +3,11 @@ package engine
 import "runnel/internal/store"
 
 // handOver sets where the next runner starts, and returns the writes that record it.
-// A rule keeps its state until it is deleted, or changed so that the state would mean something else.
+// A rule keeps its state until it has finished, is deleted, or is changed so that the state would mean something else.
 func (d *draft) handOver(t *transition, last mark) []store.Write {
 	from, finished := last.checkpoint, t.old != nil && last.complete
 	switch wasRunning := t.before != nil && t.before.Running; {
-	case t.after == nil:
+	case t.after == nil || t.after.Finished:
 		return []store.Write{{Bucket: store.Checkpoints, Key: t.id}}
 	case finished:
 	case t.next == nil:

@@ -22,8 +22,10 @@ import (
 type inlet struct {
 	// name is the stream's, and then the rule's if it is for one alone.
 	name, stream string
-	isTable      bool
-	journal      *journal.Journal
+	// label is what users call the stream.
+	label   string
+	isTable bool
+	journal *journal.Journal
 	// workers is replaced and never changed, since the source's goroutine reads it for each batch.
 	workers atomic.Pointer[[]*worker]
 	// followers are rung for each batch too, and replaced in the same way.
@@ -92,16 +94,16 @@ func (in *inlet) needless() uint64 {
 // troubles says what is wrong with the journal. The caller holds the worker's mutex.
 func (in *inlet) troubles(w *worker) (troubles []string) {
 	if damage := in.damage.Load(); damage != nil {
-		troubles = append(troubles, fmt.Sprintf("the journal of stream %s: %v", in.stream, *damage))
+		troubles = append(troubles, fmt.Sprintf("the journal of stream %s: %v", in.label, *damage))
 	}
 	refusal := in.refusal.Load()
 	switch {
 	case refusal == nil:
 		return troubles
 	case !errors.Is(*refusal, journal.ErrFull):
-		return append(troubles, fmt.Sprintf("stream %s is not being read, since its journal cannot be written: %v", in.stream, *refusal))
+		return append(troubles, fmt.Sprintf("stream %s is not being read, since its journal cannot be written: %v", in.label, *refusal))
 	}
-	trouble := "stream " + in.stream + " is not being read, since its journal has reached journal.maxSize"
+	trouble := "stream " + in.label + " is not being read, since its journal has reached journal.maxSize"
 	// A runner that is held up is due again within a second, and so near the top.
 	if i := slices.IndexFunc(w.agenda, func(r *runner) bool { return r.blocked != nil }); i >= 0 {
 		trouble += " with messages for rule " + w.agenda[i].id
@@ -121,7 +123,7 @@ func (e *Engine) inletFor(name string, f *feed) (*inlet, error) {
 	if in := e.inlets[name]; in != nil {
 		return in, nil
 	}
-	in := &inlet{name: name, stream: f.stream.Name, isTable: f.stream.IsTable, feed: f, floor: e.storedFloor(name)}
+	in := &inlet{name: name, stream: f.stream.Name, label: f.stream.Label(), isTable: f.stream.IsTable, feed: f, floor: e.storedFloor(name)}
 	in.workers.Store(new([]*worker))
 	in.followers.Store(new([]bell.Bell))
 	var err error
@@ -188,7 +190,7 @@ func (e *Engine) adjustInlets(feeds map[string]*feed) (retired []func(), relied 
 	for name, in := range e.inlets {
 		running, wanted := in.source, feeds[in.stream]
 		current := cmp.Or(wanted, in.feed)
-		if len(in.readers()) == 0 && (len(*in.followers.Load()) == 0 && !current.fills() || e.streams[in.stream] == nil || current.start == nil) {
+		if len(in.readers()) == 0 && (len(*in.followers.Load()) == 0 && !current.fills() || e.streams[in.stream] == nil && current.stream.Inline == nil || current.start == nil) {
 			delete(e.inlets, name)
 			retired = append(retired, func() {
 				if running != nil {

@@ -146,7 +146,7 @@ func (l *lane) advance(horizon uint64, jsonDepth int) (size int, err error) {
 		input.decoder = l.newDecoder(first, jsonDepth)
 	}
 	r := l.runners[0]
-	if l.waiting = r.feeder != nil && r.inputs[first] == r.plan.Probed && batch.Count > 0 && !r.feeder.Ready(batch.Seq, batch, input.decoder); l.waiting {
+	if l.waiting = r.feeder != nil && !r.feeder.Ready(r.inputs[first], batch.Seq, batch, input.decoder); l.waiting {
 		return 0, nil
 	}
 	input.next = nil
@@ -183,6 +183,8 @@ func (l *lane) finish(note string) {
 	for _, r := range l.runners {
 		if _, listed := slices.BinarySearch(ids, r.id); listed {
 			r.plan.Chain.Finish(&l.batch)
+		} else if id, drains := strings.CutPrefix(note, drainNote); drains && id == r.id {
+			r.draining = r.plan.Chain.Drain(&l.batch)
 		}
 	}
 }

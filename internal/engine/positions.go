@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"runnel/internal/store"
+	"runnel/planner"
 )
 
 // A source's positions travel in its journal. Those up to the floor are in the store
@@ -148,5 +149,5 @@ func (d *draft) inletWrites(floors map[*inlet]uint64) (writes []store.Write, err
 // defines reports whether the stream of an inlet exists, and the rule if it is one rule's own.
 func (d *draft) defines(inletName string) bool {
 	stream, id, isOwn := strings.Cut(inletName, ownerSeparator)
-	return d.Stream(stream) != nil && (!isOwn || d.rules.get(id) != nil)
+	return (d.Stream(stream) != nil || strings.HasPrefix(stream, planner.InlineMark)) && (!isOwn || d.rules.get(id) != nil)
 }

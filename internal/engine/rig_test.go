@@ -128,7 +128,7 @@ func (r *rig) open() {
 		Dir: r.home, Store: db, Files: r.files, Boot: r.boot, Log: slog.New(slog.DiscardHandler),
 		Sources: []sources.Type{r.sourceType(), memorysource.Type(hub, 1<<20), r.register.sourceType()},
 		Sinks:   []sinks.Type{memorysink.Type(hub, 128), file.Type(roots, file.Limits{OpenFiles: 256, Paths: 1000}), nop.Type(), r.uplinkType()},
-		SQL:     sql.Limits{Size: 64 << 10, Depth: 150}, JSONDepth: 128, StateSize: 1 << 20, ValueSize: 1 << 20, Zone: time.UTC,
+		SQL:     sql.Limits{Size: 64 << 10, Depth: 150}, JSONDepth: 128, GraphOperators: 100, StateSize: 1 << 20, ValueSize: 1 << 20, Zone: time.UTC,
 		JournalSize: r.journalSize, CheckpointInterval: 10 * time.Second,
 	})
 	require.NoError(r.t, err)

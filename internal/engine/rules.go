@@ -8,6 +8,7 @@ import (
 
 	"runnel/internal/props"
 	"runnel/planner"
+	"runnel/planner/graph"
 )
 
 // mostActions keeps the work on one request small.
@@ -84,9 +85,15 @@ func (d *draft) newRule(def *definition) (*rule, error) {
 	}
 	var before []actionDef
 	var beforeKeys []string
+	var beforeGraph *graph.Graph
 	if old := d.rules.get(def.ID); old != nil {
 		if oldDef, err := parseDefinition(old.Definition); err == nil {
-			before, beforeKeys = oldDef.actions(), old.ActionKeys
+			before, beforeKeys, beforeGraph = oldDef.actions(), old.ActionKeys, oldDef.Graph
+		}
+	}
+	if def.Graph != nil {
+		if err := def.Graph.Unmask(def.Graph.Names(graph.Source), beforeGraph); err != nil {
+			return nil, err
 		}
 	}
 	keys, err := def.succeed(before, beforeKeys)
@@ -122,7 +129,7 @@ func (e *Engine) ValidateRule(text []byte) ([]string, error) {
 	runner := transitions[0].next
 	var streams []string
 	for _, input := range runner.plan.Inputs {
-		streams = append(streams, input.Stream.Name)
+		streams = append(streams, input.Stream.Label())
 	}
 	return streams, nil
 }
@@ -201,10 +208,10 @@ func (e *Engine) Plan(id string) (*planner.Plan, error) {
 	return runner.plan, nil
 }
 
-// PlanQuery returns a plan of a statement on the engine's streams, and the limit on the depth of their payloads.
-func (e *Engine) PlanQuery(id, query string, options planner.Options) (plan *planner.Plan, jsonDepth int, err error) {
+// PlanQuery returns a plan that does not run, of a statement or else a graph, and the limit on the depth of payloads.
+func (e *Engine) PlanQuery(id, query string, g *graph.Graph, options planner.Options) (plan *planner.Plan, jsonDepth int, err error) {
 	e.mu.RLock()
 	defer e.mu.RUnlock()
-	plan, err = e.newDraft().plan(id, query, options, time.Now())
+	plan, err = planner.Build(query, g, options, e.newDraft().setting(id, time.Now()))
 	return plan, e.options.JSONDepth, err
 }

@@ -2,22 +2,16 @@ package engine
 
 import (
 	"errors"
-	"fmt"
 	"log/slog"
-	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"runnel/internal/bell"
 	"runnel/internal/health"
-	"runnel/internal/suggest"
 	"runnel/internal/tables"
 	"runnel/operators"
 	"runnel/planner"
 	"runnel/sinks"
-	"runnel/sql"
-	"runnel/sql/funcs"
 	"runnel/sql/value"
 )
 
@@ -32,6 +26,7 @@ type runner struct {
 	feeder     *tables.Feeder
 	fed        bell.Bell
 	tableFeeds map[string]*feed
+	spills     []*spill
 	actions    []*action
 	log        *slog.Logger
 
@@ -58,6 +53,7 @@ type runner struct {
 	abandoned health.Failures
 	// lastMarkSeq closes its windows after its inputs have ended, and stopAfter spaces out the attempts to stop it then.
 	lastMarkSeq uint64
+	draining    bool
 	stopAfter   time.Time
 	// due is when it has work without a batch, and slot its place in the agenda, from 1.
 	due  time.Time
@@ -73,78 +69,20 @@ type runner struct {
 	drops  [len(DropReasons)]*tally
 }
 
-// newRunner plans a rule and checks its sources and actions. It changes nothing.
-func (d *draft) newRunner(id string, stored *rule) (*runner, error) {
-	def, err := parseDefinition(stored.Definition)
-	if err != nil {
-		return nil, err
-	}
-	r := &runner{id: id, log: d.engine.options.Log}
-	if r.plan, err = d.plan(id, def.SQL, def.options.Options, time.UnixMilli(stored.Started)); err != nil {
-		return nil, err
-	}
-	r.plan.Chain.Output = r
-	for _, input := range slices.SortedFunc(slices.Values(r.plan.Inputs), func(a, b *planner.Input) int { return strings.Compare(a.Stream.Name, b.Stream.Name) }) {
-		name := input.Stream.Name
-		if err := d.checkFeed(name); err != nil {
-			return nil, err
-		}
-		if input.Stream.Streamed() {
-			r.inputs, r.inletNames = append(r.inputs, input), append(r.inletNames, d.feeds[name].inletName(id))
-		} else if r.tableFeeds == nil {
-			r.tableFeeds = map[string]*feed{name: d.feeds[name]}
-		} else {
-			r.tableFeeds[name] = d.feeds[name]
-		}
-	}
-	r.canWait = !slices.ContainsFunc(r.inputs, func(in *planner.Input) bool { return in.Tables == nil && !d.feeds[in.Stream.Name].kind.Rereadable })
-	r.messages, r.feeder = make([]int64, len(r.inputs)), d.newFeeder(r.plan, r.plan.Inputs)
-	for i, given := range def.actions() {
-		a := &action{runner: r, name: fmt.Sprint(given.typeName, "_", given.index), dir: filepath.Join(d.engine.actionsDir(id), stored.ActionKeys[i])}
-		if a.Action, a.connection, err = d.checkAction(given); err != nil {
-			return nil, given.fault(err)
-		}
-		r.actions = append(r.actions, a)
-	}
-	return r, nil
-}
-
-func (d *draft) plan(id, query string, own planner.Options, started time.Time) (*planner.Plan, error) {
-	options := &d.engine.options
-	statement, err := sql.ParseSelect(query, options.SQL)
-	if err != nil {
-		return nil, err
-	}
-	return planner.New(statement, own, &planner.Setting{Catalog: d, StateLimit: options.StateSize, MetaNames: d.engine.metaNames, Rule: funcs.Rule{
-		ID: id, Started: started, Zone: options.Zone, Installation: options.Store.Installation, ValueLimit: options.ValueSize,
-	}})
-}
-
-func (d *draft) checkAction(given actionDef) (checked *sinks.Action, connection string, err error) {
-	var known []string
-	for _, kind := range d.engine.options.Sinks {
-		if known = append(known, kind.Name); kind.Name != given.typeName {
-			continue
-		}
-		set, connection, err := d.withConnection(kind.Name, given.props)
-		if err == nil {
-			checked, err = kind.Check(set)
-		}
-		return checked, connection, err
-	}
-	return nil, "", errors.New("unknown type of action" + suggest.Hint(given.typeName, known))
-}
-
 // Emit implements operators.Output.
-func (r *runner) Emit(rows []value.Value) {
+func (r *runner) Emit(rows []value.Value) { r.emit(r.actions, rows) }
+
+func (r *runner) emit(to []*action, rows []value.Value) {
 	l := r.lane
 	if !r.touched {
 		r.touched, l.touched = true, append(l.touched, r)
 	}
 	for _, w := range r.watchers {
-		w.offer(func() value.Value { return value.NewArray(rows) })
+		if w.only == nil || slices.Contains(to, w.only) {
+			w.offer(func() value.Value { return value.NewArray(rows) })
+		}
 	}
-	for _, a := range r.actions {
+	for _, a := range to {
 		a.results++
 		a.Shaper.Shape(l.position, rows, &l.scratch, a)
 	}
@@ -207,6 +145,9 @@ func (r *runner) close() {
 	}
 	if r.worker.mu.Unlock(); r.feeder != nil {
 		r.feeder.Close()
+	}
+	for _, s := range r.spills {
+		s.close()
 	}
 	for _, a := range r.actions {
 		if a.sink == nil {

@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -61,6 +60,8 @@ type Node struct {
 	Link *health.Link
 	// step is set for the nodes before the results.
 	step *planner.Step
+	// action is set for a graph's sink.
+	action *action
 }
 
 // ID returns the node's name in the topology.
@@ -91,89 +92,6 @@ func (h *history) end(r *runner) {
 	if h.stopped, h.last = time.Now(), &metrics; r.blocked != nil {
 		h.abandoned = r.blocked.Error()
 	}
-}
-
-// metrics also returns the runner's present troubles. The caller holds the engine's mu and the worker's.
-func (r *runner) metrics() (m Metrics, troubles []string) {
-	current := r.current()
-	m.LastBatch, m.Latency, m.Latencies, m.Lag = current.arrived, current.latency, r.worker.latencies, -current.taken
-	for _, in := range r.worker.inlets {
-		m.Lag += in.journal.Count()
-	}
-	for reason, dropped := range r.drops {
-		m.Drops[reason] = dropped.failures()
-	}
-	if r.blocked != nil {
-		troubles = append(troubles, "held up by "+r.blocked.Error())
-	}
-	m.Drops[dropAbandoned] = r.abandoned
-	troubles = append(troubles, r.stateNote, r.worker.engine.options.Store.Damage)
-	if limited := m.Drops[dropStateLimit]; limited.Count > 0 {
-		troubles = append(troubles, fmt.Sprintf("%s, and has lost %d rows or windows", limited.Example, limited.Count))
-	}
-	// add returns the new node's index, after linking the nodes before it to it.
-	add := func(node Node, before ...int) int {
-		for _, i := range before {
-			m.Nodes[i].Next = append(m.Nodes[i].Next, node.ID())
-		}
-		m.Nodes = append(m.Nodes, node)
-		return len(m.Nodes) - 1
-	}
-	operator := func(step planner.Step) Node {
-		name := fmt.Sprint(len(m.Nodes)+1, "_", step.Kind)
-		return Node{Kind: "op", Name: name, In: step.In, Out: step.Out, State: step.Held, Failures: r.faults[step.Step].failures(), step: &step}
-	}
-	var ends []int
-	for _, input := range r.plan.Inputs {
-		var link health.Link
-		messages := input.In
-		if i := slices.Index(r.inputs, input); i >= 0 {
-			in := r.worker.inlets[i]
-			link, messages = in.source.Status(), current.messages[i]
-			troubles = append(append(troubles, in.feed.note), in.troubles(r.worker)...)
-		} else {
-			link, troubles = r.feeder.Link(input), append(troubles, r.tableFeeds[input.Stream.Name].note)
-		}
-		if link.State == health.Disconnected {
-			troubles = append(troubles, input.Stream.Noun()+" "+input.Stream.Name+": "+link.Problem)
-		}
-		decoder := planner.Step{Step: &input.Step, Outlet: &input.Step}
-		source := add(Node{Kind: "source", Name: input.Stream.Name, In: messages, Out: messages, Link: &link, step: &decoder})
-		decoded := operator(decoder)
-		for _, table := range input.Tables {
-			decoded.State += table.Held
-		}
-		ends = append(ends, add(decoded, source))
-	}
-	for _, step := range r.plan.Steps {
-		ends = []int{add(operator(step), ends...)}
-	}
-	for _, a := range r.actions {
-		status, refused := a.status(), a.unwritten.failures()
-		if status.State == health.Disconnected && r.blocked == nil {
-			troubles = append(troubles, "action "+a.name+": "+status.Problem)
-		}
-		taken, failures := a.items-refused.Count, status.Notices
-		for reason, lost := range map[int]health.Failures{dropRefused: status.Refused, dropOutboxFull: status.GivenUp, dropDamaged: status.Damaged} {
-			lost.Example = "action " + a.name + ": " + lost.Example
-			m.Drops[reason].Merge(lost)
-			failures.Merge(lost)
-		}
-		if status.GivenUp.Count > 0 && status.Backlog > 0 {
-			troubles = append(troubles, m.Drops[dropOutboxFull].Example)
-		}
-		if status.Damaged.Count > 0 {
-			troubles = append(troubles, fmt.Sprintf("action %s: %s (messages lost: %d)", a.name, status.Damaged.Example, status.Damaged.Count))
-		}
-		undelivered := status.Backlog + failures.Count - status.Notices.Count
-		transform := add(Node{Kind: "op", Name: a.name + "_0_transform", In: a.results, Out: a.items, Failures: a.unshaped.failures()}, ends...)
-		encode := add(Node{Kind: "op", Name: a.name + "_1_encode", In: a.items, Out: taken, Failures: refused}, transform)
-		add(Node{
-			Kind: "sink", Name: a.name, In: taken, Out: max(0, taken-undelivered), Buffered: status.Backlog,
-			Failures: failures, Link: &status.Link,
-		}, encode)
-	}
-	return m, slices.DeleteFunc(troubles, func(text string) bool { return text == "" })
 }
 
 // status needs the engine's mu and, if the rule runs, its worker's.

@@ -41,12 +41,15 @@ func destinations(actions []actionDef) (list []destination) {
 	return list
 }
 
-// likeness counts the properties that are the same, and the place as more than all of them.
+// likeness counts the properties that are the same, the place as more than all of them, and a node's name as more still.
 func (d *destination) likeness(other *destination) (score int) {
 	for name, given := range d.props {
 		if bytes.Equal(given, other.props[name]) {
 			score++
 		}
+	}
+	if d.node != "" && d.node == other.node {
+		score += 1 << 21
 	}
 	if d.place == other.place {
 		score += 1 << 20
@@ -71,6 +74,12 @@ func predecessors(actions, before []destination) ([]int, error) {
 	for _, p := range pairs {
 		if from[p.now] < 0 && !slices.Contains(from, p.before) {
 			from[p.now] = p.before
+		}
+	}
+	for i, a := range actions {
+		namesake := slices.IndexFunc(before, func(old destination) bool { return a.node != "" && old.node == a.node && old.typeName == a.typeName })
+		if from[i] < 0 && !slices.Contains(from, namesake) {
+			from[i] = namesake
 		}
 	}
 	stayed := slices.Clone(from)
@@ -111,6 +120,6 @@ func (def *definition) succeed(before []actionDef, beforeKeys []string) ([]strin
 			return nil, a.fault(err)
 		}
 	}
-	def.set("actions", props.JSON(def.Actions))
+	def.rewrite()
 	return keys, nil
 }

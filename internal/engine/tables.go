@@ -32,10 +32,8 @@ func (e *Engine) Feeder(plan *planner.Plan, inputs []*planner.Input) (*tables.Fe
 	defer e.mu.RUnlock()
 	d := e.newDraft()
 	for _, input := range inputs {
-		if err := d.checkFeed(input.Stream.Name); err != nil {
+		if _, err := d.feedOf(input.Stream); err != nil {
 			return nil, err
-		} else if d.feeds[input.Stream.Name] == nil {
-			return nil, notFound(input.Stream.Noun(), input.Stream.Name)
 		}
 	}
 	return d.newFeeder(plan, inputs), nil
@@ -52,7 +50,7 @@ func (d *draft) checkTables() (affected []string) {
 	for _, w := range d.engine.workers {
 		for r := range w.runners {
 			for name, before := range r.tableFeeds {
-				if d.note(ruleset.Stream, name, d.checkFeed(name)); d.feeds[name] == nil || d.feeds[name].signature != before.signature {
+				if d.note(ruleset.Stream, name, d.recheckFeed(before)); d.feeds[name] == nil || d.feeds[name].signature != before.signature {
 					affected = append(affected, r.id)
 				}
 			}

@@ -51,6 +51,9 @@ func (d *draft) everything() map[ruleset.Key]bool {
 	for id := range d.rules.base {
 		keys[ruleset.Key{Kind: ruleset.Rule, Name: id}] = true
 	}
+	for name := range d.flows.base {
+		keys[ruleset.Key{Kind: ruleset.Flow, Name: name}] = true
+	}
 	for name := range d.confKeys.base {
 		keys[ruleset.Key{Kind: ruleset.ConfKey, Name: name}] = true
 	}
@@ -66,6 +69,8 @@ func (d *draft) remove(key ruleset.Key) {
 		d.streams.changes[key.Name] = nil
 	case ruleset.Rule:
 		d.rules.changes[key.Name] = nil
+	case ruleset.Flow:
+		d.flows.changes[key.Name] = nil
 	case ruleset.ConfKey:
 		d.confKeys.changes[key.Name] = nil
 	case ruleset.Connection:
@@ -77,9 +82,9 @@ func (d *draft) remove(key ruleset.Key) {
 func (d *draft) putAll(set ruleset.Set) {
 	confKeys := set.Keys(ruleset.ConfKey)
 	inherited := slices.DeleteFunc(slices.Clone(confKeys), func(key ruleset.Key) bool { return !strings.HasSuffix(key.Name, "/"+defaultConfKey) })
-	keys := slices.Concat(set.Keys(ruleset.Connection), inherited, confKeys)
+	keys := slices.Concat(set.Keys(ruleset.Connection), inherited, confKeys, set.Keys(ruleset.Flow))
 	for _, kind := range ruleset.Sections {
-		if kind != ruleset.Connection && kind != ruleset.ConfKey {
+		if kind != ruleset.Connection && kind != ruleset.ConfKey && kind != ruleset.Flow {
 			keys = append(keys, set.Keys(kind)...)
 		}
 	}
@@ -95,6 +100,8 @@ func (d *draft) put(key ruleset.Key, text string) error {
 		return d.putStatement(key.Name, text)
 	case ruleset.Rule:
 		return d.putRuleText(key.Name, text)
+	case ruleset.Flow:
+		return d.putFlow(key.Name, []byte(text))
 	case ruleset.ConfKey, ruleset.Connection:
 		typeName, name, _ := strings.Cut(key.Name, "/")
 		settings, err := props.Parse([]byte(text))
@@ -159,6 +166,10 @@ func (e *Engine) Export(ids []string, withSecrets bool) (ruleset.Set, error) {
 		switch _, id, _ := strings.Cut(key.Name, "/"); key.Kind {
 		case ruleset.Stream:
 			set[key] = string(e.streams[key.Name].Text)
+		case ruleset.Flow:
+			if set[key] = string(e.flows[key.Name].text()); !withSecrets {
+				set[key] = string(e.flows[key.Name].masked())
+			}
 		case ruleset.ConfKey:
 			set[key] = string(props.JSON(show(*e.confKeys[key.Name])))
 		case ruleset.Connection:
@@ -193,6 +204,9 @@ func (d *draft) neededBy(ids []string) (map[ruleset.Key]bool, error) {
 			return nil, fmt.Errorf("rule %s: %w", id, err)
 		}
 		wanted[ruleset.Key{Kind: ruleset.Rule, Name: id}] = true
+		for _, name := range r.plan.Flows {
+			wanted[ruleset.Key{Kind: ruleset.Flow, Name: name}] = true
+		}
 		for _, a := range r.actions {
 			wantConnection(a.connection)
 		}

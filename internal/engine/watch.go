@@ -23,6 +23,8 @@ type Watcher struct {
 	Close func()
 
 	waiting, missed atomic.Int64
+	// only is set if it watches the results for one sink of a graph.
+	only *action
 }
 
 func (w *Watcher) offer(row func() value.Value) {
@@ -63,7 +65,7 @@ func (e *Engine) Watch(id, nodeID string) (*Watcher, error) {
 	if r.ended == nil {
 		r.ended = make(chan struct{})
 	}
-	w := &Watcher{Ended: r.ended, Rows: make(chan []byte, 1024)}
+	w := &Watcher{Ended: r.ended, Rows: make(chan []byte, 1024), only: node.action}
 	remove := func() { r.watchers = slices.DeleteFunc(r.watchers, func(other *Watcher) bool { return other == w }) }
 	if step := node.step; step == nil || step.Outlet == nil {
 		r.watchers = append(r.watchers, w)
@@ -82,6 +84,9 @@ func (e *Engine) Watch(id, nodeID string) (*Watcher, error) {
 func (r *runner) findNode(id string) (Node, error) {
 	metrics, _ := r.metrics()
 	var known []string
+	if i := slices.IndexFunc(metrics.Nodes, func(node Node) bool { return node.Name == id }); i >= 0 {
+		return metrics.Nodes[i], nil
+	}
 	for _, node := range metrics.Nodes {
 		if known = append(known, node.ID()); strings.HasSuffix("_"+node.ID(), "_"+id) {
 			return node, nil

@@ -58,6 +58,16 @@ func (c *Codec) Int(fields ...*int64) {
 	}
 }
 
+// Bool passes over a flag.
+func (c *Codec) Bool(field *bool) {
+	var number int64
+	if *field {
+		number = 1
+	}
+	c.Int(&number)
+	*field = number != 0
+}
+
 // Float passes over floats.
 func (c *Codec) Float(fields ...*float64) {
 	for _, field := range fields {

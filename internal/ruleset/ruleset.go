@@ -24,14 +24,18 @@ const (
 	Rule       Kind = "rules"
 	ConfKey    Kind = "sourceConfig"
 	Connection Kind = "connectionConfig"
+	Flow       Kind = "flows"
 )
 
-// Sections are those of a data export. A ruleset has the first three.
-var Sections = []Kind{Stream, Table, Rule, "nativePlugins", "portablePlugins", ConfKey, "sinkConfig", Connection, "Service", "Schema", "uploads", "scripts"}
+// Of the Sections, eKuiper's ruleset has so many, and its data export so many. The rest are our own, and stand in either if they are not empty.
+const RulesetSections, DataSections = 3, 12
+
+// Sections are those of an export.
+var Sections = []Kind{Stream, Table, Rule, "nativePlugins", "portablePlugins", ConfKey, "sinkConfig", Connection, "Service", "Schema", "uploads", "scripts", Flow}
 
 // Noun returns what one such item is called.
 func (k Kind) Noun() string {
-	if noun := map[Kind]string{Stream: "stream", Table: "table", Rule: "rule", ConfKey: "confKey", Connection: "connection"}[k]; noun != "" {
+	if noun := map[Kind]string{Stream: "stream", Table: "table", Rule: "rule", ConfKey: "confKey", Connection: "connection", Flow: "flow"}[k]; noun != "" {
 		return noun
 	}
 	return string(k)
@@ -100,6 +104,11 @@ func isByType(kind Kind) bool { return kind == ConfKey || kind == Connection }
 // Export returns the items that belong in the first so many sections.
 func (s Set) Export(sections int) Export {
 	export := NewExport(sections)
+	for _, kind := range Sections[DataSections:] {
+		if s.Count(kind) > 0 {
+			export[kind] = map[string]string{}
+		}
+	}
 	for kind, section := range export {
 		byType := map[string]props.Set{}
 		for _, key := range s.Keys(kind) {
@@ -190,8 +199,11 @@ func (f Faults) Unwrap() error { return f[f.Keys()[0]] }
 
 // Report returns the faults of a set in the shape of an export.
 func (f Faults) Report(of Set) Export {
-	report := NewExport(len(Sections))
+	report := NewExport(DataSections)
 	for key, err := range f {
+		if report[key.Kind] == nil {
+			report[key.Kind] = map[string]string{}
+		}
 		report[of.Section(key)][key.Name] = err.Error()
 	}
 	return report

@@ -44,6 +44,7 @@ const (
 	Rules       Bucket = "rules"
 	ConfKeys    Bucket = "confKeys"
 	Connections Bucket = "connections"
+	Flows       Bucket = "flows"
 	Checkpoints Bucket = "checkpoints"
 	Floors      Bucket = "floors"
 	Positions   Bucket = "positions"
@@ -53,7 +54,7 @@ const (
 
 var (
 	// copied are the buckets that cannot be made again from anything else.
-	copied  = []Bucket{meta, Streams, Rules, ConfKeys, Connections}
+	copied  = []Bucket{meta, Streams, Rules, ConfKeys, Connections, Flows}
 	buckets = append([]Bucket{Checkpoints, Floors, Positions, Daemon}, copied...)
 )
 

@@ -87,8 +87,11 @@ func (f *Feeder) Close() {
 	f.running.Wait()
 }
 
-// Ready reports whether the tables have all that a batch of the plan's Probed input needs. Until they have, it must be given the same one.
-func (f *Feeder) Ready(seq uint64, batch *journal.Batch, decoder *codec.Decoder) bool {
+// Ready reports whether the tables have all that an input's batch needs. Until they have, it must be given the same one.
+func (f *Feeder) Ready(input *planner.Input, seq uint64, batch *journal.Batch, decoder *codec.Decoder) bool {
+	if !input.MeetsTables || batch.Count == 0 {
+		return true
+	}
 	now, ready, looksUp := time.Now(), true, false
 	for _, t := range f.tables {
 		if t.Lookup == nil {
@@ -107,7 +110,7 @@ func (f *Feeder) Ready(seq uint64, batch *journal.Batch, decoder *codec.Decoder)
 		return false
 	}
 	// What one table gives can be the key of the next, so this goes round until nothing is missing.
-	decoder.DecodeTo(batch, func(rows []value.Row) { f.Plan.Chain.Probe(&f.scratch, f.Plan.Probe, rows) })
+	decoder.DecodeTo(batch, func(rows []value.Row) { f.Plan.Chain.Probe(&f.scratch, input.Probe, rows) })
 	return !slices.ContainsFunc(f.tables, (*table).ask)
 }
 
@@ -126,7 +129,7 @@ func (f *Feeder) Link(input *planner.Input) health.Link {
 func (f *Feeder) Problem() error {
 	for _, t := range f.tables {
 		if link := f.Link(t.input); link.State == health.Disconnected {
-			return fmt.Errorf("table %s: %s", t.input.Stream.Name, link.Problem)
+			return fmt.Errorf("table %s: %s", t.input.Stream.Label(), link.Problem)
 		}
 	}
 	return nil

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"time"
 
-	"runnel/internal/bell"
 	"runnel/internal/journal"
 	"runnel/internal/props"
 	"runnel/internal/tables"
@@ -24,79 +23,71 @@ type Mock struct {
 
 // Live is where the other streams' messages come from.
 type Live interface {
-	// Follow passes on copies of a stream's batches until the context ends.
-	Follow(ctx context.Context, stream string, take func(*journal.Batch)) error
+	// Follow passes on copies of a stream's batches until it or the context ends.
+	Follow(ctx context.Context, stream *sql.Stream, take func(*journal.Batch)) error
 	// Feeder returns what fills the tables among some inputs, or nil if none needs it.
 	Feeder(plan *planner.Plan, inputs []*planner.Input) (*tables.Feeder, error)
 }
 
-// Play runs a plan on the real clock until the context ends.
+type arrival struct {
+	input *planner.Input
+	batch *journal.Batch
+}
+
+// Play runs a plan on the real clock until the context ends, or all of its streams have.
 func Play(ctx context.Context, plan *planner.Plan, mocks map[string]Mock, live Live, jsonDepth int, output operators.Output) error {
-	type arrival struct {
-		stream string
-		batch  *journal.Batch
-	}
-	arrivals, failures := make(chan arrival), make(chan error, len(plan.Inputs))
-	var unmocked []*planner.Input
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	arrivals, ends, open := make(chan arrival), make(chan error, len(plan.Inputs)), 0
 	for _, input := range plan.Inputs {
-		name := input.Stream.Name
 		take := func(batch *journal.Batch) {
 			select {
-			case arrivals <- arrival{name, batch}:
+			case arrivals <- arrival{input, batch}:
 			case <-ctx.Done():
 			}
 		}
-		switch mock, mocked := mocks[name]; {
-		case mocked && input.Stream.Streamed():
+		mock, mocked := mocks[input.Stream.Label()]
+		if mocked {
 			readAsJSON(input)
-			go mock.play(ctx, input.Stream.Options.Datasource, take)
-		case mocked:
-			readAsJSON(input)
-		case input.Stream.Streamed():
-			go func() { failures <- live.Follow(ctx, name, take) }()
-		default:
-			unmocked = append(unmocked, input)
+		}
+		if input.Tables == nil {
+			open++
+		}
+		if stream := input.Stream; stream.Streamed() && mocked {
+			go mock.play(ctx, stream.Options.Datasource, take)
+		} else if stream.Streamed() {
+			go func() { ends <- live.Follow(ctx, stream, take) }()
 		}
 	}
 	run := &Run{Now: time.Now(), JSONDepth: jsonDepth, Output: output}
 	run.Use(plan)
 	for _, input := range plan.Inputs {
-		for i, rows := 0, mocks[input.Stream.Name].Data; !input.Stream.Streamed() && i < len(rows); i++ {
+		for i, rows := 0, mocks[input.Stream.Label()].Data; !input.Stream.Streamed() && i < len(rows); i++ {
 			run.Send(input.Stream.Name, journal.Message{Payload: rows[i]})
 		}
 	}
-	feeder, err := live.Feeder(plan, unmocked)
-	fed := bell.New()
+	filled, err := run.fillTables(live, func(input *planner.Input) bool { _, mocked := mocks[input.Stream.Label()]; return mocked })
 	if err != nil {
 		return err
-	} else if feeder != nil {
-		feeder.Open(fed.Ring)
-		defer feeder.Close()
 	}
-	for {
-		next := arrival{batch: new(journal.Batch)}
+	defer filled.close()
+	for open > 0 {
+		next := arrival{input: plan.Inputs[0], batch: new(journal.Batch)}
 		select {
 		case next = <-arrivals:
 		case <-run.alarm():
-		case err := <-failures:
-			return err
+		case err = <-ends:
+			open--
 		case <-ctx.Done():
-			return nil
 		}
-		for feeder != nil && next.stream == plan.Probed.Stream.Name && !feeder.Ready(run.batch.Seq+1, next.batch, run.decoders[next.stream]) {
-			if err := feeder.Problem(); err != nil {
-				return err
-			}
-			select {
-			case <-fed:
-			case <-time.After(time.Second): // a source does not say when it fails
-			case <-ctx.Done():
-				return nil
-			}
+		if err = cmp.Or(err, filled.await(ctx, next)); err != nil || ctx.Err() != nil {
+			return err
 		}
 		run.Now = time.Now()
-		run.SendBatch(next.stream, next.batch)
+		run.SendBatch(next.input.Stream.Name, next.batch)
 	}
+	run.Finish()
+	return nil
 }
 
 // readAsJSON lets rows stand in for messages of any format.

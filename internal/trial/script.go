@@ -3,6 +3,7 @@ package trial
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"slices"
 	"time"
@@ -19,12 +20,16 @@ type Script struct {
 	JSONDepth int
 	// KeepOpen keeps the end from closing the time windows.
 	KeepOpen bool
+	// Live, if it is set, has the tables for which there are no samples.
+	Live Live
+	// Limit, if it is set, is the most rows and failures to report.
+	Limit int
 }
 
 // Report is what came of a script.
 type Report struct {
-	Rows     []json.RawMessage
-	Failures []Failure
+	Rows     []json.RawMessage `json:"rows"`
+	Failures []Failure         `json:"failures"`
 }
 
 // Failure is a row that was lost, and where the script then was.
@@ -33,35 +38,56 @@ type Failure struct {
 	Error string `json:"error"`
 }
 
+// Collect returns an Output that adds to the report, up to a limit unless that is 0.
+func (r *Report) Collect(limit int, place *string) *Results {
+	results, _ := NewResults(props.Set{"sendSingle": props.JSON(true)}) // those are sound
+	r.Rows, r.Failures = []json.RawMessage{}, []Failure{}
+	results.Message = func(payload []byte) {
+		if limit == 0 || len(r.Rows) < limit {
+			r.Rows = append(r.Rows, bytes.Clone(payload))
+		}
+	}
+	results.Loss = func(err error) {
+		if limit == 0 || len(r.Failures) < limit {
+			r.Failures = append(r.Failures, Failure{*place, err.Error()})
+		}
+	}
+	return results
+}
+
 // Run sends the samples in the order of their times.
-func (s Script) Run(plan *planner.Plan) (*Report, error) {
-	results, err := NewResults(props.Set{"sendSingle": props.JSON(true)})
+func (s Script) Run(ctx context.Context, plan *planner.Plan) (*Report, error) {
+	report, place, inputs := new(Report), "", map[string]*planner.Input{}
+	for _, input := range plan.Inputs {
+		label := input.Stream.Label()
+		if inputs[label] = input; !slices.ContainsFunc(s.Samples, func(sample Sample) bool { return sample.Stream == label && sample.Verbatim }) {
+			readAsJSON(input)
+		}
+	}
+	run := &Run{Now: s.Start, JSONDepth: s.JSONDepth, Output: report.Collect(s.Limit, &place)}
+	run.Use(plan)
+	filled, err := run.fillTables(s.Live, func(input *planner.Input) bool {
+		return slices.ContainsFunc(s.Samples, func(sample Sample) bool { return inputs[sample.Stream] == input })
+	})
 	if err != nil {
 		return nil, err
 	}
-	report, place := &Report{Rows: []json.RawMessage{}, Failures: []Failure{}}, ""
-	results.Message = func(payload []byte) { report.Rows = append(report.Rows, bytes.Clone(payload)) }
-	results.Loss = func(err error) { report.Failures = append(report.Failures, Failure{place, err.Error()}) }
+	defer filled.close()
 	// A table's rows come before a stream's of the same time.
-	topics, turn := map[string]string{}, map[string]int{}
-	for _, input := range plan.Inputs {
-		name := input.Stream.Name
-		if !slices.ContainsFunc(s.Samples, func(sample Sample) bool { return sample.Stream == name && sample.Verbatim }) {
-			readAsJSON(input)
-		}
-		if topics[name] = input.Stream.Options.Datasource; input.Tables != nil {
-			turn[name] = -1
-		}
-	}
-	run := &Run{Now: s.Start, JSONDepth: s.JSONDepth, Output: results}
-	run.Use(plan)
-	slices.SortStableFunc(s.Samples, func(a, b Sample) int { return cmp.Or(cmp.Compare(a.At, b.At), turn[a.Stream]-turn[b.Stream]) })
+	tablesOf := func(sample Sample) int { return len(cmp.Or(inputs[sample.Stream], new(planner.Input)).Tables) }
+	slices.SortStableFunc(s.Samples, func(a, b Sample) int { return cmp.Or(cmp.Compare(a.At, b.At), min(tablesOf(b), 1)-min(tablesOf(a), 1)) })
 	for _, sample := range s.Samples {
 		place = "before " + sample.Place
-		if run.Wait(s.Start.Add(sample.At).Sub(run.Now)); sample.Payload != nil {
-			place = sample.Place
-			run.Send(sample.Stream, journal.Message{Topic: []byte(cmp.Or(sample.Topic, topics[sample.Stream])), Payload: sample.Payload})
+		if run.Wait(s.Start.Add(sample.At).Sub(run.Now)); sample.Payload == nil {
+			continue
 		}
+		next := arrival{inputs[sample.Stream], new(journal.Batch)}
+		next.batch.Add(&journal.Message{Topic: []byte(cmp.Or(sample.Topic, next.input.Stream.Options.Datasource)), Payload: sample.Payload})
+		if err := cmp.Or(filled.await(ctx, next), ctx.Err()); err != nil {
+			return nil, err
+		}
+		place = sample.Place
+		run.SendBatch(next.input.Stream.Name, next.batch)
 	}
 	if place = "at the end"; !s.KeepOpen {
 		run.Finish()

@@ -10,6 +10,7 @@ import (
 	"runnel/internal/journal"
 	"runnel/operators"
 	"runnel/planner"
+	"runnel/planner/graph"
 	"runnel/sql"
 	"runnel/sql/value"
 )
@@ -22,6 +23,20 @@ func (s Streams) Stream(name string) *sql.Stream { return s[name] }
 
 // StreamNames implements planner.Catalog.
 func (s Streams) StreamNames() []string { return slices.Sorted(maps.Keys(s)) }
+
+// Flows is a planner.Surroundings without an engine.
+type Flows map[string]*graph.Flow
+
+// Flow implements graph.Library.
+func (f Flows) Flow(name string) *graph.Flow { return f[name] }
+
+// FlowNames implements graph.Library.
+func (f Flows) FlowNames() []string { return slices.Sorted(maps.Keys(f)) }
+
+// Ends implements planner.Surroundings. It goes by the type alone.
+func (Flows) Ends(stream *sql.Stream) bool {
+	return slices.Contains([]string{"file", "sql", "rows"}, stream.SourceType())
+}
 
 // Run is a plan at work. Its clock moves only in Wait.
 type Run struct {

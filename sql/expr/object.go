@@ -1,6 +1,10 @@
 package expr
 
-import "runnel/sql/value"
+import (
+	"slices"
+
+	"runnel/sql/value"
+)
 
 // Part is one member of an object under construction or, with Spread, all the members of another.
 type Part struct {
@@ -45,13 +49,10 @@ func Object(parts []Part) Eval {
 		members = members[:0]
 		for i := range parts {
 			part := &parts[i]
-			switch v := part.Eval(env); {
-			case part.Spread:
+			if v := part.Eval(env); part.Spread {
 				members = part.appendMembers(members, v, env.Arena)
-			case !v.IsNull():
-				members = append(members, value.Member{Name: part.Name, Value: v})
-			case part.Nulls == KeepNulls || part.Nulls == KeepExplicit && v.Kind() == value.Null:
-				members = append(members, value.Member{Name: part.Name, Value: value.NewNull()})
+			} else {
+				members = part.appendMember(members, v)
 			}
 		}
 		if spreads > 1 || overrides {
@@ -69,6 +70,42 @@ func (p *Part) appendMembers(members []value.Member, from value.Value, arena *va
 		if !p.Except[member.Name] {
 			members = append(members, member)
 		}
+	}
+	return members
+}
+
+// Amend builds an object from another, less some members, and with some parts in the place of their namesakes or at the end.
+func Amend(base Eval, dropped []string, parts []Part) Eval {
+	placed := make([]bool, len(parts))
+	return func(env *Env) value.Value {
+		var old []value.Member
+		if object := base(env); object.Kind() == value.Object {
+			old = object.Members(env.Arena)
+		}
+		members := env.Arena.Members(len(old) + len(parts))
+		clear(placed)
+		for _, member := range old {
+			if i := slices.IndexFunc(parts, func(p Part) bool { return p.Name == member.Name }); i >= 0 {
+				members, placed[i] = parts[i].appendMember(members, parts[i].Eval(env)), true
+			} else if !slices.Contains(dropped, member.Name) {
+				members = append(members, member)
+			}
+		}
+		for i := range parts {
+			if !placed[i] {
+				members = parts[i].appendMember(members, parts[i].Eval(env))
+			}
+		}
+		return value.NewObject(members)
+	}
+}
+
+func (p *Part) appendMember(members []value.Member, v value.Value) []value.Member {
+	if !v.IsNull() {
+		return append(members, value.Member{Name: p.Name, Value: v})
+	}
+	if p.Nulls == KeepNulls || p.Nulls == KeepExplicit && v.Kind() == value.Null {
+		return append(members, value.Member{Name: p.Name, Value: value.NewNull()})
 	}
 	return members
 }

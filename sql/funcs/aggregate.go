@@ -223,6 +223,24 @@ func extreme(direction float64) *Aggregator {
 	}}
 }
 
+// First is the first value. It keeps the ordinal in Count.
+var First = &Aggregator{
+	Result: heldValue,
+	Add: func(s *State, x value.Value, ordinal int64, _ *value.Arena) error {
+		if s.Count == 0 {
+			s.Count = ordinal
+			s.hold(x)
+		}
+		return nil
+	},
+	Merge: func(s, other *State, _ *value.Arena) error {
+		if other.Count < s.Count {
+			s.CopyFrom(other)
+		}
+		return nil
+	},
+}
+
 // lastValue keeps the ordinal in Count.
 func lastValue(literals []value.Value) (*Aggregator, error) {
 	return &Aggregator{

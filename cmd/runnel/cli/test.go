@@ -16,6 +16,7 @@ import (
 	"runnel/internal/suggest"
 	"runnel/internal/trial"
 	"runnel/planner"
+	"runnel/planner/graph"
 	"runnel/sql"
 	"runnel/sql/funcs"
 )
@@ -86,7 +87,7 @@ func (b *bench) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	report, err := trial.Script{Samples: samples, Start: start.In(zone), JSONDepth: limits.JSONDepth, KeepOpen: b.keepOpen}.Run(plan)
+	report, err := trial.Script{Samples: samples, Start: start.In(zone), JSONDepth: limits.JSONDepth, KeepOpen: b.keepOpen}.Run(cmd.Context(), plan)
 	if err != nil {
 		return err
 	}
@@ -110,23 +111,20 @@ func (b *bench) plan(cmd *cobra.Command, args []string, limits *config.Config, r
 	if err != nil {
 		return nil, err
 	}
-	query, options, err := engine.QueryOf([]byte(items.set[key]))
+	query, flow, options, err := engine.QueryOf([]byte(items.set[key]))
 	if i := slices.IndexFunc(unset, func(variable string) bool { return strings.Contains(query, variable) }); i >= 0 {
 		err = fmt.Errorf("the variable in %s is not set", unset[i])
 	}
-	var statement *sql.Select
-	if err == nil {
-		statement, err = sql.ParseSelect(query, sql.Limits{Size: int(limits.SQLSize), Depth: limits.SQLDepth})
-	}
-	if err != nil {
+	if rule.ID = key.Name; err != nil {
 		return nil, items.locate(key, err)
 	}
-	streams, err := streamsOf(statement, items)
-	if err != nil {
+	setting := &planner.Setting{
+		Rule: rule, StateLimit: int64(limits.StateSize), Limits: sql.Limits{Size: int(limits.SQLSize), Depth: limits.SQLDepth}, Operators: limits.GraphOperators,
+	}
+	if setting.Catalog, setting.Surroundings, err = catalogOf(items); err != nil {
 		return nil, err
 	}
-	rule.ID = key.Name
-	plan, err := planner.New(statement, options, &planner.Setting{Catalog: streams, Rule: rule, StateLimit: int64(limits.StateSize)})
+	plan, err := planner.Build(query, flow, options, setting)
 	if err != nil {
 		return nil, items.locate(key, err)
 	}
@@ -151,26 +149,37 @@ func (b *bench) choose(items *definitions) (ruleset.Key, error) {
 	return ruleset.Key{Kind: ruleset.Rule, Name: b.rule}, nil
 }
 
-// streamsOf returns the streams that a statement reads. Those that are not defined are schemaless.
-func streamsOf(statement *sql.Select, items *definitions) (trial.Streams, error) {
-	streams := trial.Streams{}
-	for _, source := range append([]sql.Join{{Source: statement.From}}, statement.Joins...) {
-		key := ruleset.Key{Kind: ruleset.Stream, Name: source.Stream.Name}
-		streams[key.Name] = &sql.Stream{Name: key.Name, Options: sql.StreamOptions{Datasource: key.Name}}
-		if text, defined := items.set[key]; defined {
-			var err error
-			if streams[key.Name], err = sql.ParseStream(text, sql.NoLimits); err != nil {
-				return nil, items.locate(key, err)
-			}
+// assumedStreams makes up a schemaless stream for a name that is not defined.
+type assumedStreams struct{ trial.Streams }
+
+func (s assumedStreams) Stream(name string) *sql.Stream {
+	if s.Streams[name] == nil {
+		s.Streams[name] = &sql.Stream{Name: name, Options: sql.StreamOptions{Datasource: name}}
+	}
+	return s.Streams[name]
+}
+
+func catalogOf(items *definitions) (assumedStreams, trial.Flows, error) {
+	streams, flows := assumedStreams{trial.Streams{}}, trial.Flows{}
+	for _, key := range items.set.Sorted() {
+		var err error
+		switch key.Kind {
+		case ruleset.Stream:
+			streams.Streams[key.Name], err = sql.ParseStream(items.set[key], sql.NoLimits)
+		case ruleset.Flow:
+			flows[key.Name], _, err = graph.ParseFlow([]byte(items.set[key]))
+		}
+		if err != nil {
+			return streams, nil, items.locate(key, err)
 		}
 	}
-	return streams, nil
+	return streams, flows, nil
 }
 
 func (b *bench) readSamples(cmd *cobra.Command, plan *planner.Plan) (samples []trial.Sample, err error) {
 	var streams []string
 	for _, input := range plan.Inputs {
-		streams = append(streams, input.Stream.Name)
+		streams = append(streams, input.Stream.Label())
 	}
 	for _, input := range b.inputs {
 		stream, path, named := strings.Cut(input, "=")

@@ -1,0 +1,170 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+
+	"runnel/internal/health"
+	"runnel/operators"
+	"runnel/planner"
+)
+
+// survey collects a runner's metrics and its present troubles.
+type survey struct {
+	*runner
+	Metrics
+	messages []int64
+	troubles []string
+}
+
+// metrics also returns the runner's present troubles. The caller holds the engine's mu and the worker's.
+func (r *runner) metrics() (Metrics, []string) {
+	current := r.current()
+	s := &survey{runner: r, messages: current.messages}
+	s.LastBatch, s.Latency, s.Latencies, s.Lag = current.arrived, current.latency, r.worker.latencies, -current.taken
+	for _, in := range r.worker.inlets {
+		s.Lag += in.journal.Count()
+	}
+	for reason, dropped := range r.drops {
+		s.Drops[reason] = dropped.failures()
+	}
+	if r.blocked != nil {
+		s.complain("held up by " + r.blocked.Error())
+	}
+	s.Drops[dropAbandoned] = r.abandoned
+	s.complain(r.stateNote, r.worker.engine.options.Store.Damage)
+	if limited := s.Drops[dropStateLimit]; limited.Count > 0 {
+		s.complain(fmt.Sprintf("%s, and has lost %d rows or windows", limited.Example, limited.Count))
+	}
+	if r.plan.Nodes == nil {
+		s.addChain()
+	} else {
+		s.addGraph()
+	}
+	return s.Metrics, s.troubles
+}
+
+func (s *survey) complain(troubles ...string) {
+	for _, text := range troubles {
+		if text != "" && !slices.Contains(s.troubles, text) {
+			s.troubles = append(s.troubles, text)
+		}
+	}
+}
+
+// add returns the new node's index, after linking the nodes before it to it.
+func (s *survey) add(node Node, before ...int) int {
+	for _, i := range before {
+		s.Nodes[i].Next = append(s.Nodes[i].Next, node.ID())
+	}
+	s.Nodes = append(s.Nodes, node)
+	return len(s.Nodes) - 1
+}
+
+func (s *survey) addChain() {
+	operator := func(step planner.Step) Node {
+		name := fmt.Sprint(len(s.Nodes)+1, "_", step.Kind)
+		return Node{Kind: "op", Name: name, In: step.In, Out: step.Out, State: step.Held, Failures: s.faults[step.Step].failures(), step: &step}
+	}
+	var ends []int
+	for _, input := range s.plan.Inputs {
+		source := s.add(s.source(input))
+		decoded := operator(*s.Nodes[source].step)
+		for _, table := range input.Tables {
+			decoded.State += table.Held
+		}
+		ends = append(ends, s.add(decoded, source))
+	}
+	for _, step := range s.plan.Steps {
+		ends = []int{s.add(operator(step), ends...)}
+	}
+	for _, a := range s.actions {
+		sink := s.sink(a)
+		transform := s.add(Node{Kind: "op", Name: a.name + "_0_transform", In: a.results, Out: a.items, Failures: a.unshaped.failures()}, ends...)
+		s.add(sink, s.add(Node{Kind: "op", Name: a.name + "_1_encode", In: a.items, Out: sink.In, Failures: a.unwritten.failures()}, transform))
+	}
+}
+
+func (s *survey) addGraph() {
+	feeders := map[string][]int{}
+	for _, planned := range s.plan.Nodes {
+		node := Node{Kind: "op"}
+		switch {
+		case planned.Input != nil:
+			node = s.source(planned.Input)
+			node.Failures = s.faults[&planned.Input.Step].failures()
+		case planned.Outlet != nil:
+			a := s.actionNamed(planned.Name)
+			node = s.sink(a)
+			node.action = a
+			node.Merge(a.unshaped.failures())
+			node.Merge(a.unwritten.failures())
+		default:
+			node.In = planned.Parts[0].In
+		}
+		s.addParts(&node, planned)
+		index := s.add(node, feeders[planned.Name]...)
+		for _, next := range planned.Next {
+			feeders[next] = append(feeders[next], index)
+		}
+	}
+}
+
+func (s *survey) addParts(node *Node, planned *planner.Node) {
+	if node.Name = planned.Name; planned.Outlet == nil {
+		node.step, node.Out = &planned.Tap, planned.Parts[len(planned.Parts)-1].Out
+	}
+	for _, part := range planned.Parts {
+		node.State, node.Buffered = node.State+part.Held, node.Buffered+part.Waiting
+		node.Merge(s.faults[part].failures())
+	}
+	for _, rescue := range planned.Rescues {
+		node.Merge(rescued(rescue))
+	}
+}
+
+func rescued(rescue *operators.Rescue) health.Failures {
+	if rescue.Last == nil {
+		return health.Failures{}
+	}
+	return health.Failures{Count: rescue.In, Example: rescue.Last.Error(), Time: rescue.At}
+}
+
+func (s *survey) source(input *planner.Input) Node {
+	var link health.Link
+	messages := input.In
+	if i := slices.Index(s.inputs, input); i >= 0 {
+		in := s.worker.inlets[i]
+		link, messages = in.source.Status(), s.messages[i]
+		s.complain(append([]string{in.feed.note}, in.troubles(s.worker)...)...)
+	} else {
+		link = s.feeder.Link(input)
+		s.complain(s.tableFeeds[input.Stream.Name].note)
+	}
+	if link.State == health.Disconnected {
+		s.complain(input.Stream.Noun() + " " + input.Stream.Label() + ": " + link.Problem)
+	}
+	return Node{Kind: "source", Name: input.Stream.Name, In: messages, Out: messages, Link: &link, step: &planner.Step{Step: &input.Step, Outlet: &input.Step}}
+}
+
+// sink also counts what the action has lost among the rule's drops.
+func (s *survey) sink(a *action) Node {
+	status := a.status()
+	if status.State == health.Disconnected && s.blocked == nil {
+		s.complain("action " + a.name + ": " + status.Problem)
+	}
+	taken, failures := a.items-a.unwritten.failures().Count, status.Notices
+	for reason, lost := range map[int]health.Failures{dropRefused: status.Refused, dropOutboxFull: status.GivenUp, dropDamaged: status.Damaged} {
+		lost.Example = "action " + a.name + ": " + lost.Example
+		s.Drops[reason].Merge(lost)
+		failures.Merge(lost)
+	}
+	if status.GivenUp.Count > 0 && status.Backlog > 0 {
+		s.complain(s.Drops[dropOutboxFull].Example)
+	}
+	if status.Damaged.Count > 0 {
+		s.complain(fmt.Sprintf("action %s: %s (messages lost: %d)", a.name, status.Damaged.Example, status.Damaged.Count))
+	}
+	undelivered := status.Backlog + failures.Count - status.Notices.Count
+	return Node{Kind: "sink", Name: a.name, In: taken, Out: max(0, taken-undelivered), Buffered: status.Backlog, Failures: failures, Link: &status.Link}
+}

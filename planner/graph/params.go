@@ -1,0 +1,124 @@
+package graph
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"runnel/internal/props"
+	"runnel/internal/suggest"
+	"runnel/sql"
+)
+
+var reference = regexp.MustCompile(`\$\{([\w.]+)\}`)
+
+// holdsSQL has the properties of operators that are expressions. Pick's fields are too.
+var holdsSQL = []string{"expr", "when", "on", "cases", "dimensions", "sorts"}
+
+// Bind returns the values of some declared parameters.
+func Bind(declared, given props.Set) (props.Set, error) {
+	names := slices.Sorted(maps.Keys(declared))
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		if declared[name] == nil {
+			return nil, fmt.Errorf("there is no parameter %q%s", name, suggest.Hint(name, names))
+		}
+	}
+	values := props.Set{}
+	maps.Copy(values, declared)
+	maps.Copy(values, given)
+	for _, name := range names {
+		if string(values[name]) == "null" {
+			return nil, fmt.Errorf("the parameter %s needs a value", name)
+		}
+	}
+	return values, nil
+}
+
+// With returns the flow's graph, with the given parameters or their defaults put in.
+func (f *Flow) With(given props.Set) (*Graph, error) {
+	values, err := Bind(f.Params, given)
+	if err != nil {
+		return nil, err
+	}
+	filled := &Graph{Nodes: map[string]*Node{}, Topo: f.Graph.Topo}
+	for _, name := range f.Graph.Names("") {
+		node := *f.Graph.Nodes[name]
+		node.Props = props.Set{}
+		for property, text := range f.Graph.Nodes[name].Props {
+			isSQL := slices.Contains(holdsSQL, strings.ToLower(property)) || node.Is(Operator, "pick")
+			node.Props[property] = fill(text, values, node.Type == Operator && !node.Is(Operator, Subflow), isSQL && node.Type == Operator)
+		}
+		filled.Nodes[name] = &node
+	}
+	return filled, nil
+}
+
+// Fill puts the values into some JSON that has no expressions.
+func Fill(text json.RawMessage, values props.Set) json.RawMessage {
+	return fill(text, values, false, false)
+}
+
+func fill(given json.RawMessage, values props.Set, mayHoldSQL, isSQL bool) json.RawMessage {
+	var text string
+	var list []json.RawMessage
+	var object props.Set
+	switch {
+	case !reference.Match(given):
+	case json.Unmarshal(given, &text) == nil:
+		return fillText(text, values, isSQL)
+	case json.Unmarshal(given, &list) == nil:
+		for i := range list {
+			list[i] = fill(list[i], values, mayHoldSQL, isSQL)
+		}
+		return props.JSON(list)
+	case json.Unmarshal(given, &object) == nil:
+		for name := range object {
+			object[name] = fill(object[name], values, mayHoldSQL, isSQL && name != "order" || mayHoldSQL && slices.Contains(holdsSQL, name))
+		}
+		return props.JSON(object)
+	}
+	return given
+}
+
+// fillText gives a reference that stands alone the value as it is. In an expression, one
+// within quotes stays text, and any other is a number, true, false or the name of a column.
+func fillText(text string, values props.Set, isSQL bool) json.RawMessage {
+	var filled strings.Builder
+	done := 0
+	for _, match := range reference.FindAllStringSubmatchIndex(text, -1) {
+		given := values[text[match[2]:match[3]]]
+		if given == nil {
+			continue
+		}
+		put := string(given)
+		isText := json.Unmarshal(given, &put) == nil
+		switch filled.WriteString(text[done:match[0]]); {
+		case match[1]-match[0] == len(text) && (isText || !isSQL || given[0] == '['):
+			return given
+		case isSQL:
+			put = sql.Embed(filled.String(), put, isText)
+		}
+		filled.WriteString(put)
+		done = match[1]
+	}
+	return props.JSON(filled.String() + text[done:])
+}
+
+// Sample returns the graph with its defaults, and the nodes that cannot be checked, since they use a parameter without one.
+func (f *Flow) Sample() (g *Graph, unsure []string) {
+	given := props.Set{}
+	for name, preset := range f.Params {
+		if string(preset) != "null" {
+			continue
+		}
+		given[name] = props.JSON(1)
+		unsure = append(unsure, slices.DeleteFunc(f.Graph.Names(""), func(node string) bool {
+			return !strings.Contains(string(props.JSON(f.Graph.Nodes[node].Props)), "${"+name+"}")
+		})...)
+	}
+	g, _ = f.With(given) // each has a value
+	return g, unsure
+}
