@@ -2,6 +2,7 @@ package planner
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"runnel/internal/persist"
@@ -19,6 +20,10 @@ func (b *builder) keepsState(meaning string, visit func(*persist.Codec)) *operat
 		describe(section, b.node)
 	}
 	describe(section, meaning)
+	// In a node, one text can stand at two places, between which its columns change.
+	for b.node != "" && slices.ContainsFunc(b.chain.States, func(other *operators.Section) bool { return other.Key == section.Key }) {
+		describe(section, "again")
+	}
 	b.chain.States = append(b.chain.States, section)
 	return section
 }

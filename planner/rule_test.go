@@ -27,6 +27,7 @@ type rule struct {
 	query, options, sink string
 	streams, tables      []string
 	setting              planner.Setting
+	drawing
 
 	plan  *planner.Plan
 	arena value.Arena
@@ -37,6 +38,7 @@ func newRule(t testing.TB) *rule {
 	r := &rule{t: t, setting: planner.Setting{StateLimit: 256 << 20, Rule: funcs.Rule{
 		ID: "rule1", Started: morning.Truncate(time.Hour), Zone: time.UTC, ValueLimit: 16 << 20,
 	}}}
+	r.flows = trial.Flows{}
 	r.Run = trial.Run{Now: morning, JSONDepth: 128}
 	return r
 }
@@ -65,12 +67,12 @@ func (r *rule) newPlan() (*planner.Plan, error) {
 		results.Loss = func(err error) { r.got = append(r.got, "! "+err.Error()) }
 		r.Output = results
 	}
-	statement, err := sql.ParseSelect(r.query, limits)
-	if err != nil {
-		return nil, err
+	r.setting.Catalog, r.setting.Surroundings, r.setting.Limits, r.setting.Operators = streams, &r.drawing, limits, 100
+	plan, err := planner.Build(r.query, r.graph(), options, &r.setting)
+	if err == nil {
+		r.labelSinks(plan)
 	}
-	r.setting.Catalog = streams
-	return planner.New(statement, options, &r.setting)
+	return plan, err
 }
 
 func (r *rule) start() *rule {
@@ -91,6 +93,11 @@ func (r *rule) restore() {
 		require.NoError(r.t, r.plan.Chain.Restore(saved))
 	}
 	require.True(r.t, r.plan.Chain.Inherits(before.Chain))
+	for i, node := range before.Nodes {
+		for k, part := range node.Parts {
+			require.Equal(r.t, part.Held, r.plan.Nodes[i].Parts[k].Held, "the size of the state of %s", node.Name)
+		}
+	}
 	for i, step := range before.Steps {
 		require.Equal(r.t, step.Held, r.plan.Steps[i].Held, "the size of the state of %s", step.Kind)
 	}

@@ -16,6 +16,7 @@ import (
 
 	"runnel/internal/journal"
 	"runnel/internal/props"
+	"runnel/planner/graph"
 )
 
 // TestScripts runs the language tests in testdata, whose README has their format.
@@ -57,7 +58,9 @@ func runScript(t *testing.T, script string, restoring bool) {
 			want = append(want, line)
 		case word == "refused":
 			_, err := r.newPlan()
-			require.ErrorContains(t, err, rest)
+			for want := range strings.SplitSeq(rest, "\n  ") {
+				require.ErrorContains(t, err, want)
+			}
 			return
 		case r.configure(word, rest):
 		default:
@@ -88,6 +91,15 @@ func (r *rule) configure(word, rest string) bool {
 		r.streams = append(r.streams, rest)
 	case "table":
 		r.tables = append(r.tables, rest)
+	case "node":
+		r.draw(rest)
+	case "flow":
+		name, text, _ := strings.Cut(rest, " ")
+		r.flows[name], _, err = graph.ParseFlow([]byte(text))
+	case "finite":
+		r.finite = true
+	case "partition":
+		r.setting.Partition = rest
 	case "options":
 		r.options = rest
 	case "sink":

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"runnel/internal/journal"
+	"runnel/internal/trial"
 	"runnel/operators"
 	"runnel/sql/value"
 )
@@ -95,6 +96,75 @@ func BenchmarkOperators(b *testing.B) {
 					round()
 				}
 				for b.Loop() {
+					round()
+				}
+				b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*rowsPerRound), "ns/row")
+			})
+		}
+	}
+}
+
+// twins are rules in SQL and as a graph.
+var twins = []struct {
+	name, query string
+	nodes       []string
+}{
+	{"filter", "SELECT * FROM demo WHERE temp > 25", []string{`f filter {"expr":"temp > 25"} -> out`}},
+	{"project", "SELECT device, temp * 1.8 + 32 AS f, speed FROM demo WHERE speed > 10", []string{
+		`f filter {"expr":"speed > 10"} -> p`, `p pick {"fields":["device","temp * 1.8 + 32 AS f","speed"]} -> out`,
+	}},
+	{"compute", "SELECT *, temp * 2 AS twice FROM demo", []string{`c function {"expr":"temp * 2 AS twice"} -> out`}},
+	{"window", "SELECT device, count(*) AS n, avg(temp) AS mean FROM demo GROUP BY device, TUMBLINGWINDOW(ss, 10)", []string{
+		`w window {"type":"tumblingwindow","unit":"ss","size":10} -> g`, `g groupby {"dimensions":["device"]} -> p`,
+		`p pick {"fields":["device","count(*) AS n","avg(temp) AS mean"]} -> out`,
+	}},
+	{"aggregate", "SELECT device, count(*) AS n, avg(temp) AS mean FROM demo GROUP BY device, TUMBLINGWINDOW(ss, 10)", []string{
+		`a aggregate {"keys":["device"],"window":{"type":"TumblingTimeWindows","size":10},"columns":[{"name":"n","fn":"COUNT"},{"name":"mean","fn":"AVERAGE","field":"temp"}]} -> out`,
+	}},
+	{"lag", "SELECT device, lag(temp) OVER (PARTITION BY device) AS before FROM demo", []string{
+		`l function {"expr":"lag(temp) OVER (PARTITION BY device) AS before"} -> p`, `p pick {"fields":["device","before"]} -> out`,
+	}},
+}
+
+// sendTwin returns a function that sends a round of rows, from their JSON to that of the results.
+func sendTwin(r *rule, message func([]byte)) (round func()) {
+	results, err := trial.NewResults(nil)
+	require.NoError(r.t, err)
+	results.Message, results.Loss, r.Output = message, func(err error) { require.NoError(r.t, err) }, results
+	r.start()
+	random, batch := rand.New(rand.NewPCG(1, 1)), new(journal.Batch)
+	for range rowsPerRound {
+		batch.Add(&journal.Message{Payload: fmt.Appendf(nil, `{"device":"d%d","temp":%.1f,"speed":%d,"status":"ok"}`, random.IntN(100), 15+20*random.Float64(), random.IntN(100))})
+	}
+	return func() {
+		r.SendBatch("demo", batch)
+		r.Wait(time.Second)
+	}
+}
+
+func TestAGraphGivesWhatItsTwinInSQLDoes(t *testing.T) {
+	for _, twin := range twins {
+		var got [2][]string
+		for i, nodes := range [][]string{nil, twin.nodes} {
+			r := newRule(t)
+			r.query, r.nodes = twin.query, nodes
+			round := sendTwin(r, func(payload []byte) { got[i] = append(got[i], string(payload)) })
+			for range 11 {
+				round()
+			}
+		}
+		require.NotEmpty(t, got[0], twin.name)
+		assert.Equal(t, got[0], got[1], twin.name)
+	}
+}
+
+func BenchmarkTwins(b *testing.B) {
+	for _, twin := range twins {
+		for i, nodes := range [][]string{nil, twin.nodes} {
+			b.Run(twin.name+[]string{"/sql", "/graph"}[i], func(b *testing.B) {
+				r := newRule(b)
+				r.query, r.nodes = twin.query, nodes
+				for round := sendTwin(r, func([]byte) {}); b.Loop(); {
 					round()
 				}
 				b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*rowsPerRound), "ns/row")

@@ -17,7 +17,7 @@ import (
 	"runnel/sql/funcs"
 )
 
-var update = flag.Bool("update", false, "write docs/connectors.md anew")
+var update = flag.Bool("update", false, "write docs/connectors.md and docs/operators.md anew")
 
 // described is a type of source or action, as the daemon describes it.
 type described struct {
@@ -26,7 +26,7 @@ type described struct {
 	Properties              []props.Description
 }
 
-// described takes "sources", "sinks" or "connections".
+// described takes "sources", "sinks", "operators" or "connections".
 func (s *site) described(what string) (all []described) {
 	s.t.Helper()
 	require.NoError(s.t, json.Unmarshal([]byte(s.must("GET", "/metadata/"+what, "")), &all))
@@ -68,16 +68,26 @@ func TestMetadataDescribesEveryFunction(t *testing.T) {
 	assert.Contains(t, reply, `"args":[{"name":"x","type":"number"},{"name":"places","type":"integer","optional":true}]`)
 }
 
-// The page is written by hand down to its first connector.
 func TestTheManualListsTheConnectors(t *testing.T) {
+	checkGeneratedPage(t, "connectors", func(s *site, page *connectorsPage) {
+		page.add("source", s.described("sources"))
+		page.add("action", s.described("sinks"))
+	})
+}
+
+func TestTheManualListsTheOperators(t *testing.T) {
+	checkGeneratedPage(t, "operators", func(s *site, page *connectorsPage) { page.add("operator", s.described("operators")) })
+}
+
+// checkGeneratedPage is for a page that is written by hand down to its first heading.
+func checkGeneratedPage(t *testing.T, name string, fill func(*site, *connectorsPage)) {
 	t.Parallel()
-	const path = "../../docs/connectors.md"
+	path := "../../docs/" + name + ".md"
 	content, err := os.ReadFile(path)
 	require.NoError(t, err)
 	introduction, _, _ := strings.Cut(string(content), "\n## ")
-	s, page := newSite(t), &connectorsPage{t: t, text: introduction, groups: map[string][]props.Description{}}
-	page.add("source", s.described("sources"))
-	page.add("action", s.described("sinks"))
+	page := &connectorsPage{t: t, text: introduction, groups: map[string][]props.Description{}}
+	fill(newSite(t), page)
 	page.text += "\n## Shared properties\n"
 	for _, group := range slices.Sorted(maps.Keys(page.groups)) {
 		page.text += "\n### " + group + "\n"
@@ -86,7 +96,7 @@ func TestTheManualListsTheConnectors(t *testing.T) {
 	if *update {
 		require.NoError(t, os.WriteFile(path, []byte(page.text), 0o644))
 	} else {
-		assert.Equal(t, page.text, string(content), "run: go test ./cmd/runnel -run ListsTheConnectors -update")
+		assert.Equal(t, page.text, string(content), "run: go test ./cmd/runnel -run TheManualLists -update")
 	}
 }
 

@@ -93,6 +93,7 @@ func (g *register) sourceType() sources.Type {
 		Check: func(*sql.Stream, props.Set) (sources.Starter, error) {
 			return func(to sources.Receiver, _ bool) sources.Source { return sources.StartPump(to, g.run) }, nil
 		},
+		Ends: func(*sql.Stream, props.Set) bool { return true },
 		CheckLookup: func(_ *sql.Stream, settings props.Set) (*sources.Lookup, error) {
 			lookup := &sources.Lookup{Open: func() sources.Finder { return g }}
 			return lookup, props.Decode(settings, &lookup.Cache)

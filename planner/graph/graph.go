@@ -62,10 +62,8 @@ type Node struct {
 func (n *Node) UnmarshalJSON(text []byte) error {
 	type plain Node
 	set, err := props.Parse(text)
-	if err == nil {
-		err = props.Decode(set, (*plain)(n))
-	}
-	if n.fault = err; n.Props == nil {
+	known, unknown := set.Split(props.Declared[plain]().Known) // so that it is still what it says it is
+	if n.fault = cmp.Or(err, props.Decode(known, (*plain)(n)), props.Decode(unknown, new(plain))); n.Props == nil {
 		n.Props = props.Set{}
 	}
 	return nil

@@ -1,0 +1,86 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"runnel/internal/testkit"
+)
+
+const sortingGraph = `"graph": {"nodes": {
+	"in": {"type": "source", "nodeType": "mqtt", "props": {"datasource": "t"}, "ui": {"x": 1}},
+	"hot": {"type": "operator", "nodeType": "filter", "props": {"expr": "t > 50", "errorTo": "bad"}},
+	"pairs": {"type": "operator", "nodeType": "aggregate", "props": {"window": {"type": "TumblingCountWindows", "size": 2}, "columns": [{"name": "sum", "fn": "SUM", "field": "t"}]}},
+	"alarm": {"type": "sink", "nodeType": "file", "props": {"path": "alarm"}},
+	"rest": {"type": "sink", "nodeType": "file", "props": {"path": "rest"}},
+	"bad": {"type": "sink", "nodeType": "file", "props": {"path": "bad", "fields": ["t"]}}},
+	"topo": {"sources": ["in"], "edges": {"in": ["hot"], "hot": [["alarm"], ["pairs"]], "pairs": ["rest"]}}}`
+
+func TestAGraphShowsEachNode(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.must("POST", "/rules", `{"id": "g", `+sortingGraph+`}`)
+	s.awaitConnected("g")
+	tapped, atSink := s.listen("/rules/g/tap?node=pairs"), s.listen("/rules/g/tap?node=bad")
+	testkit.Connect(t, s.broker.URL()).Send("t", `{"t":60}`, `{"t":1}`, `{"t":2}`, `{"t":3}`, `{"t":"warm"}`, `nonsense`)
+	assert.Equal(t, `{"sum":3}`, tapped())
+	assert.Contains(t, atSink(), `"error":"t > 50: cannot compare`)
+	s.awaitLines("alarm", `{"t":60}`)
+	s.awaitLines("rest", `{"sum":3}`)
+	s.awaitLines("bad", `{"t":"warm"}`)
+	testkit.Eventually(t, func(c *assert.CollectT) {
+		status := s.status("g")
+		for node, want := range map[string]string{"source_in": "6 5 1 0", "op_hot": "5 4 1 0", "op_pairs": "3 1 0 1", "sink_rest": "1 1 0 0"} {
+			got := fmt.Sprint(status[node+"_0_records_in_total"], status[node+"_0_records_out_total"], status[node+"_0_exceptions_total"], status[node+"_0_buffer_length"])
+			assert.Equal(c, want, got, "rows in, out, failed and buffered at %s", node)
+		}
+		assert.EqualValues(c, 0, status["dropped_expression_total"], "errorTo has taken it")
+	})
+	s.converse([]exchange{
+		{"GET /rules/g", "", 200, `..."ui":{"x":1}...`},
+		{"GET /rules/g/topo", "", 200, `{"sources":["source_in"],"edges":{"op_hot":[...],"op_pairs":["sink_rest"],"source_in":["op_hot"]}}`},
+		{"GET /rules/g/explain", "", 200, `...{"op":"aggregate",..."node":"pairs","blocking":true,"next":["rest"]}...`},
+	})
+}
+
+func TestAGraphsFaultsComeByNode(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	faulty := "{" + strings.NewReplacer(`"datasource": "t"`, `"datasource": "t", "qso": 1`, "t > 50", "t >", `{"path": "rest"}`, `{}`, `"ui"`, `"position"`).Replace(sortingGraph) + "}"
+	nodes := `..."nodes":{"hot":"expr: line 1, column 4: ...","in":"unknown property \"position\"...","rest":"path is required"}}`
+	s.converse([]exchange{
+		{"POST /rules/validate", faulty, 422, nodes},
+		{"POST /rules", faulty, 400, nodes},
+		{"POST /rules/validate", "{" + sortingGraph + "}", 200, `{"sources":["in"],"valid":true}`},
+		{"POST /rules", `{"sql": "SELECT 1 FROM a", ` + sortingGraph + "}", 400, `...neither sql nor actions...`},
+	})
+}
+
+func TestAPreviewRunsAnUnfinishedFlowAndWritesNothing(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	require.NoError(t, os.WriteFile(filepath.Join(s.files, "in.csv"), []byte("t\n70\n1\n"), 0o600))
+	unfinished := strings.Replace(sortingGraph, `"SUM"`, `"TOTAL"`, 1)
+	samples := `, "samples": {"in": [{"t": 60}, {"t": 1}, {"t": "warm"}, {"t": 2}]}}`
+	fromFile := strings.Replace(sortingGraph, `"mqtt", "props": {"datasource": "t"}`, `"file", "props": {"datasource": "in.csv", "actionAfterRead": 1}`, 1)
+	s.converse([]exchange{
+		{"POST /rules/preview", `{"node": "hot", ` + unfinished + samples, 200, `{"rows":[{"t":60}],"failures":[{"place":"in row 3","error":"t > 50: ..."}]}`},
+		{"POST /rules/preview", `{"node": "hot", "output": 1, "limit": 1, ` + unfinished + samples, 200, `{"rows":[{"t":1}],...`},
+		{"POST /rules/preview", `{"node": "hot", "errors": true, ` + unfinished + samples, 200, `{"rows":[{"t":"warm","error":"..."}],"failures":[]}`},
+		{"POST /rules/preview", `{"node": "rest", ` + unfinished + samples, 400, `..."nodes":{"pairs":"...TOTAL...`},
+		{"POST /rules/preview", `{"node": "rest", ` + sortingGraph + samples, 200, `{"rows":[{"sum":3}],...`},
+		{"POST /rules/preview", `{"node": "hott", ` + sortingGraph + samples, 400, `...did you mean...`},
+		{"POST /rules/preview", `{"node": "alarm", "timeout": "1m", ` + fromFile + "}", 200, `{"rows":[{"t":70}],"failures":[]}`},
+	})
+	testkit.Connect(t, s.broker.URL()).Retain("t", `{"t":99}`)
+	assert.Equal(t, `{"rows":[{"t":99}],"failures":[]}`, s.must("POST", "/rules/preview", `{"node": "hot", "limit": 1, "timeout": "1m", `+sortingGraph+"}"))
+	written, err := os.ReadDir(s.files)
+	require.NoError(t, err)
+	assert.Len(t, written, 1)
+}
