@@ -170,7 +170,7 @@ func (r *amendedRows) find(wanted part) *item {
 	case !wanted.isColumn() || inherits && wanted.side != nil:
 		return r.under.find(wanted)
 	case own >= 0:
-		eval = memberAt(r.columns[own].Eval, wanted.path[1:])
+		eval = memberAt(r.columns[own].AsKept(), wanted.path[1:])
 	case len(wanted.path) == 0:
 		eval = r.whole(r.base())
 	case r.object != nil:

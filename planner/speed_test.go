@@ -3,6 +3,7 @@ package planner_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -154,7 +155,7 @@ func TestAGraphGivesWhatItsTwinInSQLDoes(t *testing.T) {
 			}
 		}
 		require.NotEmpty(t, got[0], twin.name)
-		assert.Equal(t, got[0], got[1], twin.name)
+		assert.True(t, slices.Equal(got[0], got[1]), twin.name)
 	}
 }
 

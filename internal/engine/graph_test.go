@@ -128,6 +128,21 @@ func TestAStreamInPlaceFollowsItsRuleAndItsConfKey(t *testing.T) {
 	})
 }
 
+func TestAGraphLooksRowsUp(t *testing.T) {
+	inBubble(t, func(t *testing.T, r *rig) {
+		r.register.set(false, named(1, 2)...)
+		require.NoError(t, r.PutRule("a", []byte(`{"graph":{"nodes":{"demo":{`+fromDemo+`},"f":{`+operator("filter", `{"expr":"n > 1"}`)+`},
+			"names":{"type":"source","nodeType":"sql","props":{"sourceType":"table","kind":"lookup"}},"out":{`+toFile("a")+`},
+			"j":{`+operator("join", `{"from":"demo","joins":[{"name":"names","type":"left","on":"demo.n = names.id"}]}`)+`}},
+			"topo":{"edges":{"demo":["f"],"f":["j"],"names":["j"],"j":["out"]}}}}`)))
+		r.send(numbered(1, 4)...)
+		pass(time.Second)
+		assert.Equal(t, []string{`{"n":2,"id":2,"name":"n2"}`, `{"n":3}`}, r.lines("a"))
+		assert.Equal(t, []string{"source_demo", "source_names", "op_f", "op_j", "sink_out"}, nodeIDs(r.status("a")))
+		assert.EqualValues(t, 2, r.status("a").Nodes[3].In)
+	})
+}
+
 func TestASortOnDiskOutlastsKills(t *testing.T) {
 	inBubble(t, func(t *testing.T, r *rig) {
 		const rows, rounds = 4000, 30

@@ -109,3 +109,19 @@ func (p *Part) appendMember(members []value.Member, v value.Value) []value.Membe
 	}
 	return members
 }
+
+// AsKept returns what an object with the part has under its name, which is Missing for a null that it omits.
+func (p *Part) AsKept() Eval {
+	eval, null := p.Eval, value.Value{}
+	if p.Nulls == KeepExplicit {
+		return eval
+	} else if p.Nulls == KeepNulls {
+		null = value.NewNull()
+	}
+	return func(env *Env) value.Value {
+		if v := eval(env); !v.IsNull() {
+			return v
+		}
+		return null
+	}
+}
