@@ -14,7 +14,7 @@ import (
 func Flatten(row expr.Eval, fields []string, separator string) expr.Eval {
 	f := &flattener{separator: separator}
 	return func(env *expr.Env) value.Value {
-		f.arena, f.room, f.leaves = env.Arena, env.Rule.ValueLimit, f.leaves[:0]
+		f.arena, f.room, f.leaves = env.Arena, env.ValueLimit, f.leaves[:0]
 		for _, member := range row(env).Members(env.Arena) {
 			if kind := member.Value.Kind(); kind < value.Array || len(fields) > 0 && !slices.Contains(fields, member.Name) {
 				f.leaves = append(f.leaves, member)

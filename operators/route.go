@@ -31,7 +31,7 @@ func (s *Switch) Push(env *expr.Env) {
 	s.In, s.held = s.In+1, s.held[:0]
 	met := false
 	for _, test := range s.Cases {
-		holds := !(met && s.StopAtFirst) && test(env)
+		holds := (!met || !s.StopAtFirst) && test(env)
 		s.held, met = append(s.held, holds), met || holds
 	}
 	if s.failed(env) {

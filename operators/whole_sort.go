@@ -36,8 +36,9 @@ type WholeSort struct {
 	// Spill may be nil.
 	Spill Spill
 
-	written int64
-	runs    []*run
+	written  int64
+	failures int
+	runs     []*run
 	// last is the run of the rows that were in memory at the end. From then on merging has the runs with rows left.
 	last     []byte
 	draining bool
@@ -68,12 +69,13 @@ func (*WholeSort) End(*expr.Env) {}
 func (s *WholeSort) runSize() int { return int(min(s.chain.limit/16, largestRun)) }
 
 func (s *WholeSort) keep(env *expr.Env) {
-	if s.Spill != nil && s.rows.size() >= s.runSize() {
-		if err := s.spill(); err != nil {
-			s.lose(fmt.Errorf("there is no room for it on disk: %w", err))
-			return
+	// While the disk is full the rows stay in memory, and it is tried again now and then.
+	if s.Spill != nil && s.rows.size() >= (s.failures+1)*s.runSize() {
+		if s.failures++; s.spill() == nil {
+			s.failures = 0
 		}
-	} else if s.Spill == nil && s.full() {
+	}
+	if (s.Spill == nil || s.failures > 0) && s.full() {
 		return
 	}
 	s.Waiting++
@@ -90,10 +92,6 @@ func (s *WholeSort) sortedRun() []byte {
 }
 
 func (s *WholeSort) spill() error {
-	// A byte is tried first, so that a full disk does not cost a sort for each row.
-	if _, err := s.Spill.WriteAt([]byte{0}, s.written+int64(s.rows.size())); err != nil {
-		return err
-	}
 	data := s.sortedRun()
 	if _, err := s.Spill.WriteAt(data, s.written); err != nil {
 		return err

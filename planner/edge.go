@@ -235,6 +235,7 @@ type sharedRows struct {
 	home  *stage
 	ways  []wayIn
 	found found
+	known []string
 	// sides is set for those of a join.
 	sides []*side
 }
@@ -282,11 +283,14 @@ func (r *sharedRows) allSides() expr.Eval {
 	return expr.Object(parts)
 }
 
-func (r *sharedRows) names() (names []string) {
-	for _, way := range r.ways {
-		names = append(names, way.names()...)
+func (r *sharedRows) names() []string {
+	if r.known == nil {
+		r.known = []string{}
+		for _, way := range r.ways {
+			r.known = append(r.known, slices.DeleteFunc(slices.Clone(way.names()), func(name string) bool { return slices.Contains(r.known, name) })...)
+		}
 	}
-	return names
+	return r.known
 }
 
 func (r *sharedRows) show(s *stage) []expr.Part { return s.shown }
@@ -308,7 +312,7 @@ func (p place) read(wanted part) expr.Binding {
 	if it == nil {
 		return expr.Binding{}
 	}
-	binding := p.stage.reach(it)
+	binding := p.reach(it)
 	if from == nil || p.joined || len(p.sides) == 1 {
 		return binding
 	}

@@ -215,7 +215,7 @@ func (n *nodeBuilder) planOperator() {
 	if kind.Name != "join" {
 		n.refuseTables()
 	}
-	if n.Blocking = kind.Blocking; n.g.wantsOrder(n.Name) {
+	if n.Blocking = kind.Blocking; (n.at.frame == nil || kind.timeOf != nil) && n.g.wantsOrder(n.Name) {
 		n.sortByTime()
 	}
 	kind.plan(n)
@@ -353,6 +353,6 @@ func (n *nodeBuilder) planSink() {
 			project.Row = expr.Amend(project.Row, nil, added)
 		}
 		l.entry, n.Parts = project, append(n.Parts, &project.Step)
-		n.g.plan.Columns = append(n.g.plan.Columns, slices.DeleteFunc(l.from.rows.names(), func(name string) bool { return slices.Contains(n.g.plan.Columns, name) })...)
+		n.g.plan.Columns = append(n.g.plan.Columns, slices.DeleteFunc(slices.Clone(l.from.rows.names()), func(name string) bool { return slices.Contains(n.g.plan.Columns, name) })...)
 	}
 }

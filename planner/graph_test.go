@@ -29,8 +29,7 @@ type keyedRow struct {
 type closedWindow struct {
 	K   string
 	Nos []int64
-	// end and first order the windows that time closes.
-	end, first int64
+	end int64
 }
 
 // keyedWindows works out the windows of one key from their definitions. Times are milliseconds.
@@ -201,6 +200,25 @@ func TestTheLimitOnOperatorsCountsThoseOfSubflows(t *testing.T) {
 			assert.NoError(t, err)
 		} else {
 			assert.ErrorContains(t, err, "a flow can have 100 operators")
+		}
+	}
+}
+
+func TestEdgesThatPartAndMeetAgain(t *testing.T) {
+	for fork, copies := range map[string]bool{`pass {} -> a# b#`: true, `filter {"expr":"v > 1"} -> a# | b#`: false} {
+		r := newRule(t)
+		for i := range 32 {
+			numbered := strings.NewReplacer("#", fmt.Sprint(i), "+", fmt.Sprint(i+1))
+			for _, line := range []string{"n# " + fork, `a# function {"expr":"1 AS a#"} -> n+`, `b# pick {"fields":["v"]} -> n+`} {
+				r.draw(numbered.Replace(line))
+			}
+		}
+		r.draw("n32 pass -> out")
+		if _, err := r.newPlan(); copies {
+			assert.ErrorContains(t, err, "could be copied over 100000 times")
+		} else {
+			r.start().Send("demo", journal.Message{Payload: []byte(`{"v":1,"x":2}`)})
+			assert.Equal(t, []string{`> [{"v":1}]`}, r.take())
 		}
 	}
 }

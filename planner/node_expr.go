@@ -20,8 +20,8 @@ func (b *builder) use(statement *sql.Select) {
 	b.findAliases()
 }
 
-// compile parses a property that is a select list, and has it compiled. It reports whether that went well.
-func (n *nodeBuilder) compile(property, text string, compile func(*sql.Select)) bool {
+// compile parses a property that is a select list, and has it compiled.
+func (n *nodeBuilder) compile(property, text string, compile func(*sql.Select)) {
 	statement, err := sql.ParseFields(text, n.setting.Limits)
 	if err == nil {
 		n.use(statement)
@@ -30,7 +30,6 @@ func (n *nodeBuilder) compile(property, text string, compile func(*sql.Select)) 
 		err, n.Err = n.Err, nil
 	}
 	n.fault(property, err)
-	return err == nil
 }
 
 func (b *builder) fieldExprs() (nodes []sql.Expr) {
@@ -48,8 +47,8 @@ func (n *nodeBuilder) refuseRuleFunctions() {
 }
 
 // expression is compile for one expression without a name. What it needs computed first is added before it is compiled.
-func (n *nodeBuilder) expression(property, text string, compile func(sql.Expr)) bool {
-	return n.compile(property, text, func(statement *sql.Select) {
+func (n *nodeBuilder) expression(property, text string, compile func(sql.Expr)) {
+	n.compile(property, text, func(statement *sql.Select) {
 		switch first := statement.Fields[0]; {
 		case len(statement.Fields) > 1:
 			n.Refuse(statement.Fields[1].Expr, "expected one expression")

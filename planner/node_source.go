@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"runnel/internal/props"
 	"runnel/internal/suggest"
@@ -19,6 +20,8 @@ type SourceProps struct {
 	SourceType string   `json:"sourceType" choices:"stream table" doc:"Which of the two it is."`
 	Schema     string   `json:"schema" doc:"The columns of a stream that is described in place, as in CREATE STREAM."`
 	Fields     []string `json:"fields" doc:"The columns to keep, if not all."`
+
+	_ struct{} `refuse:"schemaId schemaName schemaMessage"`
 }
 
 // InlineMark begins the name of a stream that a node describes.
@@ -28,7 +31,8 @@ const InlineMark = "~"
 func StreamOf(name string, node *graph.Node, rule string, catalog Catalog) (*sql.Stream, *SourceProps, error) {
 	p := new(SourceProps)
 	given, _ := node.Own()
-	common, rest := given.Split(props.Declared[SourceProps]().Known)
+	declared := props.Declared[SourceProps]()
+	common, rest := given.Split(slices.Concat(declared.Known, declared.Refused))
 	if err := props.Decode(common, p); err != nil {
 		return nil, nil, err
 	}

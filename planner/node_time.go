@@ -35,7 +35,7 @@ func (g *graphPlanner) wantsOrder(name string) bool {
 				return g.byEventTime(kind)
 			}
 		}
-		if kind.Blocking || len(targets) != 1 || node.ErrorTo != "" || g.fanIn[targets[0]] != 1 {
+		if kind.Blocking || kind.Name == "join" || len(targets) != 1 || node.ErrorTo != "" || g.fanIn[targets[0]] != 1 {
 			return false
 		}
 		name = targets[0]

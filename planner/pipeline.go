@@ -108,7 +108,7 @@ func (p *pipeline) within(earlier place, compile func()) {
 func (p *pipeline) has(it *item) bool { return it != nil && it.home.position <= p.at.position }
 
 // reach returns how to read an item here.
-func (p *pipeline) reach(it *item) expr.Binding { return p.at.stage.reach(it) }
+func (p *pipeline) reach(it *item) expr.Binding { return p.at.reach(it) }
 
 func (s *stage) reach(it *item) expr.Binding {
 	if s == it.home.stage {

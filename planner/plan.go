@@ -80,6 +80,17 @@ type Plan struct {
 	Flows []string
 }
 
+// Leads reports whether an input's rows can reach a sink. In SQL each reaches all.
+func (p *Plan) Leads(input *Input, sink string) bool {
+	reached := map[string]bool{}
+	for _, node := range p.Nodes {
+		for _, next := range node.Next {
+			reached[next] = reached[next] || reached[node.Name] || node.Input == input
+		}
+	}
+	return p.Nodes == nil || reached[sink]
+}
+
 // Build plans a graph or, if that is nil, a statement.
 func Build(query string, g *graph.Graph, options Options, setting *Setting) (*Plan, error) {
 	if g != nil {

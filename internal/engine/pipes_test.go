@@ -62,6 +62,19 @@ func TestAPipeLosesAndRepeatsNothingAcrossChangesAndKills(t *testing.T) {
 	})
 }
 
+func TestAPipeWithinAGraphIsNoCycle(t *testing.T) {
+	inBubble(t, func(t *testing.T, r *rig) {
+		piped := `{"graph":{"nodes":{"demo":{` + fromDemo + `},"to":{"type":"sink","nodeType":"memory","props":{"topic":"p"}},"out":{` + toFile("a") + `},
+			"from":{"type":"source","nodeType":"memory","props":{"datasource":"p","fields":["n"]}}},"topo":{"edges":{"demo":["to"],"from":[%s]}}}}`
+		assert.ErrorContains(t, r.PutRule("a", fmt.Appendf(nil, piped, `"out","to"`)), "go round for ever")
+		require.NoError(t, r.PutRule("a", fmt.Appendf(nil, piped, `"out"`)))
+		r.send(`{"n":0,"x":1}`)
+		r.kill()
+		pass(time.Second)
+		assert.Equal(t, numbered(0, 1), r.lines("a"))
+	})
+}
+
 func TestACycleOfPipesIsRefused(t *testing.T) {
 	inBubble(t, func(t *testing.T, r *rig) {
 		r.memoryStream("a", "a/+")

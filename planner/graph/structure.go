@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"bytes"
 	"maps"
 	"slices"
 	"strings"
@@ -35,7 +36,34 @@ func (g *Graph) Check(faults Faults) (order []string) {
 			faults.Addf("", "a flow needs a %s", nodeKind)
 		}
 	}
-	return g.order(names, feeders, faults)
+	order = g.order(names, feeders, faults)
+	g.checkCopies(order, faults)
+	return order
+}
+
+// mostCopies bounds the work for one row, which edges that part and meet again can double at each step.
+const mostCopies = 100_000
+
+func (g *Graph) checkCopies(order []string, faults Faults) {
+	copies := map[string]int{}
+	for _, name := range slices.Backward(order) {
+		node := g.Nodes[name]
+		first, _ := node.Props.Split([]string{"stopAtFirstMatch"})
+		oneWay := node.Is(Operator, "filter") || node.Is(Operator, "switch") && bytes.Contains(props.JSON(first), []byte("true"))
+		total := copies[node.ErrorTo]
+		for _, way := range g.Topo.Edges[name] {
+			sum := 0
+			for _, target := range way {
+				sum = min(sum+copies[target], mostCopies)
+			}
+			if total = max(total, sum); !oneWay {
+				copies[name] = min(copies[name]+sum, mostCopies)
+			}
+		}
+		if copies[name] = max(copies[name], total) + 1; copies[name] > mostCopies && node.Type == Source {
+			faults.Addf(name, "one of its rows could be copied over %d times, by edges that part and meet again", mostCopies)
+		}
+	}
 }
 
 func (g *Graph) checkNode(name string, feeders int, names []string, faults Faults) {

@@ -113,9 +113,10 @@ func (p *Part) appendMember(members []value.Member, v value.Value) []value.Membe
 // AsKept returns what an object with the part has under its name, which is Missing for a null that it omits.
 func (p *Part) AsKept() Eval {
 	eval, null := p.Eval, value.Value{}
-	if p.Nulls == KeepExplicit {
+	switch p.Nulls {
+	case KeepExplicit:
 		return eval
-	} else if p.Nulls == KeepNulls {
+	case KeepNulls:
 		null = value.NewNull()
 	}
 	return func(env *Env) value.Value {
