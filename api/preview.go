@@ -47,9 +47,9 @@ func (s *server) preview(c *gin.Context) error {
 		return fmt.Errorf("options: %w", err)
 	}
 	way := int(body.Output)
-	switch {
-	case body.Graph.Nodes[body.Node] == nil:
-		return fmt.Errorf("there is no node %q%s", body.Node, suggest.Hint(body.Node, body.Graph.Names("")))
+	switch err := body.Graph.Has(body.Node); {
+	case err != nil:
+		return err
 	case body.Limit < 1 || body.Limit > mostPreviewed || body.Timeout > longestPreview:
 		return errors.New("a preview is of 1 to 10,000 rows, and takes up to a minute")
 	case body.Errors:

@@ -196,6 +196,8 @@ func TestTestingARule(t *testing.T) {
 		{[]string{plain, "-i", "{}\n\n{\"n\":1,}\n{}"}, 1, "argument:3: invalid JSON"},
 		{[]string{plain, "-i", `{"@wait": "10"}`}, 1, "with its unit"},
 		{[]string{plain, "-i", `{"@wiat": "10s"}`}, 1, `did you mean "@wait"`},
+		{[]string{"{" + sortingGraph + "}", "-i", `{"t":60} {"t":1} {"t":2}`, "--node", "rest", "-e", `{"sum":3}`}, 0, "ok: 1 row"},
+		{[]string{"{" + sortingGraph + "}", "-i", `{"t":60}`, "--node", "hut"}, 1, `there is no node "hut"; did you mean "hot"?`},
 		{[]string{plain}, 1, "no sample rows"},
 		{[]string{`SELECT "${NOT_SET}" AS s FROM a`}, 1, "${NOT_SET} is not set"},
 		{[]string{fileOf(t, "mac.sql", "-- a comment\r"+plain), "-i", fileOf(t, "rows", "\xff\xfe{\x00\"\x00n\x00\"\x00:\x001\x00}\x00")}, 0, `{"n":1}`},

@@ -47,6 +47,7 @@ func TestAGraphShowsEachNode(t *testing.T) {
 		{"GET /rules/g/topo", "", 200, `{"sources":["source_in"],"edges":{"op_hot":[...],"op_pairs":["sink_rest"],"source_in":["op_hot"]}}`},
 		{"GET /rules/g/explain", "", 200, `...{"op":"aggregate",..."node":"pairs","blocking":true,"next":["rest"]}...`},
 	})
+	assert.Regexp(t, `pairs +rest +aggregate \(blocking\)`, s.expect(0, "NODE", "rule", "explain", "g"))
 }
 
 func TestAGraphsFaultsComeByNode(t *testing.T) {

@@ -2,6 +2,7 @@ package graph
 
 import (
 	"bytes"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -165,6 +166,14 @@ const Previewed = "(preview)"
 
 // ErrorWay stands for errorTo where an output is given by its number.
 const ErrorWay = -1
+
+// Has says so if there is no node of a name.
+func (g *Graph) Has(name string) error {
+	if g.Nodes[name] == nil {
+		return fmt.Errorf("there is no node %q%s", name, suggest.Hint(name, g.Names("")))
+	}
+	return nil
+}
 
 // UpTo returns what leads to a node, with one of its outputs going to the sink Previewed. Of a sink, that is what it would get.
 func (g *Graph) UpTo(name string, way int) *Graph {

@@ -82,6 +82,10 @@ func (c *call) explain(ctx context.Context, args []string) error {
 	type step struct {
 		Op   string `json:"op"`
 		Info string `json:"info"`
+		// The rest is for a flow.
+		Node     string   `json:"node,omitempty"`
+		Blocking bool     `json:"blocking,omitempty"`
+		Next     []string `json:"next,omitempty"`
 	}
 	steps, rows := []step{}, [][]string{{"STEP", "WORK"}}
 	for line := range strings.Lines(string(text)) {
@@ -89,7 +93,14 @@ func (c *call) explain(ctx context.Context, args []string) error {
 		if err := json.Unmarshal([]byte(line), &s); err != nil {
 			return fmt.Errorf("the plan cannot be read: %w", err)
 		}
-		steps, rows = append(steps, s), append(rows, []string{strings.Repeat(" ", strings.Index(line, "{")) + s.Op, s.Info})
+		row := []string{strings.Repeat(" ", strings.Index(line, "{")) + s.Op, s.Info}
+		if s.Blocking {
+			row[0] += " (blocking)"
+		}
+		if s.Node != "" {
+			rows[0], row = []string{"NODE", "NEXT", "STEP", "WORK"}, append([]string{s.Node, strings.Join(s.Next, ", ")}, row...)
+		}
+		steps, rows = append(steps, s), append(rows, row)
 	}
 	if c.json {
 		printJSON(&c.screen, steps)

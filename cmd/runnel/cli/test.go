@@ -24,16 +24,16 @@ import (
 // bench is a run of test.
 type bench struct {
 	screen
-	rule, expect, start, zone string
-	inputs                    []string
-	every                     time.Duration
-	keepOpen                  bool
+	rule, node, expect, start, zone string
+	inputs                          []string
+	every                           time.Duration
+	keepOpen                        bool
 }
 
 func testCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "test FILE|TEXT...", Short: "Run a rule on sample rows, with no daemon",
-		Long: `Runs a rule's SQL and options on sample rows and a virtual clock, and prints its rows. No action runs.
+		Long: `Runs a rule's SQL or graph, with its options, on sample rows and a virtual clock, and prints its rows. No action runs.
 The arguments hold the rule, or just a SELECT, and any streams. A stream that is not there is schemaless.
 
 Samples are JSON lines or an array. No time passes unless you say so, and their end closes the time windows.
@@ -53,6 +53,7 @@ With --expect it shows how the rows differ from those, and then exits with 1.`,
 	flags.StringArrayVarP(&b.inputs, "input", "i", []string{"-"}, "The samples, as `[STREAM=]FILE`; can be repeated, and each starts at the same time")
 	flags.StringVarP(&b.expect, "expect", "e", "", "A `file` of the rows that should come out, in order")
 	flags.StringVar(&b.rule, "rule", "", "The `id` of the rule to test, if there are several")
+	flags.StringVar(&b.node, "node", "", "The `name` of the node of a flow whose rows to print, in place of those of all its sinks")
 	flags.DurationVar(&b.every, "every", 0, "The `time` that passes from one row to the next, where there is no @wait")
 	// Before 2026 the clock counts as unset, so that no event time is too far ahead of it.
 	flags.StringVar(&b.start, "start", "2000-01-01T00:00:00Z", "The `time` on the clock at first")
@@ -117,6 +118,14 @@ func (b *bench) plan(cmd *cobra.Command, args []string, limits *config.Config, r
 	}
 	if rule.ID = key.Name; err != nil {
 		return nil, items.locate(key, err)
+	}
+	if b.node != "" {
+		if flow == nil {
+			return nil, usage("--node is for a flow, and this rule is SQL")
+		} else if err := flow.Has(b.node); err != nil {
+			return nil, err
+		}
+		flow = flow.UpTo(b.node, 0)
 	}
 	setting := &planner.Setting{
 		Rule: rule, StateLimit: int64(limits.StateSize), Limits: sql.Limits{Size: int(limits.SQLSize), Depth: limits.SQLDepth}, Operators: limits.GraphOperators,
