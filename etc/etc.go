@@ -3,7 +3,7 @@ package etc
 
 import "embed"
 
-// Examples holds the folder examples: streams as .sql, and rules as .json.
+// Examples holds the folder examples: streams as .sql, rules as .json, and flows in a folder of their own.
 //
 //go:embed examples
 var Examples embed.FS

@@ -40,6 +40,8 @@ type daemon struct {
 	broker *broker.Broker
 	url    string
 	failed chan error
+	// adapt, if it is set, changes the engine's options.
+	adapt func(*engine.Options)
 	// closers undo the start, from the last.
 	closers []func() error
 }
@@ -136,6 +138,9 @@ func (d *daemon) startEngine(db *store.Store) (err error) {
 	}
 	if options.Sources, options.Sinks, err = connectors(c, d.roots, pool, d.broker, d.log); err != nil {
 		return err
+	}
+	if d.adapt != nil {
+		d.adapt(&options)
 	}
 	if d.engine, err = engine.Open(options); err != nil {
 		return err

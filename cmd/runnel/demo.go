@@ -20,7 +20,7 @@ func demoCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "demo",
 		Short: "Run example rules on simulated sensors",
-		Long: "Starts a daemon with the embedded broker, simulated sensors and the rules in etc/examples,\n" +
+		Long: "Starts a daemon with the embedded broker, simulated sensors and the rules and live flows in etc/examples,\n" +
 			"and shows the rows that reach their files. It needs nothing else, and runs until Ctrl-C.",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -56,7 +56,7 @@ func runDemo(ctx context.Context, out io.Writer, tmp, restAddress, brokerAddress
 	if err == nil {
 		lines := filepath.Join(tmp, "result.txt")
 		fmt.Fprintf(out, demoIntroduction, d.broker.URL(), d.url, lines, files, ids[0])
-		err = demo.Run(ctx, d.broker.URL(), demo.NewWatcher(out, lines, filepath.Join(files, "*.csv")))
+		err = demo.Run(ctx, d.broker.URL(), demo.NewWatcher(out, lines, filepath.Join(files, "*.csv"), filepath.Join(files, "*.jsonl")))
 	}
 	fmt.Fprintf(out, "\nThe demo's files are still in %s\n", files)
 	return errors.Join(err, d.close())
@@ -67,6 +67,8 @@ and two rules keep the readings above 50 degrees:
 
   as JSON lines, every 5 s, in   %[3]s
   as a CSV file per device, in   %[4]s
+
+A flow raises an alarm when a room's thermometer and its smoke detector agree.
 
 Try this in another terminal:
 

@@ -37,7 +37,7 @@ func rootCommand() *cobra.Command {
 		Version: currentVersion(), SilenceErrors: true, SilenceUsage: true,
 	}
 	root.AddCommand(cli.Commands(rehearse)...)
-	root.AddCommand(serveCommand(), demoCommand(), &cobra.Command{
+	root.AddCommand(cli.RunCommand(openForRun), serveCommand(), demoCommand(), &cobra.Command{
 		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
 		Run: func(cmd *cobra.Command, _ []string) {
 			fmt.Fprintf(cmd.OutOrStdout(), "runnel %s %s/%s %s\n", currentVersion(), runtime.GOOS, runtime.GOARCH, runtime.Version())

@@ -12,23 +12,33 @@ import (
 	"runnel/internal/store"
 )
 
-// rehearse checks an import on an empty engine in a temporary folder. A dry run starts no source or action.
+// startTemporary starts an empty engine, with no server, in a folder that closing it removes.
+func startTemporary(settings config.Config, log *slog.Logger, adapt func(*engine.Options)) (_ *daemon, err error) {
+	if settings.Data, err = os.MkdirTemp("", "runnel-"); err != nil {
+		return nil, err
+	}
+	settings.BrokerListen = ""
+	d := &daemon{config: &settings, log: log, adapt: adapt, closers: []func() error{func() error { return os.RemoveAll(settings.Data) }}}
+	db, err := store.OpenTemporary(settings.Data)
+	if err == nil {
+		d.closers = append(d.closers, db.Close)
+		err = d.startEngine(db)
+	}
+	if err != nil {
+		return nil, errors.Join(err, d.close())
+	}
+	return d, nil
+}
+
+// rehearse checks an import on a temporary engine. A dry run starts no source or action.
 func rehearse(settings config.Config, set ruleset.Set) (notes []string, err error) {
 	if len(settings.FileRoots) == 0 {
 		settings.FileRoots = []string{filepath.Join(settings.Data, filesDir), os.TempDir()}
 	}
-	if settings.Data, err = os.MkdirTemp("", "runnel-dry-run-"); err != nil {
-		return nil, err
-	}
-	defer os.RemoveAll(settings.Data)
-	db, err := store.Open(filepath.Join(settings.Data, storeDir), func(error) {})
+	d, err := startTemporary(settings, slog.New(slog.DiscardHandler), nil)
 	if err != nil {
 		return nil, err
 	}
-	settings.BrokerListen = ""
-	d := &daemon{config: &settings, log: slog.New(slog.DiscardHandler), closers: []func() error{db.Close}}
-	if err = d.startEngine(db); err == nil {
-		notes, err = d.engine.Import(set, engine.ImportMode{DryRun: true})
-	}
+	notes, err = d.engine.Import(set, engine.ImportMode{DryRun: true})
 	return notes, errors.Join(err, d.close())
 }

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"math"
 	"math/rand/v2"
+	"os"
 	"path"
 	"strings"
 	"time"
@@ -14,6 +15,7 @@ import (
 	paho "github.com/eclipse/paho.mqtt.golang"
 
 	"runnel/internal/engine"
+	"runnel/internal/ruleset"
 )
 
 // Install creates the example streams and then the rules, whose ids it returns. Their /tmp becomes tmp.
@@ -33,7 +35,27 @@ func Install(e *engine.Engine, examples fs.FS, tmp string) (ids []string, err er
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 	}
+	for _, name := range liveFlows {
+		if err := importFile(e, examples, path.Join("examples/flows", name)); err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+	}
 	return ids, nil
+}
+
+// liveFlows are the example flows that read sensors.
+var liveFlows = []string{"alarm.yaml"}
+
+func importFile(e *engine.Engine, examples fs.FS, name string) error {
+	text, err := fs.ReadFile(examples, name)
+	if err != nil {
+		return err
+	}
+	file, err := ruleset.ParseFile(name, text, os.LookupEnv)
+	if err == nil {
+		_, err = e.Import(file.Set, engine.ImportMode{})
+	}
+	return err
 }
 
 // sensors swing around these temperatures, so one is always above the examples' 50 degrees, one at times, and one never.
@@ -58,11 +80,26 @@ func Run(ctx context.Context, broker string, watcher *Watcher) error {
 			client.Publish("sensors/"+sensors[i].name, 1, false, fmt.Sprintf(
 				`{"device":%q,"temperature":%.1f,"ts":%d}`, sensors[i].name, temperature, time.Now().UnixMilli()))
 		}
+		publishRoom(client, tick)
 		select {
 		case <-ticker.C:
 			watcher.Show()
 		case <-ctx.Done():
 			return nil
 		}
+	}
+}
+
+// publishRoom has a room catch fire every ten seconds. Its two sensors take turns.
+func publishRoom(client paho.Client, tick int) {
+	const ticksPerFire, ticksBurning = 40, 4
+	burning, temperature := tick%ticksPerFire < ticksBurning, 21
+	if burning {
+		temperature = 75
+	}
+	if tick%2 == 0 {
+		client.Publish("rooms/thermometer", 1, false, fmt.Sprintf(`{"room":"paint shop","temperature":%d}`, temperature))
+	} else {
+		client.Publish("rooms/detector", 1, false, fmt.Sprintf(`{"room":"paint shop","smoke":%t}`, burning))
 	}
 }

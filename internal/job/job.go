@@ -9,9 +9,12 @@ import (
 
 // Job is a graph of steps. A lone rule or flow is a job of one step.
 type Job struct {
-	Params props.Set        `json:"params" doc:"The parameters, with their defaults. Every step inherits them."`
-	Start  string           `json:"start" doc:"The step that runs first."`
-	Steps  map[string]*Step `json:"steps" doc:"The steps, by name."`
+	_ struct{} `ignore:"name description"`
+
+	Params  props.Set        `json:"params" doc:"The parameters, with their defaults. Every step inherits them."`
+	Start   string           `json:"start" doc:"The step that runs first, if more than one has no edge into it."`
+	Include []string         `json:"include" doc:"Files of streams, tables, confKeys, connections and sub-flows for all steps."`
+	Steps   map[string]*Step `json:"steps" doc:"The steps, by name."`
 }
 
 // Step does what one of File, Rule and Job says. With none of them it just succeeds.

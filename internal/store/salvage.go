@@ -37,7 +37,7 @@ type copier struct {
 func (s *Store) copySoon() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.timer == nil {
+	if s.timer == nil && s.path != "" {
 		s.timer = time.AfterFunc(copyDelay, s.copyIfDue)
 	}
 }

@@ -98,6 +98,12 @@ func Open(dir string, warn func(error)) (*Store, error) {
 	return s, nil
 }
 
+// OpenTemporary makes a store that will not be opened again, and so is neither synced nor copied.
+func OpenTemporary(dir string) (*Store, error) {
+	db, err := bbolt.Open(filepath.Join(dir, fileName), disk.PrivateFile, &bbolt.Options{NoSync: true, NoGrowSync: true})
+	return &Store{db: db, Installation: rand.Text(), Epoch: 1}, err
+}
+
 func openOrCreate(path string) (*Store, error) {
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		if _, err := os.Stat(filepath.Join(filepath.Dir(path), copyName)); err == nil {
