@@ -30,6 +30,14 @@ func (db *Database) NewFinder(r Relation) *Finder {
 // Close ends the connection.
 func (f *Finder) Close() { f.conn.Close() }
 
+// Check finds out whether the database answers, and can be searched by some columns.
+func (f *Finder) Check(ctx context.Context, names []string) error {
+	if err := f.conn.Ping(ctx); err != nil {
+		return err
+	}
+	return f.Find(ctx, names, nil, nil)
+}
+
 // search is one call of Find.
 type search struct {
 	*Finder

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -105,8 +106,21 @@ func postgresConnector(s *server) (connector, error) {
 		config.RuntimeParams["client_encoding"] = "UTF8"
 		config.RuntimeParams["application_name"] = cmp.Or(config.RuntimeParams["application_name"], "runnel")
 		conn, err := pgconn.ConnectConfig(ctx, config)
-		return &postgresSession{conn: conn, prepared: map[string]string{}}, err
+		if err != nil {
+			return nil, attemptsError{err}
+		}
+		return &postgresSession{conn: conn, prepared: map[string]string{}}, nil
 	}, err
+}
+
+// attemptsError puts on one line what pgconn lists for each attempt, which with and without TLS is mostly the same.
+type attemptsError struct{ error }
+
+func (e attemptsError) Unwrap() error { return e.error }
+
+func (e attemptsError) Error() string {
+	lines := slices.Compact(strings.Split(e.error.Error(), "\n\t"))
+	return strings.TrimSpace(lines[0] + " " + strings.Join(lines[1:], "; "))
 }
 
 type postgresSession struct {

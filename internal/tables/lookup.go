@@ -66,25 +66,43 @@ func (t *table) takeAnswer(now time.Time) bool {
 	return true
 }
 
+// checker is a Finder that can tell before the first message whether it will be able to search.
+type checker interface {
+	Check(ctx context.Context, columns []string) error
+}
+
 func (t *table) answerQuestions(ctx context.Context) {
 	finder := t.Lookup.Open()
 	defer finder.Close()
-	t.Report(nil)
-	for {
+	if c, ok := finder.(checker); ok {
+		for _, join := range t.input.Tables {
+			t.insist(ctx, func(ctx context.Context) error { return c.Check(ctx, join.Columns) })
+		}
+	}
+	if ctx.Err() == nil {
+		t.Report(nil)
+	}
+	for ctx.Err() == nil {
 		select {
 		case q := <-t.asked:
-			t.answerUntilDone(ctx, finder, q)
+			t.insist(ctx, func(ctx context.Context) error {
+				answer, err := t.find(ctx, finder, q)
+				if err == nil {
+					t.deliver([]*journal.Batch{answer})
+				}
+				return err
+			})
 		case <-ctx.Done():
-			return
 		}
 	}
 }
 
-func (t *table) answerUntilDone(ctx context.Context, finder sources.Finder, q question) {
+// insist repeats an attempt until it succeeds, and meanwhile shows why it fails.
+func (t *table) insist(ctx context.Context, attempt func(context.Context) error) {
 	for pause := firstRetry; ; pause = min(2*pause, slowestRetry) {
-		answer, err := t.find(ctx, finder, q)
-		if err == nil {
-			t.deliver([]*journal.Batch{answer})
+		limited, cancel := context.WithTimeout(ctx, lookupTimeout)
+		err := attempt(limited)
+		if cancel(); err == nil {
 			return
 		}
 		t.Report(err)
@@ -95,7 +113,7 @@ func (t *table) answerUntilDone(ctx context.Context, finder sources.Finder, q qu
 }
 
 func (t *table) find(ctx context.Context, finder sources.Finder, q question) (*journal.Batch, error) {
-	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
+	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	answer := new(journal.Batch)
 	err := finder.Find(ctx, q.columns, q.keys, func(row []byte) {

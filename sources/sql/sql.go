@@ -46,6 +46,10 @@ func Type(roots *fileroot.Roots, maxPayload int64) sources.Type {
 		},
 		CheckLookup: func(table *sql.Stream, set props.Set) (*sources.Lookup, error) {
 			p, err := parseFor(table, set, roots)
+			if err == nil && p.from.Query == nil && table.Options.Datasource != "" { // the confKey's table may be a stream's
+				p.from.Table, err = sqldb.ParseTableName(table.Options.Datasource)
+				err = within("DATASOURCE", err)
+			}
 			if err != nil {
 				return nil, err
 			}
