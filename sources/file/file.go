@@ -76,6 +76,8 @@ type job struct {
 	// pattern is the absolute path of the file, folder or glob.
 	pattern string
 	options rowfile.Options
+	// reloads says that it is a table whose rows each reading replaces.
+	reloads bool
 	// takers has the patterns whose files some reading deletes or moves.
 	takers *sync.Map
 }
@@ -172,10 +174,11 @@ func Type(roots *fileroot.Roots, limits Limits) sources.Type {
 			if err != nil {
 				return nil, err
 			}
+			j := &job{settings: s, Limits: limits, roots: roots, stream: stream, takers: takers}
 			if stream.IsTable {
+				j.reloads = s.Interval > 0
 				s.Interval, s.SendInterval, s.Follow, s.ActionAfterRead = 0, 0, new(false), keep
 			}
-			j := &job{settings: s, Limits: limits, roots: roots, stream: stream, takers: takers}
 			return func(to sources.Receiver, _ bool) sources.Source {
 				return sources.StartPump(to, (&reading{job: j}).run)
 			}, cmp.Or(j.locate(), j.chooseOptions())

@@ -311,6 +311,19 @@ func TestATableIsReadOnceAndItsFilesAreKept(t *testing.T) {
 	})
 }
 
+func TestATableThatIsReloadedWaitsForItsFileToBeWritten(t *testing.T) {
+	withRig(t, "a", "", func(r *rig) {
+		var err error
+		r.start, err = r.kind.Check(&sql.Stream{IsTable: true, Options: sql.StreamOptions{Datasource: "a"}}, props.Set{"interval": props.JSON(1000)})
+		require.NoError(t, err)
+		r.write("a", "")
+		assert.Empty(t, r.pass(2*time.Second))
+		r.add("a", lines(one, two))
+		assert.Equal(t, []string{one, two}, r.pass(2*time.Second), "though it has not yet rested")
+		assert.True(t, r.ended)
+	})
+}
+
 func TestMovingOverwritesNothing(t *testing.T) {
 	withRig(t, "a.json", `"actionAfterRead":2,"moveTo":"done"`, func(r *rig) {
 		r.write("done/a.json", "earlier")

@@ -38,6 +38,7 @@ type reading struct {
 	records []*record
 	lastKey uint64
 	begun   bool
+	started time.Time
 	// tookFile says that one has been deleted or moved.
 	tookFile bool
 	checker  *checker
@@ -73,7 +74,7 @@ func (p *problems) err() error {
 }
 
 func (r *reading) run(ctx context.Context, pump *sources.Pump) {
-	r.Pump = pump
+	r.Pump, r.started = pump, time.Now()
 	if err := r.restore(); err != nil {
 		r.Report(fmt.Errorf("how far the files have been read is not known: %w", err))
 		return

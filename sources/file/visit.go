@@ -51,6 +51,11 @@ func (r *reading) isComplete(e *entry) bool {
 	return r.isSettled(e) && (!r.followsRolls() || r.FileType == typeRaw || e.superseded)
 }
 
+// awaitsWriter keeps a table from taking a file that is being written anew for all of its rows. One that never rests is taken in the end.
+func (r *reading) awaitsWriter(e *entry) bool {
+	return r.reloads && !r.isSettled(e) && time.Since(r.started) < time.Duration(r.SettleTime)
+}
+
 // shrinkable makes an error of a file that is cut back while it is read, since its text did not end there.
 type shrinkable struct{ io.ReaderAt }
 
@@ -78,7 +83,9 @@ func (r *reading) read(ctx context.Context, e *entry, open []*record, l *listing
 	if now != e.stamp && e.record != nil {
 		return errLater
 	}
-	e.stamp = now
+	if e.stamp = now; r.awaitsWriter(e) {
+		return errLater
+	}
 	file := rowfile.File{Name: e.path, SectionReader: io.NewSectionReader(shrinkable{handle}, 0, e.Size)}
 	if r.FileType == typeRaw {
 		return r.readRaw(ctx, e, open, file)
