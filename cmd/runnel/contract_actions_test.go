@@ -71,7 +71,9 @@ func TestEachActionGivesEachRowOnceAndInOrderAcrossAnUpdateAndARestart(t *testin
 		d.write(s, kind)
 		s.publishNumbered(0, 100)
 		d.awaitNumbered(s, kind, 100)
-		assert.EqualValues(t, 100, s.status("r")[actionKey(kind, "records_out_total")])
+		testkit.Eventually(t, func(c *assert.CollectT) {
+			assert.EqualValues(c, 100, s.status("r")[actionKey(kind, "records_out_total")])
+		})
 
 		// Secrets go back as the masks that they were shown as.
 		s.must("PUT", "/rules/r", s.must("GET", "/rules/r", ""))

@@ -113,15 +113,14 @@ func pushOrigin(s *site) *origin {
 			properties: `{}`,
 			cut: func() {
 				s.stop()
-				var err error
-				squatter, err = new(net.ListenConfig).Listen(s.t.Context(), "tcp", s.config.PushListen)
-				require.NoError(s.t, err)
+				squatter = listenOn(s.t, s.config.PushListen)
 				s.start()
 			},
 			mend: func() { require.NoError(s.t, squatter.Close()) },
 		},
 		datasource: "/in", needsDaemon: true,
 		send: func(payloads ...string) {
+			s.awaitConnected("r")
 			for _, payload := range payloads {
 				require.Equal(s.t, "200 ok", s.push("POST", "/in", payload))
 			}

@@ -59,9 +59,12 @@ func TestEachSourceGivesItsRowsInOrderPastABadOne(t *testing.T) {
 		}
 		o.send(testkit.Numbered(10, 20)...)
 		s.awaitLines("out", testkit.Numbered(0, 20)...)
-		if status := s.status("r"); !o.onlyRows {
-			assert.EqualValues(t, 1, status["dropped_undecodable_total"])
-			assert.NotEmpty(t, status["dropped_undecodable_example"])
+		if !o.onlyRows {
+			testkit.Eventually(t, func(c *assert.CollectT) {
+				status := s.status("r")
+				assert.EqualValues(c, 1, status["dropped_undecodable_total"])
+				assert.NotEmpty(c, status["dropped_undecodable_example"])
+			})
 		}
 	})
 }

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/stretchr/testify/require"
+	"github.com/stretchr/testify/assert"
 
 	"runnel/internal/testkit"
 )
@@ -29,9 +29,18 @@ func through(t *testing.T, server, properties string) counterpart {
 	return counterpart{strings.NewReplacer("ADDRESS", u.address, "SECRET", contractSecret).Replace(properties), u.cut, u.mend}
 }
 
+// listenOn waits for an address that has just been given up: a process that another test is starting holds its socket until it runs.
+func listenOn(t *testing.T, address string) (listener net.Listener) {
+	testkit.Eventually(t, func(c *assert.CollectT) {
+		var err error
+		listener, err = new(net.ListenConfig).Listen(t.Context(), "tcp", address)
+		assert.NoError(c, err)
+	})
+	return listener
+}
+
 func (u *uplink) mend() {
-	listener, err := new(net.ListenConfig).Listen(u.t.Context(), "tcp", u.address)
-	require.NoError(u.t, err)
+	listener := listenOn(u.t, u.address)
 	u.listener, u.isCut = listener, make(chan struct{})
 	u.relays.Go(func() {
 		for near, err := listener.Accept(); err == nil; near, err = listener.Accept() {

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"strings"
 	"testing"
@@ -71,8 +70,7 @@ func TestHTTPPushTakesOnlyWhatItSaysOkTo(t *testing.T) {
 func TestHTTPPushWaitsForItsPort(t *testing.T) {
 	t.Parallel()
 	address := testkit.FreeAddress(t)
-	other, err := new(net.ListenConfig).Listen(t.Context(), "tcp", address)
-	require.NoError(t, err)
+	other := listenOn(t, address)
 	s := pushSite(t, address)
 	assert.Contains(t, s.status("r")["message"], "address already in use")
 	require.NoError(t, other.Close())

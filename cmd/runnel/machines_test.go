@@ -105,6 +105,7 @@ func groupMember(t *testing.T, kafka *testkit.Kafka) *machine {
 }
 
 func TestAConsumerGroupTakesOverFromAKilledMachine(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	kafka, sent := testkit.StartKafka(t, kfake.SeedTopics(4, "in")), 0
 	send := func() {
@@ -137,6 +138,7 @@ func TestAConsumerGroupTakesOverFromAKilledMachine(t *testing.T) {
 }
 
 func TestAKillBeforeTheCommitRepeatsNothing(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	kafka := testkit.StartKafka(t, kfake.SeedTopics(1, "in"))
 	m := groupMember(t, kafka)

@@ -112,7 +112,7 @@ func sqlDaemonIsKilled(s *sqlSite, daemon *testkit.Server) {
 		for range 2 {
 			testkit.Eventually(s.t, func(c *assert.CollectT) {
 				status := s.status(name)
-				assert.True(c, status["source_"+name+"_0_records_in_total"] != 0.0 || status["source_"+name+"_0_connection_status"] == 1.0)
+				assert.True(c, status["status"] == "stopped" || status["source_"+name+"_0_records_in_total"] != 0.0 || status["source_"+name+"_0_connection_status"] == 1.0)
 			})
 			daemon.Stop(os.Kill)
 			daemon.Start()

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -164,29 +165,42 @@ func (s *sqlSite) awaitRefused(rule string, count int, pattern string) {
 	})
 }
 
+// TestSQL mostly waits, so its parts overlap without taking the places of parallel tests.
 func TestSQL(t *testing.T) {
 	t.Parallel()
+	var kinds sync.WaitGroup
+	defer kinds.Wait()
 	for _, kind := range []string{onSQLite, onPostgres, onMariaDB} {
-		t.Run(kind, func(t *testing.T) {
-			t.Parallel()
-			server := startSQLServer(t, kind)
-			if kind != onSQLite { // before the others, which run side by side
-				t.Run("server restarts", func(t *testing.T) { sqlServerRestarts(server.newSite(t, newSite(t))) })
-			}
-			t.Run("daemon is killed", func(t *testing.T) {
-				daemon := startCapped(t)
-				sqlDaemonIsKilled(server.newSite(t, daemon.site), daemon.server)
-			})
-			for name, test := range map[string]func(*sqlSite){
-				"types": sqlTypes, "names": sqlNames, "bad rows": sqlBadRows, "changes": sqlChanges, "backlog": sqlBacklog, "locked": sqlLocked,
-				"roles": sqlRoles, "polling": sqlPolling, "templates": sqlTemplates, "only reads": sqlOnlyReads, "lookup": sqlLookup,
-			} {
-				t.Run(name, func(t *testing.T) {
-					t.Parallel()
-					test(server.newSite(t, newSite(t)))
-				})
-			}
-		})
+		kinds.Go(func() { t.Run(kind, func(t *testing.T) { testSQLServer(t, startSQLServer(t, kind)) }) })
+	}
+}
+
+func testSQLServer(t *testing.T, server *sqlServer) {
+	run := func(name string, test func(*sqlSite)) {
+		t.Run(name, func(t *testing.T) { test(server.newSite(t, newSite(t))) })
+	}
+	if server.kind != onSQLite { // before any other uses the server
+		run("server restarts", sqlServerRestarts)
+	}
+	var slow sync.WaitGroup
+	defer slow.Wait()
+	slow.Go(func() { run("locked", sqlLocked) })
+	t.Run("daemon is killed", func(t *testing.T) {
+		skipIfShort(t)
+		daemon := startCapped(t)
+		sqlDaemonIsKilled(server.newSite(t, daemon.site), daemon.server)
+	})
+	for name, test := range map[string]func(*sqlSite){
+		"types": sqlTypes, "names": sqlNames, "bad rows": sqlBadRows, "changes": sqlChanges, "backlog": sqlBacklog, "roles": sqlRoles,
+		"polling": sqlPolling, "templates": sqlTemplates, "only reads": sqlOnlyReads, "lookup": sqlLookup, "joins": sqlJoins,
+	} {
+		run(name, test)
+	}
+}
+
+func skipIfShort(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes seconds")
 	}
 }
 
@@ -308,6 +322,7 @@ func sqlBacklog(s *sqlSite) {
 }
 
 func sqlLocked(s *sqlSite) {
+	skipIfShort(s.t)
 	s.exec("CREATE TABLE t (n integer)")
 	s.write("w", `"table": "t"`)
 	s.awaitConnected("w")
