@@ -129,6 +129,53 @@ paths:
       responses: {"200": {description: With its secrets masked, content: {application/json: {schema: {$ref: "#/components/schemas/Flow"}}}}, default: *error}
     put: {summary: "Create or replace a flow, in all rules that use it or none", requestBody: *flow, responses: *text}
     delete: {summary: Delete a flow that nothing uses, responses: *text}
+  /models:
+    get:
+      summary: List the models of assets
+      responses: {"200": {description: Their names, content: {application/json: {schema: {$ref: "#/components/schemas/Names"}}}}, default: *error}
+    post:
+      summary: Create a model that has its name in it
+      requestBody: &model {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Model"}}}}
+      responses: *created
+  /models/{name}:
+    parameters: *name
+    get:
+      summary: Show a model
+      responses: {"200": {description: The model, content: {application/json: {schema: {$ref: "#/components/schemas/Model"}}}}, default: *error}
+    put: {summary: Create or replace a model and its tasks, requestBody: *model, responses: *text}
+    delete: {summary: Delete a model that has no assets, responses: *text}
+  /models/{name}/status:
+    parameters: *name
+    get:
+      summary: Count a model's assets, and give the status of its tasks
+      responses: {"200": {description: The status, content: {application/json: {schema: {$ref: "#/components/schemas/ModelStatus"}}}}, default: *error}
+  /assets:
+    get:
+      summary: List assets by id, with their latest values
+      parameters:
+        - {name: model, in: query, description: Only those of this model, schema: {type: string}}
+        - {name: after, in: query, description: Only those whose id comes after this, schema: {type: string}}
+        - {name: limit, in: query, description: At most so many, schema: {type: integer, minimum: 1}}
+      responses: {"200": {description: The assets, content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Asset"}}}}}, default: *error}
+    post:
+      summary: Create an asset that has its id in it
+      requestBody: &asset {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Asset"}}}}
+      responses: *created
+  /assets/{id}:
+    parameters: &assetId [{name: id, in: path, required: true, schema: {type: string}}]
+    get:
+      summary: Show an asset with its latest values
+      responses: {"200": {description: The asset, content: {application/json: {schema: {$ref: "#/components/schemas/Asset"}}}}, default: *error}
+    put: {summary: Create or replace an asset, requestBody: *asset, responses: *text}
+    delete: {summary: Delete an asset with its values, responses: *text}
+  /assets/{id}/properties:
+    parameters: *assetId
+    post:
+      summary: Set some properties, all or none, and so run the tasks bound to them
+      description: The reply comes once the update is in the model's journal.
+      parameters: [{name: time, in: query, description: "The time of the values in Unix milliseconds, if not now", schema: {type: integer, format: int64, minimum: 1}}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, description: The value of each property}}}}
+      responses: *text
   /rules/status/all:
     get:
       summary: Give each rule's state and last error
@@ -316,6 +363,66 @@ components:
               type: object
               additionalProperties: {type: array, items: {oneOf: [*string, {$ref: "#/components/schemas/Names"}]}, description: "Names, or a list of those for each output"}
         ui: {description: An editor's own}
+    PropertyType: {type: string, enum: [STRING, INTEGER, DOUBLE, OBJECT]}
+    Model:
+      type: object
+      properties:
+        name: {type: string}
+        description: {type: string}
+        properties:
+          type: object
+          additionalProperties:
+            type: object
+            required: [type]
+            properties: {type: {$ref: "#/components/schemas/PropertyType"}, unit: {type: string}, description: {type: string}}
+        tasks:
+          type: object
+          additionalProperties:
+            type: object
+            required: [flow, inputs, outputs]
+            properties:
+              flow: {type: string}
+              params: {type: object, description: The values of the flow's parameters}
+              inputs: {type: object, description: The property for the param of each asset input, additionalProperties: {type: string}}
+              outputs: {type: object, description: The property for the param of each asset output, additionalProperties: {type: string}}
+              options: {type: object, description: Those of a rule}
+    ModelStatus:
+      type: object
+      required: [assets, tasks]
+      properties:
+        assets: {type: integer}
+        tasks:
+          type: object
+          additionalProperties:
+            type: object
+            required: [rule, status, message, lag, outputs, errors, lastError, lastErrorTime]
+            properties:
+              rule: {type: string, description: "The id under which /rules/{id} has its status, topo, explain and tap"}
+              status: {type: string}
+              message: {type: string, description: What is wrong now}
+              lag: {type: integer, description: The updates that wait for it}
+              outputs: {type: integer, description: The values that it has set}
+              errors: {type: integer, description: The rows that it has dropped}
+              lastError: {type: string}
+              lastErrorTime: {type: integer, format: int64}
+    Asset:
+      type: object
+      required: [model]
+      properties:
+        id: {type: string}
+        model: {type: string}
+        description: {type: string}
+        properties:
+          type: object
+          readOnly: true
+          additionalProperties:
+            type: object
+            required: [type, value, time]
+            properties:
+              type: {$ref: "#/components/schemas/PropertyType"}
+              unit: {type: string}
+              value: {nullable: true, description: Null until it has been set}
+              time: {type: integer, format: int64, nullable: true, description: In Unix milliseconds}
     Flow:
       type: object
       required: [graph]

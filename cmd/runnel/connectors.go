@@ -17,6 +17,7 @@ import (
 	"runnel/internal/pipes"
 	"runnel/internal/props"
 	"runnel/sinks"
+	assetsink "runnel/sinks/asset"
 	filesink "runnel/sinks/file"
 	kafkasink "runnel/sinks/kafka"
 	logsink "runnel/sinks/log"
@@ -26,6 +27,7 @@ import (
 	restsink "runnel/sinks/rest"
 	sqlsink "runnel/sinks/sql"
 	"runnel/sources"
+	assetsource "runnel/sources/asset"
 	filesource "runnel/sources/file"
 	"runnel/sources/httppull"
 	"runnel/sources/httppush"
@@ -47,6 +49,7 @@ func connectors(c *config.Config, roots *fileroot.Roots, pool *mqttconn.Pool, em
 	})
 	hub := new(pipes.Hub)
 	allSources := []sources.Type{
+		assetsource.Type(),
 		filesource.Type(roots, filesource.Limits{PayloadSize: int(c.PayloadSize), JSONDepth: c.JSONDepth}),
 		httppull.Type(web, int64(c.PayloadSize), c.JSONDepth),
 		push,
@@ -57,6 +60,7 @@ func connectors(c *config.Config, roots *fileroot.Roots, pool *mqttconn.Pool, em
 		sqlsource.Type(roots, int64(c.PayloadSize)),
 	}
 	allSinks := []sinks.Type{
+		assetsink.Type(c.JSONDepth),
 		filesink.Type(roots, filesink.Limits{OpenFiles: c.OpenFiles, Paths: c.Paths}),
 		kafkasink.Type(budget),
 		logsink.Type(),

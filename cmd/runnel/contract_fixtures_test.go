@@ -22,6 +22,7 @@ import (
 )
 
 var origins = map[string]func(*site) *origin{
+	"asset":    assetOrigin,
 	"file":     fileOrigin,
 	"httppull": pullOrigin,
 	"httppush": pushOrigin,
@@ -33,6 +34,7 @@ var origins = map[string]func(*site) *origin{
 }
 
 var destinations = map[string]func(*site) *destination{
+	"asset": assetDestination,
 	"file":  fileDestination,
 	"kafka": kafkaDestination,
 	"log":   logDestination,

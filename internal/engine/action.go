@@ -2,8 +2,10 @@ package engine
 
 import (
 	"fmt"
+	"path/filepath"
 	"time"
 
+	"runnel/internal/assets"
 	"runnel/sinks"
 )
 
@@ -54,6 +56,9 @@ func (a *action) flush(now time.Time) (time.Time, error) {
 		if err != nil {
 			a.last.Down(err)
 			return time.Time{}, err
+		}
+		if setter, setsAssets := sink.(assets.Setter); setsAssets {
+			setter.UseWriter(e.assetHub.NewWriter(r.id, filepath.Base(a.dir)))
 		}
 		a.sink = sink
 	}

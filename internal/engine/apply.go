@@ -198,6 +198,7 @@ func (e *Engine) enact(d *draft, transitions []*transition) []sources.Source {
 	for _, t := range transitions {
 		e.switchRunner(t, d.feeds)
 	}
+	e.enactAssets(d)
 	retired, relied := e.adjustInlets(d.feeds)
 	// Only now does each rule that feeds another find that one listening.
 	for _, t := range transitions {

@@ -5,23 +5,26 @@ import (
 	"errors"
 	"fmt"
 
+	"runnel/internal/assets"
 	"runnel/internal/props"
 	"runnel/internal/store"
 	"runnel/sql"
 )
 
 // catalog is what users have defined. In the store a stream is its statement,
-// and the others are JSON: a storedRule, a set of properties under "type/name", a Connection, and a flow as it was written.
+// and the others are JSON: a storedRule, a set of properties under "type/name", a Connection, a flow as it was written, a Model and an Asset.
 type catalog struct {
 	streams     map[string]*sql.Stream
 	rules       map[string]*rule
 	confKeys    map[string]*props.Set
 	connections map[string]*connection
 	flows       map[string]*flow
+	models      map[string]*assets.Model
+	assets      map[string]*assets.Asset
 }
 
 func (e *Engine) load() error {
-	var errStreams, errRules, errConfKeys, errConnections, errFlows error
+	var errStreams, errRules, errConfKeys, errConnections, errFlows, errModels, errAssets error
 	e.streams, errStreams = loadBucket(e, store.Streams, func(text []byte) (*sql.Stream, error) {
 		return sql.ParseStream(string(text), sql.NoLimits) // it was accepted, perhaps under higher ones than today's
 	})
@@ -29,7 +32,9 @@ func (e *Engine) load() error {
 	e.confKeys, errConfKeys = loadBucket(e, store.ConfKeys, fromJSON[props.Set])
 	e.connections, errConnections = loadBucket(e, store.Connections, fromJSON[connection])
 	e.flows, errFlows = loadBucket(e, store.Flows, parseFlow)
-	if err := errors.Join(errStreams, errRules, errConfKeys, errConnections, errFlows); err != nil {
+	e.models, errModels = loadBucket(e, store.Models, fromJSON[assets.Model])
+	e.assets, errAssets = loadBucket(e, store.Assets, fromJSON[assets.Asset])
+	if err := errors.Join(errStreams, errRules, errConfKeys, errConnections, errFlows, errModels, errAssets); err != nil {
 		return err
 	}
 	for id, r := range e.rules {

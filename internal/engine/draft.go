@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"runnel/internal/assets"
 	"runnel/internal/props"
 	"runnel/internal/ruleset"
 	"runnel/internal/store"
@@ -58,6 +59,8 @@ type draft struct {
 	confKeys    overlay[props.Set]
 	connections overlay[connection]
 	flows       overlay[flow]
+	models      overlay[assets.Model]
+	assets      overlay[assets.Asset]
 	// retried has the rules that are planned again though they are unchanged, and may fail without failing the change.
 	retried map[string]bool
 	// finished has the rules that stop because their input has ended.
@@ -67,6 +70,8 @@ type draft struct {
 	// faults keep the change from being made, and so does dryRun.
 	faults ruleset.Faults
 	dryRun bool
+	// opening says that it is the first, which starts what was loaded.
+	opening bool
 	// extra is stored along with it.
 	extra []store.Write
 }
@@ -75,6 +80,7 @@ type draft struct {
 func (e *Engine) newDraft() *draft {
 	return &draft{
 		engine: e, streams: over(e.streams), rules: over(e.rules), confKeys: over(e.confKeys), connections: over(e.connections), flows: over(e.flows),
+		models: over(e.models), assets: over(e.assets),
 		retried: map[string]bool{}, finished: map[string]bool{}, feeds: map[string]*feed{}, faults: ruleset.Faults{},
 	}
 }
@@ -132,6 +138,8 @@ func (d *draft) writes() []store.Write {
 		d.confKeys.writes(store.ConfKeys, toJSON),
 		d.connections.writes(store.Connections, toJSON),
 		d.flows.writes(store.Flows, (*flow).text),
+		d.models.writes(store.Models, toJSON),
+		d.assets.writes(store.Assets, toJSON),
 	)
 }
 
@@ -141,4 +149,6 @@ func (d *draft) merge() {
 	d.confKeys.merge()
 	d.connections.merge()
 	d.flows.merge()
+	d.models.merge()
+	d.assets.merge()
 }

@@ -20,6 +20,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"runnel/internal/assets"
 	"runnel/internal/disk"
 	"runnel/internal/store"
 	"runnel/sinks"
@@ -58,11 +59,14 @@ type Options struct {
 type Engine struct {
 	options   Options
 	metaNames map[string][]string
+	assetHub  assets.Hub
 	// sequence numbers the batches of all journals, which gives a rule on several streams one order.
 	sequence    atomic.Uint64
 	checkpoints *checkpointer
 	// powerLost is set from a start after a power cut until every rule has a new checkpoint.
-	powerLost   atomic.Bool
+	powerLost atomic.Bool
+	// sealed is set once the rules have finished at the end, and keeps out further updates of assets.
+	sealed      atomic.Bool
 	folderFault atomic.Pointer[error]
 	// probe is closed when the Probe under way has passed.
 	probing sync.Mutex
@@ -101,6 +105,7 @@ func Open(options Options) (*Engine, error) {
 		e.sweep()
 	}
 	_, err := e.commit(func(d *draft) error {
+		d.opening = true
 		d.retryFailed()
 		d.checkTables()
 		d.forgetTemporary()
@@ -178,6 +183,9 @@ func (e *Engine) Close() error {
 		runners = slices.AppendSeq(runners, maps.Keys(w.runners))
 	}
 	cut(runners, nil)
+	e.mu.Lock() // waits for the updates under way
+	e.sealed.Store(true)
+	e.mu.Unlock()
 	err := e.checkpoint(true)
 	concurrently(runners, (*runner).close)
 	for _, w := range e.workers {

@@ -90,6 +90,9 @@ func (d *draft) Ends(stream *sql.Stream) bool {
 }
 
 func (d *draft) newFeed(stream *sql.Stream) (*feed, error) {
+	if modelIn(stream.Name) != "" {
+		return modelFeed(stream), nil
+	}
 	kind, err := d.engine.sourceType(stream.SourceType())
 	if err != nil {
 		return nil, err

@@ -8,11 +8,9 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"runnel/internal/props"
 	"runnel/internal/ruleset"
-	"runnel/planner"
 	"runnel/planner/graph"
 	"runnel/sql/value"
 )
@@ -126,28 +124,31 @@ func (d *draft) changedFlowIn(g *graph.Graph) string {
 	return ""
 }
 
-// checkFlows notes the faults of the flows that change, and of all that use them. It returns the running rules among those.
+// blameFlow notes that a flow is deleted under one of its users, or else the error that its change gives that, if any.
+func (d *draft) blameFlow(changed, user string, err error) {
+	if d.flows.get(changed) == nil {
+		d.note(ruleset.Flow, changed, errorOf(ErrInUse, "flow %s is used by %s", changed, user))
+	} else if err != nil {
+		d.note(ruleset.Flow, changed, fmt.Errorf("%s would stop working: %s", user, oneLine(err)))
+	}
+}
+
+func oneLine(err error) string { return strings.ReplaceAll(err.Error(), "\n", "; ") }
+
+// checkFlows notes the faults of the flows that change, and of all that use them, models included. It returns the running rules among those.
 func (d *draft) checkFlows() (affected []string) {
-	if len(d.flows.changes) == 0 {
+	for name, f := range d.flows.changes {
+		if f != nil {
+			d.note(ruleset.Flow, name, d.checkFlow(&f.Flow))
+		}
+	}
+	if d.checkModels(); len(d.flows.changes) == 0 {
 		return nil
-	}
-	blame := func(user, changed string, err error) {
-		if d.flows.get(changed) == nil {
-			d.note(ruleset.Flow, changed, errorOf(ErrInUse, "flow %s is used by %s", changed, user))
-		} else if err != nil {
-			d.note(ruleset.Flow, changed, fmt.Errorf("%s would stop working: %s", user, strings.ReplaceAll(err.Error(), "\n", "; ")))
-		}
-	}
-	check := func(f *flow) error { return planner.CheckFlow(&f.Flow, d.setting("", time.Time{})) }
-	for _, name := range d.flows.names() {
-		if f := d.flows.changes[name]; f != nil {
-			d.note(ruleset.Flow, name, check(f))
-		}
 	}
 	for _, name := range d.flows.names() {
 		sample, _ := d.flows.get(name).Sample()
 		if changed := d.changedFlowIn(sample); changed != "" && d.flows.changes[name] == nil {
-			blame("flow "+name, changed, check(d.flows.get(name)))
+			d.blameFlow(changed, "flow "+name, d.checkFlow(d.Flow(name)))
 		}
 	}
 	for _, id := range d.rules.names() {
@@ -162,7 +163,7 @@ func (d *draft) checkFlows() (affected []string) {
 			} else if _, before := d.engine.newDraft().newRunner(id, r); before != nil {
 				err = nil // it does not work as it is
 			}
-			blame("rule "+id, changed, err)
+			d.blameFlow(changed, "rule "+id, err)
 		}
 	}
 	return affected

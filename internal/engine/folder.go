@@ -118,6 +118,10 @@ func (d *draft) alters(key ruleset.Key) bool {
 		return d.streams.get(key.Name) != d.streams.base[key.Name]
 	case ruleset.Flow:
 		return d.flows.get(key.Name) != d.flows.base[key.Name]
+	case ruleset.Model:
+		return d.models.get(key.Name) != d.models.base[key.Name]
+	case ruleset.Asset:
+		return d.assets.get(key.Name) != d.assets.base[key.Name]
 	case ruleset.Connection:
 		return d.connections.get(id) != d.connections.base[id]
 	case ruleset.ConfKey:

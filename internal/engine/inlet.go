@@ -126,9 +126,13 @@ func (e *Engine) inletFor(name string, f *feed) (*inlet, error) {
 	in := &inlet{name: name, stream: f.stream.Name, label: f.stream.Label(), isTable: f.stream.IsTable, feed: f, floor: e.storedFloor(name)}
 	in.workers.Store(new([]*worker))
 	in.followers.Store(new([]bell.Bell))
+	maxSize := e.options.JournalSize
+	if modelIn(name) != "" {
+		maxSize, in.resume = math.MaxInt64, true // modelJournal holds it to the limit
+	}
 	var err error
 	in.journal, err = journal.Open(e.journalDir(name), journal.Options{
-		Files: e.options.Files, Home: e.options.Dir, MaxSize: e.options.JournalSize, SegmentSize: min(8<<20, e.options.JournalSize/8),
+		Files: e.options.Files, Home: e.options.Dir, MaxSize: maxSize, SegmentSize: min(8<<20, e.options.JournalSize/8),
 		SyncAlways: e.options.SyncAlways, Sequence: &e.sequence,
 		Report: func(err error) {
 			e.warn("journal", err)
@@ -188,6 +192,9 @@ func (e *Engine) adjustInlets(feeds map[string]*feed) (retired []func(), relied 
 		}
 	}
 	for name, in := range e.inlets {
+		if in.source != nil && e.models[modelIn(name)] != nil {
+			continue
+		}
 		running, wanted := in.source, feeds[in.stream]
 		current := cmp.Or(wanted, in.feed)
 		if len(in.readers()) == 0 && (len(*in.followers.Load()) == 0 && !current.fills() || e.streams[in.stream] == nil && current.stream.Inline == nil || current.start == nil) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"runnel/internal/assets"
 	"runnel/internal/suggest"
 	"runnel/operators"
 	"runnel/planner"
@@ -23,6 +24,10 @@ func (d *draft) newRunner(id string, stored *rule) (*runner, error) {
 		return nil, err
 	}
 	r, setting := &runner{id: id, log: d.engine.options.Log}, d.setting(id, time.UnixMilli(stored.Started))
+	model := assets.ModelOf(id)
+	if model != "" {
+		setting = d.taskSetting(model, id, setting.Started)
+	}
 	setting.Spill = func(node string) operators.Spill {
 		r.spills = append(r.spills, d.engine.newSpill(id, node))
 		return r.spills[len(r.spills)-1]
@@ -32,6 +37,9 @@ func (d *draft) newRunner(id string, stored *rule) (*runner, error) {
 		return nil, err
 	} else if err != nil {
 		faults, _ = errors.AsType[graph.Faults](err)
+	}
+	if model != "" {
+		checkTaskInputs(r.plan, faults)
 	}
 	if err := d.addInputs(r, faults); err != nil {
 		return nil, err

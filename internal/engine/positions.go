@@ -30,13 +30,17 @@ func (r *receiver) Positions() (map[string][]byte, error) { return r.positions, 
 func (e *Engine) newReceiver(in *inlet) *receiver {
 	r := &receiver{inlet: in}
 	if in.feed.kind.Positioned {
-		stored, errStored := e.options.Store.WithPrefix(store.Positions, in.name+positionSeparator)
-		later, errLater := in.positionsUpTo(math.MaxUint64)
-		maps.Copy(stored, later)
-		maps.DeleteFunc(stored, func(_ string, value []byte) bool { return value == nil })
-		r.positions, r.err = stored, errors.Join(errStored, errLater)
+		r.positions, r.err = e.storedPositions(in)
 	}
 	return r
+}
+
+func (e *Engine) storedPositions(in *inlet) (map[string][]byte, error) {
+	stored, errStored := e.options.Store.WithPrefix(store.Positions, in.name+positionSeparator)
+	later, errLater := in.positionsUpTo(math.MaxUint64)
+	maps.Copy(stored, later)
+	maps.DeleteFunc(stored, func(_ string, value []byte) bool { return value == nil })
+	return stored, errors.Join(errStored, errLater)
 }
 
 // positionsUpTo returns what has been set after the floor. A key that was forgotten has nil.
@@ -130,7 +134,7 @@ func (d *draft) inletWrites(floors map[*inlet]uint64) (writes []store.Write, err
 			writes, err = append(writes, more...), errors.Join(err, failure)
 		}
 	}
-	if len(d.finished) == 0 && !d.streams.deletes() && !d.rules.deletes() {
+	if len(d.finished) == 0 && !d.streams.deletes() && !d.rules.deletes() && !d.models.deletes() {
 		return writes, err
 	}
 	stored, failure := d.engine.options.Store.All(store.Floors)
@@ -149,5 +153,5 @@ func (d *draft) inletWrites(floors map[*inlet]uint64) (writes []store.Write, err
 // defines reports whether the stream of an inlet exists, and the rule if it is one rule's own.
 func (d *draft) defines(inletName string) bool {
 	stream, id, isOwn := strings.Cut(inletName, ownerSeparator)
-	return (d.Stream(stream) != nil || strings.HasPrefix(stream, planner.InlineMark)) && (!isOwn || d.rules.get(id) != nil)
+	return (d.Stream(stream) != nil || d.models.get(modelIn(stream)) != nil || strings.HasPrefix(stream, planner.InlineMark)) && (!isOwn || d.rules.get(id) != nil)
 }

@@ -66,6 +66,9 @@ func (e *Engine) PutRule(id string, text []byte) error {
 
 // putRule adds a rule to the draft. One that is to run is checked when the draft is prepared.
 func (d *draft) putRule(def *definition) error {
+	if err := checkName("rule", def.ID); err != nil {
+		return err
+	}
 	r, err := d.newRule(def)
 	if err != nil {
 		return err
@@ -77,9 +80,6 @@ func (d *draft) putRule(def *definition) error {
 }
 
 func (d *draft) newRule(def *definition) (*rule, error) {
-	if err := checkName("rule", def.ID); err != nil {
-		return nil, err
-	}
 	if len(def.actions()) > mostActions {
 		return nil, fmt.Errorf("a rule can have at most %d actions", mostActions)
 	}
@@ -141,7 +141,7 @@ func (e *Engine) DeleteRule(id string) error {
 			return notFound("rule", id)
 		}
 		d.rules.changes[id] = nil
-		return nil
+		return refuseTask(id)
 	})
 }
 
@@ -167,6 +167,8 @@ func (d *draft) command(id string, command Command) error {
 	switch {
 	case r == nil:
 		return notFound("rule", id)
+	case refuseTask(id) != nil:
+		return refuseTask(id)
 	case command == Start && r.runner != nil, command == Stop && !r.Running:
 		return nil
 	}

@@ -24,6 +24,8 @@ func (e *Engine) Retag(id string, change func(tags []string) []string) error {
 	r := e.rules[id]
 	if r == nil {
 		return notFound("rule", id)
+	} else if err := refuseTask(id); err != nil {
+		return err
 	}
 	written, err := props.Parse(r.Definition)
 	if err != nil {

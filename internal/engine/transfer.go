@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"runnel/internal/assets"
 	"runnel/internal/props"
 	"runnel/internal/ruleset"
 	"runnel/sql"
@@ -49,7 +50,15 @@ func (d *draft) everything() map[ruleset.Key]bool {
 		keys[ruleset.Key{Kind: ruleset.Stream, Name: name}] = true
 	}
 	for id := range d.rules.base {
-		keys[ruleset.Key{Kind: ruleset.Rule, Name: id}] = true
+		if assets.ModelOf(id) == "" {
+			keys[ruleset.Key{Kind: ruleset.Rule, Name: id}] = true
+		}
+	}
+	for name := range d.models.base {
+		keys[ruleset.Key{Kind: ruleset.Model, Name: name}] = true
+	}
+	for id := range d.assets.base {
+		keys[ruleset.Key{Kind: ruleset.Asset, Name: id}] = true
 	}
 	for name := range d.flows.base {
 		keys[ruleset.Key{Kind: ruleset.Flow, Name: name}] = true
@@ -71,6 +80,10 @@ func (d *draft) remove(key ruleset.Key) {
 		d.rules.changes[key.Name] = nil
 	case ruleset.Flow:
 		d.flows.changes[key.Name] = nil
+	case ruleset.Model:
+		d.models.changes[key.Name] = nil
+	case ruleset.Asset:
+		d.assets.changes[key.Name] = nil
 	case ruleset.ConfKey:
 		d.confKeys.changes[key.Name] = nil
 	case ruleset.Connection:
@@ -102,6 +115,10 @@ func (d *draft) put(key ruleset.Key, text string) error {
 		return d.putRuleText(key.Name, text)
 	case ruleset.Flow:
 		return d.putFlow(key.Name, []byte(text))
+	case ruleset.Model:
+		return d.putModel(key.Name, []byte(text))
+	case ruleset.Asset:
+		return d.putAsset(key.Name, []byte(text))
 	case ruleset.ConfKey, ruleset.Connection:
 		typeName, name, _ := strings.Cut(key.Name, "/")
 		settings, err := props.Parse([]byte(text))
@@ -170,6 +187,10 @@ func (e *Engine) Export(ids []string, withSecrets bool) (ruleset.Set, error) {
 			if set[key] = string(e.flows[key.Name].text()); !withSecrets {
 				set[key] = string(e.flows[key.Name].masked())
 			}
+		case ruleset.Model:
+			set[key] = string(toJSON(e.models[key.Name]))
+		case ruleset.Asset:
+			set[key] = string(toJSON(e.assets[key.Name]))
 		case ruleset.ConfKey:
 			set[key] = string(props.JSON(show(*e.confKeys[key.Name])))
 		case ruleset.Connection:

@@ -151,7 +151,9 @@ func (f *File) addStatement(statement string, line int) error {
 	return f.put(Key{Stream, stream.Name}, statement, line)
 }
 
-var fileSections = map[string]Kind{"streams": Stream, "tables": Table, "rules": Rule, "confKeys": ConfKey, "connections": Connection, "flows": Flow}
+var fileSections = map[string]Kind{
+	"streams": Stream, "tables": Table, "rules": Rule, "confKeys": ConfKey, "connections": Connection, "flows": Flow, "models": Model, "assets": Asset,
+}
 
 func sectionOf(name string) Kind {
 	if slices.Contains(Sections, Kind(name)) {
@@ -195,8 +197,8 @@ func (f *File) addSections(sections *ast.MappingNode) error {
 					return err
 				}
 			}
-		case kind == Flow:
-			return at(section.Key, errors.New("flows: expected each name, and under it the flow"))
+		case kind == Flow, kind == Model, kind == Asset:
+			return at(section.Key, fmt.Errorf("%s: expected each name, and under it the %s", name, kind.Noun()))
 		case isByType(kind):
 			return at(section.Key, fmt.Errorf("%s: expected a type such as mqtt, and under it each name with its settings", name))
 		default:

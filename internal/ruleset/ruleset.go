@@ -25,17 +25,19 @@ const (
 	ConfKey    Kind = "sourceConfig"
 	Connection Kind = "connectionConfig"
 	Flow       Kind = "flows"
+	Model      Kind = "models"
+	Asset      Kind = "assets"
 )
 
 // Of the Sections, eKuiper's ruleset has so many, and its data export so many. The rest are our own, and stand in either if they are not empty.
 const RulesetSections, DataSections = 3, 12
 
 // Sections are those of an export.
-var Sections = []Kind{Stream, Table, Rule, "nativePlugins", "portablePlugins", ConfKey, "sinkConfig", Connection, "Service", "Schema", "uploads", "scripts", Flow}
+var Sections = []Kind{Stream, Table, Rule, "nativePlugins", "portablePlugins", ConfKey, "sinkConfig", Connection, "Service", "Schema", "uploads", "scripts", Flow, Model, Asset}
 
 // Noun returns what one such item is called.
 func (k Kind) Noun() string {
-	if noun := map[Kind]string{Stream: "stream", Table: "table", Rule: "rule", ConfKey: "confKey", Connection: "connection", Flow: "flow"}[k]; noun != "" {
+	if noun := map[Kind]string{Stream: "stream", Table: "table", Rule: "rule", ConfKey: "confKey", Connection: "connection", Flow: "flow", Model: "model", Asset: "asset"}[k]; noun != "" {
 		return noun
 	}
 	return string(k)

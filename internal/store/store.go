@@ -45,6 +45,8 @@ const (
 	ConfKeys    Bucket = "confKeys"
 	Connections Bucket = "connections"
 	Flows       Bucket = "flows"
+	Models      Bucket = "models"
+	Assets      Bucket = "assets"
 	Checkpoints Bucket = "checkpoints"
 	Floors      Bucket = "floors"
 	Positions   Bucket = "positions"
@@ -54,7 +56,7 @@ const (
 
 var (
 	// copied are the buckets that cannot be made again from anything else.
-	copied  = []Bucket{meta, Streams, Rules, ConfKeys, Connections, Flows}
+	copied  = []Bucket{meta, Streams, Rules, ConfKeys, Connections, Flows, Models, Assets}
 	buckets = append([]Bucket{Checkpoints, Floors, Positions, Daemon}, copied...)
 )
 
