@@ -137,8 +137,9 @@ func (f *Feeder) Problem() error {
 
 func (t *table) deliver(answer []*journal.Batch) {
 	t.Report(nil)
+	answer = append(answer, new(journal.Batch)) // so that one without rows is not nil
 	t.mu.Lock()
-	t.answer = append(answer, new(journal.Batch))
+	t.answer = answer
 	t.mu.Unlock()
 	t.arrived()
 }
