@@ -23,6 +23,7 @@ import (
 	"runnel/internal/props"
 	"runnel/internal/store"
 	"runnel/sinks"
+	assetsink "runnel/sinks/asset"
 	"runnel/sinks/file"
 	memorysink "runnel/sinks/memory"
 	"runnel/sinks/nop"
@@ -127,7 +128,7 @@ func (r *rig) open() {
 	r.Engine, err = Open(Options{
 		Dir: r.home, Store: db, Files: r.files, Boot: r.boot, Log: slog.New(slog.DiscardHandler),
 		Sources: []sources.Type{r.sourceType(), memorysource.Type(hub, 1<<20), r.register.sourceType()},
-		Sinks:   []sinks.Type{memorysink.Type(hub, 128), file.Type(roots, file.Limits{OpenFiles: 256, Paths: 1000}), nop.Type(), r.uplinkType()},
+		Sinks:   []sinks.Type{memorysink.Type(hub, 128), file.Type(roots, file.Limits{OpenFiles: 256, Paths: 1000}), nop.Type(), r.uplinkType(), assetsink.Type(128)},
 		SQL:     sql.Limits{Size: 64 << 10, Depth: 150}, JSONDepth: 128, GraphOperators: 100, StateSize: 1 << 20, ValueSize: 1 << 20, Zone: time.UTC,
 		JournalSize: r.journalSize, CheckpointInterval: 10 * time.Second,
 	})
