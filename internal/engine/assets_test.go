@@ -3,6 +3,8 @@ package engine
 import (
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
@@ -15,6 +17,7 @@ import (
 	"runnel/internal/journal"
 	"runnel/internal/props"
 	"runnel/internal/ruleset"
+	"runnel/internal/store"
 )
 
 // chainFlow leads the INTEGER inputs x and w through some operators to the output y.
@@ -77,6 +80,7 @@ func TestEachKindOfStateIsKeptApartForEachAsset(t *testing.T) {
 		"denoise":    {[]string{`denoise {"field": "x", "algorithm": "MaxCountOfValue", "window": {"type": "TumblingTimeWindows", "size": 5}}`, computingY("x")}, "1", "1"},
 		"window":     {[]string{`window {"type": "tumblingwindow", "unit": "ss", "size": 5}`, `aggfunc {"expr": "sum(x) AS y"}`}, "4", "11"},
 		"pick":       {[]string{`window {"type": "countwindow", "size": 2}`, `pick {"fields": ["sum(x) AS y"]}`}, "2", "11"},
+		"join":       {[]string{`window {"type": "tumblingwindow", "unit": "ss", "size": 5}`, `join {"from": "x", "joins": [{"name": "w", "type": "cross"}]}`, `pick {"fields": ["sum(x.x + w.w) AS y"]}`}, "304", "null"},
 		"group":      {[]string{`window {"type": "tumblingwindow", "unit": "ss", "size": 5}`, `groupby {"dimensions": ["x > 0"]}`, `pick {"fields": ["count(*) AS y"]}`}, "1", "2"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -150,6 +154,83 @@ func TestTasksWorkOffAFullJournalThatTheyWriteTo(t *testing.T) {
 		assert.Equal(t, fmt.Sprint(taken), r.value("a0", "y"))
 		require.NoError(t, r.SetProperties("a0", []byte(`{"x": 1}`), 0))
 	}, func(r *rig) { r.journalSize = 64 << 10 })
+}
+
+func TestManyValuesAreStoredLessOftenAndNoneIsLost(t *testing.T) {
+	const count = 8000
+	inBubble(t, func(t *testing.T, r *rig) {
+		r.fleet(count, "INTEGER", computingY("x + 1"))
+		setAll := func(x int) (floor uint64) {
+			var rows []string
+			for i := range count {
+				rows = append(rows, fmt.Sprintf(`{"id": "a%d", "x": %d}`, i, x))
+			}
+			r.send(rows...)
+			pass(11 * time.Second)
+			return r.storedFloor("model.m")
+		}
+		first := setAll(1)
+		assert.Equal(t, first, setAll(2))
+		pass(33 * time.Second)
+		second := r.storedFloor("model.m")
+		assert.Greater(t, second, first)
+		assert.Equal(t, second, setAll(3))
+		r.kill()
+		assert.Equal(t, []string{"3", "4"}, []string{r.value("a7", "x"), r.value("a7", "y")})
+	})
+}
+
+func TestValuesOfWhatWasDeletedJustBeforeACrashAreForgotten(t *testing.T) {
+	inBubble(t, func(t *testing.T, r *rig) {
+		r.fleet(1, "INTEGER", computingY("x"))
+		require.NoError(t, r.SetProperties("a0", []byte(`{"x": 1}`), 0))
+		require.NoError(t, r.options.Store.Commit([]store.Write{{Bucket: store.Assets, Key: "a0"}}))
+		r.kill()
+		require.NoError(t, r.PutAsset("a0", []byte(`{"model": "m"}`)))
+		r.kill()
+		assert.Equal(t, "null", r.value("a0", "x"))
+	})
+}
+
+func TestATaskFollowsItsSubflow(t *testing.T) {
+	subflow := func(expression, extra string) []byte {
+		return fmt.Appendf(nil, `{"graph": {"nodes": {"in": {"type": "source", "nodeType": "input"}, "out": {"type": "sink", "nodeType": "output"},
+			"op": {"type": "operator", "nodeType": "compute", "props": {"columns": [{"name": "y", "expr": %q}]}}%s},
+			"topo": {"edges": {"in": ["op"], "op": ["out"]}}}}`, expression, extra)
+	}
+	inBubble(t, func(t *testing.T, r *rig) {
+		require.NoError(t, r.PutFlow("sub", subflow("x + 1", "")))
+		r.fleet(1, "INTEGER", `subflow {"flow": "sub"}`)
+		assert.ErrorContains(t, r.PutFlow("sub", subflow("z", "")), "would stop working")
+		assert.ErrorIs(t, r.DeleteFlow("sub"), ErrInUse)
+		require.NoError(t, r.PutFlow("sub", subflow("x + 2", "")))
+		require.NoError(t, r.SetProperties("a0", []byte(`{"x": 1}`), 0))
+		synctest.Wait()
+		assert.Equal(t, "3", r.value("a0", "y"))
+	})
+}
+
+func TestModelsAndAssetsFollowTheRulesFolder(t *testing.T) {
+	inBubble(t, func(t *testing.T, r *rig) {
+		dir := t.TempDir()
+		load := func(name, content string) error {
+			require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
+			return r.LoadFolder(dir)
+		}
+		const model = "models:\n  m:\n    properties: {x: {type: INTEGER}, y: {type: INTEGER}}\n    tasks:\n      t: {flow: f, inputs: {x: x, w: x}, outputs: {y: y}}\n"
+		require.NoError(t, load("flow.json", `{"flows": {"f": `+chainFlow("INTEGER", `filter {"expr": "x > 0"}`, computingY("acc_sum(x)"))+`}}`))
+		require.NoError(t, load("model.yaml", model))
+		require.NoError(t, load("assets.yaml", "assets:\n  a0: {model: m}\n  a1: {model: m}\n"))
+		require.NoError(t, r.SetProperties("a0", []byte(`{"x": 1}`), 0))
+		assert.ErrorContains(t, load("model.yaml", strings.Replace(model, "INTEGER", "STRING", 1)), "model.yaml:2: model m: task t: inputs:")
+		require.NoError(t, load("model.yaml", model))
+		require.NoError(t, load("assets.yaml", "assets:\n  a0: {model: m}\n"))
+		require.NoError(t, r.SetProperties("a0", []byte(`{"x": 2}`), 0))
+		synctest.Wait()
+		assert.Equal(t, "3", r.value("a0", "y"))
+		_, err := r.Asset("a1")
+		assert.ErrorIs(t, err, ErrNotFound)
+	})
 }
 
 // pumpAssets returns a function that takes one batch through a rule to 10,000 assets, and through their task.

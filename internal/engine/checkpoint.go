@@ -124,13 +124,17 @@ func (e *Engine) syncMarks(runners []*runner) map[*runner]mark {
 	return marks
 }
 
-// noteCheckpoint spaces out the checkpoints of a large state, which would wear the flash more than a longer replay costs.
-func (r *runner) noteCheckpoint(m mark) {
+// savePause spaces out the checkpoints of a large state, which would wear the flash more than a longer replay costs.
+func savePause(size int) time.Duration {
 	const smallState, bytesPerSecond, longestPause = 256 << 10, 32 << 10, 10 * time.Minute
+	return min(time.Duration((size-smallState)/bytesPerSecond)*time.Second, longestPause)
+}
+
+func (r *runner) noteCheckpoint(m mark) {
 	r.worker.mu.Lock()
 	defer r.worker.mu.Unlock()
 	if r.committed, r.saved = m.after, m.seen; m.state != nil {
-		r.savedAt, r.savePause = time.Now(), min(time.Duration((len(m.state)-smallState)/bytesPerSecond)*time.Second, longestPause)
+		r.savedAt, r.savePause = time.Now(), savePause(len(m.state))
 	}
 }
 
@@ -141,10 +145,13 @@ func (r *runner) markDirty() {
 }
 
 // checkpoint records where all rules stand, and trims the journals. The caller holds change.
-// Unless it is urgent, it can leave out a rule with a large state.
+// Unless it is urgent, it can leave out a rule with a large state, and a stream with many positions.
 func (e *Engine) checkpoint(urgent bool) error {
 	marks := e.markAll(urgent)
 	floors := e.floorsOf(marks)
+	if !urgent {
+		e.holdFloors(floors)
+	}
 	raised := risen(floors)
 	if err := e.commitMarks(marks, floors, raised); err != nil {
 		for r, m := range marks {

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"runnel/internal/bell"
 	"runnel/internal/journal"
@@ -32,7 +33,9 @@ type inlet struct {
 	followers atomic.Pointer[[]bell.Bell]
 	// floor is the batch up to which no rule needs the journal. The engine's change guards it.
 	floor uint64
-	ended atomic.Bool
+	// floorDue is when it is next worth raising, and is guarded likewise.
+	floorDue time.Time
+	ended    atomic.Bool
 
 	// refusal is why the journal took no batch at the last try, and damage the last thing that it has reported.
 	refusal, damage atomic.Pointer[error]

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"runnel/internal/store"
 	"runnel/planner"
@@ -45,16 +46,27 @@ func (e *Engine) storedPositions(in *inlet) (map[string][]byte, error) {
 
 // positionsUpTo returns what has been set after the floor. A key that was forgotten has nil.
 func (in *inlet) positionsUpTo(seq uint64) (map[string][]byte, error) {
-	positions := map[string][]byte{}
+	latest := map[string]*[]byte{} // so that setting a key again allocates nothing
 	reader := in.journal.NewReader(in.floor)
 	defer reader.Close()
-	for {
-		batch, err := reader.Next()
-		if batch == nil || batch.Seq > seq {
-			return positions, err
-		}
-		batch.Positions(func(key, value []byte) { positions[string(key)] = append([]byte(nil), value...) })
+	batch, err := reader.Next()
+	for ; batch != nil && batch.Seq <= seq; batch, err = reader.Next() {
+		batch.Positions(func(key, value []byte) {
+			held := latest[string(key)]
+			if held == nil {
+				held = new([]byte)
+				latest[string(key)] = held
+			}
+			if *held = append((*held)[:0], value...); len(value) == 0 {
+				*held = nil
+			}
+		})
 	}
+	positions := make(map[string][]byte, len(latest))
+	for key, held := range latest {
+		positions[key] = *held
+	}
+	return positions, err
 }
 
 // floorWrites returns what stores a new floor.
@@ -64,10 +76,23 @@ func (in *inlet) floorWrites(floor uint64) ([]store.Write, error) {
 		return writes, nil
 	}
 	positions, err := in.positionsUpTo(floor)
+	size := 0
 	for _, key := range slices.Sorted(maps.Keys(positions)) {
 		writes = append(writes, store.Write{Bucket: store.Positions, Key: in.name + positionSeparator + key, Value: positions[key]})
+		size += store.Footprint(writes[len(writes)-1])
 	}
+	in.floorDue = time.Now().Add(savePause(size))
 	return writes, err
+}
+
+// holdFloors keeps the floors where they are whose positions were large, and have been stored a short while ago.
+func (e *Engine) holdFloors(floors map[*inlet]uint64) {
+	for in := range risen(floors) {
+		if time.Now().Before(in.floorDue) {
+			floors[in] = in.floor
+			e.checkpoints.request(false)
+		}
+	}
 }
 
 // syncPositions comes before a checkpoint. Were a batch that it covers lost, its source would bring the messages again as new ones.

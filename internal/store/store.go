@@ -67,6 +67,12 @@ type Write struct {
 	Value  []byte
 }
 
+// Footprint is about the bytes that a small write takes among many, since bbolt leaves its pages half full.
+func Footprint(w Write) int {
+	const elementHeader = 16
+	return 2 * (elementHeader + len(w.Key) + len(w.Value) + crc32.Size)
+}
+
 // Store is safe for concurrent use.
 type Store struct {
 	db *bbolt.DB
