@@ -21,6 +21,8 @@ var Scalars = []Family{
 	{"JSON", jsonFuncs},
 	{"Hashes", hashFuncs},
 	{"Dates and times", datetimeFuncs},
+	{"Java's patterns", javaFuncs},
+	{"Records", recordFuncs},
 	{"Other", otherFuncs},
 }
 
@@ -28,6 +30,7 @@ var Scalars = []Family{
 var byName = map[string]*Func{}
 
 func init() {
+	Aggregates.Funcs = append(Aggregates.Funcs, rankAggregates...)
 	for _, family := range Families() {
 		for i := range family.Funcs {
 			f := &family.Funcs[i]
