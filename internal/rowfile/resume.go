@@ -20,6 +20,7 @@ var ErrShorterText = fmt.Errorf("%w, or not all of it", ErrOtherText)
 type Form struct {
 	fileType string
 	table    *table
+	grid     *grid
 	// size is how far the text had been read when the form was found.
 	size int64
 }
@@ -57,12 +58,12 @@ func (f File) Resume(options Options, from Place, form *Form) (*Reader, error) {
 		if err != nil {
 			return start, err
 		}
-		if *form = (Form{start.options.Type, start.table, from.Offset}); start.table != nil {
+		if *form = (Form{start.options.Type, start.table, start.grid, from.Offset}); start.table != nil {
 			start.table.rows = 1 // the first has been read
 		}
 	}
-	r.options.Type, r.table = form.fileType, form.table
-	if r.useForm(); from.Unfinished && form.fileType != JSON && from.OpenArrays <= 0 && (r.table != nil || r.verbatim) {
+	r.options.Type, r.table, r.grid = form.fileType, form.table, form.grid
+	if r.useForm(); from.Unfinished && form.fileType != JSON && from.OpenArrays <= 0 && (form.fileType == CSV || r.verbatim) {
 		r.next = r.restOfRow
 	}
 	return r, nil
@@ -81,6 +82,8 @@ func (f File) CouldReach(options Options, point Point) bool {
 func (r *Reader) Close() {
 	if r.text = (text{}); r.table != nil {
 		r.table.cells = nil
+	} else if r.grid != nil {
+		r.grid.cells = nil
 	}
 }
 

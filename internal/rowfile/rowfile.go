@@ -34,6 +34,8 @@ type Options struct {
 	// Names are those of the columns of csv that has no header. Without them, each is Unnamed and its place from 0.
 	Names   []string
 	Unnamed string
+	// Cells, if it is set, says how csv is cut into the Names, which a header then only puts in order.
+	Cells *Cells
 	// Declared, unless it is empty, has the only columns of csv that are wanted, and their types.
 	Declared []sql.ColumnDef
 	// SkipLines are passed over before anything is read, and SkipLastLines are never reached.
@@ -84,7 +86,9 @@ type Reader struct {
 	options Options
 	// table is nil unless the file is csv.
 	table *table
-	next  func() ([]byte, error)
+	// grid stands in its place if the options have Cells.
+	grid *grid
+	next func() ([]byte, error)
 }
 
 // NewReader reads as much of a file as it takes to know its form. The name may be empty.
@@ -122,7 +126,9 @@ func (r *Reader) findForm(name string) (err error) {
 	if r.options.Type == "" {
 		r.options.Type = r.findType(name)
 	}
-	if r.options.Type == CSV {
+	if r.options.Cells != nil {
+		r.grid, err = newGrid(&r.text, r.options)
+	} else if r.options.Type == CSV {
 		r.table, err = newTable(&r.text, r.options)
 	}
 	r.useForm()
@@ -131,6 +137,8 @@ func (r *Reader) findForm(name string) (err error) {
 
 func (r *Reader) useForm() {
 	switch {
+	case r.grid != nil:
+		r.grid.text, r.next = &r.text, r.grid.next
 	case r.table != nil:
 		r.table.text, r.next = &r.text, r.table.next
 	case r.verbatim:
@@ -186,4 +194,6 @@ func (r *Reader) Next() ([]byte, error) {
 }
 
 // IsSound reports whether the last row is known to be valid JSON, with the declared types. One that is not known to be may still be.
-func (r *Reader) IsSound() bool { return r.table != nil && r.table.sound }
+func (r *Reader) IsSound() bool {
+	return r.table != nil && r.table.sound || r.grid != nil && len(r.options.Declared) == 0
+}

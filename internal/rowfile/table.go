@@ -190,10 +190,15 @@ func (t *table) next() ([]byte, error) {
 }
 
 func (t *table) endRow(row []byte) []byte {
+	t.row = closeObject(row)
+	return t.row
+}
+
+// closeObject makes an object of members that each follow a comma.
+func closeObject(row []byte) []byte {
 	if len(row) == 0 {
 		row = append(row, ',')
 	}
-	row = append(row, '}')
-	t.row, row[0] = row, '{' // in place of the first key's comma
-	return t.row
+	row[0] = '{'
+	return append(row, '}')
 }

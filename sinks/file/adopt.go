@@ -105,7 +105,7 @@ func (k *sink) adoptLines(file disk.File, f *storedFile, content io.Reader) erro
 	reader := bufio.NewReaderSize(content, writeSize)
 	start, _ := reader.Peek(writeSize)
 	firstLine, _, _ := bytes.Cut(start, []byte("\n"))
-	if len(firstLine) < writeSize && !utf8.Valid(firstLine) {
+	if len(firstLine) < writeSize && k.charset == nil && !utf8.Valid(firstLine) {
 		return errors.New("it is not UTF-8 text")
 	}
 	if k.HasHeader {
@@ -119,7 +119,7 @@ func (k *sink) adoptLines(file disk.File, f *storedFile, content io.Reader) erro
 	if err != nil {
 		return err
 	}
-	if written > 0 && lines.last != '\n' {
+	if written > 0 && lines.last != '\n' && k.isPlainText() {
 		ending := compress.Append(k.Compression, nil, []byte("\n"))
 		if _, err := file.WriteAt(ending, f.End); err != nil {
 			return err

@@ -12,6 +12,8 @@ import (
 	"fmt"
 	"slices"
 
+	"golang.org/x/text/encoding"
+
 	"runnel/internal/fileroot"
 	"runnel/internal/props"
 	"runnel/internal/template"
@@ -33,6 +35,12 @@ type config struct {
 	IfExists       string         `json:"ifExists" default:"replace" choices:"replace append overwrite" doc:"For a file at path that the action did not write: replace moves it aside, append continues it, and overwrite discards it."`
 	EscapeFormulas bool           `json:"escapeFormulas" default:"true" doc:"In csv, put a ' before text that a spreadsheet would compute."`
 
+	LineEnding  *string `json:"lineEnding" doc:"What ends each record of a lines file, if not a line feed."`
+	Preamble    string  `json:"preamble" doc:"Text at the start of each lines file."`
+	Postamble   string  `json:"postamble" doc:"Text at the end of each lines file."`
+	Encoding    string  `json:"encoding" doc:"That of a lines file, such as windows-1252, if it is not UTF-8. A character that it lacks is written as ?."`
+	CreateEmpty bool    `json:"createEmpty" doc:"Make the file when the rule first starts, even if no row comes. It needs a fixed path."`
+
 	RollingInterval    props.Duration `json:"rollingInterval" doc:"Roll once a file has been open this long, even if no more rows come."`
 	CheckInterval      props.Duration `json:"checkInterval" doc:"Accepted. Files roll on time whatever it says."`
 	RollingCount       uint64         `json:"rollingCount" doc:"Roll at this many records."`
@@ -43,6 +51,10 @@ type config struct {
 	MaxAge       props.Duration `json:"maxAge" doc:"Delete a rolled file this long after its roll."`
 	MaxTotalSize props.Size     `json:"maxTotalSize" doc:"Keep rolled files of so many bytes, counted over all paths of the action, and delete the oldest."`
 
+	// ending is LineEnding or its default.
+	ending string
+	// charset is nil for UTF-8.
+	charset encoding.Encoding
 	// templateColumns is the header over what the dataTemplate writes.
 	templateColumns []string
 
@@ -71,6 +83,9 @@ func Type(roots *fileroot.Roots, limits Limits) sinks.Type {
 		if err != nil {
 			return nil, err
 		}
+		if c.CreateEmpty && (!paths.template.Fixed || c.RollingNamePattern != patternNone) {
+			return nil, errors.New("createEmpty needs a fixed path, and the rollingNamePattern none")
+		}
 		action, err := sinks.NewAction(&c.Format, paths.template, func(env sinks.Env) (sinks.Sink, error) {
 			return open(c, paths, taken, limits, env)
 		})
@@ -92,6 +107,9 @@ func parseConfig(set props.Set) (*config, error) {
 		if err := props.Choose("format", &c.Format.Format, only); err != nil {
 			return nil, fmt.Errorf("a %s file needs the format %s", c.FileType, only)
 		}
+	}
+	if err := c.checkText(); err != nil {
+		return nil, err
 	}
 	c.HasHeader = c.HasHeader && c.FileType == typeCSV
 	singleGiven, _ := set.Split([]string{"sendSingle"})
@@ -121,6 +139,9 @@ func (c *config) layout() string {
 	layout := fmt.Sprint(c.FileType, " ", c.Format.Format, " ", c.RollingNamePattern, " ", c.Compression)
 	if c.Format.Format == sql.FormatDelimited {
 		layout += fmt.Sprintf(" %q %t %q", c.Delimiter, c.HasHeader, slices.Concat(c.Fields, c.templateColumns))
+	}
+	if !c.isPlainText() {
+		layout += fmt.Sprintf(" %q %q %q %q", c.ending, c.Preamble, c.Postamble, c.Encoding)
 	}
 	return layout
 }

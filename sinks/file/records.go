@@ -109,7 +109,7 @@ func (k *sink) arrange(s *series, row []value.Member) []value.Value {
 
 func (k *sink) appendRecord(dst []byte, item *sinks.Item, cells []value.Value) ([]byte, error) {
 	if item == nil {
-		return append(k.dialect.AppendLine(dst, cells), '\n'), nil
+		return k.encode(append(k.dialect.AppendLine(dst, cells), k.ending...), len(dst)), nil
 	}
 	if k.FileType == typeJSON {
 		if item.Templated && !json.Valid(item.Data.Bytes()) {
@@ -120,14 +120,14 @@ func (k *sink) appendRecord(dst []byte, item *sinks.Item, cells []value.Value) (
 	start := len(dst)
 	dst, err := k.encoder.Append(dst, item)
 	if !item.Templated || !bytes.HasSuffix(dst[start:], []byte("\n")) {
-		dst = append(dst, '\n')
+		dst = append(dst, k.ending...)
 	}
-	return dst, err
+	return k.encode(dst, start), err
 }
 
 func (k *sink) appendHeader(dst []byte, columns []string) []byte {
 	if !k.HasHeader {
-		return dst
+		return k.encode(append(dst, k.Preamble...), len(dst))
 	}
 	return append(k.dialect.AppendHeader(dst, columns), '\n')
 }

@@ -60,9 +60,15 @@ func open(c *config, paths *paths, claims *claims, limits Limits, env sinks.Env)
 	}
 	if c.FileType == typeJSON {
 		k.trailer = compress.Append(c.Compression, nil, []byte(jsonTrailer))
+	} else if c.Postamble != "" {
+		k.trailer = compress.Append(c.Compression, nil, c.encode([]byte(c.Postamble), 0))
 	}
 	k.status.Up()
-	return k, k.restore()
+	err := k.restore()
+	if err == nil && c.CreateEmpty && len(k.byKey) == 0 {
+		err = k.createEmpty()
+	}
+	return k, err
 }
 
 // restore reads the ledger, and queues what a crash or a new configuration left to do.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 
@@ -46,6 +47,14 @@ type settings struct {
 	Decimal          string         `json:"decimal" choices:". ," doc:"The decimal mark in csv; found from the file if unset."`
 	DateOrder        string         `json:"dateOrder" choices:"dmy mdy text" doc:"The order in dates such as 01/02/2024 in csv, or text to leave all dates as written; found from the file if unset."`
 
+	Cells          *rowfile.Cells `json:"cells" doc:"Cuts csv into columns in just this way, and leaves each cell text. With hasHeader, a column takes the cell of its name, and the others pair up in order."`
+	NamePattern    string         `json:"namePattern" doc:"A regular expression that the name of a file in a folder or glob must match."`
+	ExcludePattern string         `json:"excludePattern" doc:"One that it must not match."`
+	Optional       bool           `json:"optional" doc:"Whether a reading that is made once ends, and does not wait, if there is no file."`
+
+	// wanted and unwanted are the patterns, if they are set.
+	wanted, unwanted *regexp.Regexp
+
 	_ struct{} `ignore:"parallel isTable bufferLength concurrency"`
 	_ struct{} `refuse:"mergeField merger payloadField payloadBatchField payloadFormat"`
 }
@@ -60,8 +69,28 @@ func parse(set props.Set) (*settings, error) {
 	} else if s.ActionAfterRead == move && s.MoveTo == "" {
 		return nil, errors.New("moveTo is required when actionAfterRead is 2")
 	}
-	_, err := textfile.NewReader(nil, s.Encoding)
+	var err error
+	if s.wanted, err = compileIfSet(s.NamePattern); err != nil {
+		return nil, fmt.Errorf("namePattern: %w", err)
+	}
+	if s.unwanted, err = compileIfSet(s.ExcludePattern); err != nil {
+		return nil, fmt.Errorf("excludePattern: %w", err)
+	}
+	_, err = textfile.NewReader(nil, s.Encoding)
 	return s, cmp.Or(err, (&rowfile.Options{Delimiter: s.Delimiter}).Check())
+}
+
+func compileIfSet(pattern string) (*regexp.Regexp, error) {
+	if pattern == "" {
+		return nil, nil
+	}
+	return regexp.Compile(pattern)
+}
+
+// leavesOut reports whether the patterns are against a file.
+func (s *settings) leavesOut(e *entry) bool {
+	name := filepath.Base(e.path)
+	return !e.extra && (s.wanted != nil && !s.wanted.MatchString(name) || s.unwanted != nil && s.unwanted.MatchString(name))
 }
 
 // Limits are the daemon's.
@@ -116,10 +145,16 @@ func (j *job) chooseOptions() error {
 	stream, format := j.stream, j.stream.Format()
 	o := rowfile.Options{
 		Type: j.FileType, Encoding: j.Encoding, Delimiter: cmp.Or(stream.Options.Delimiter, j.Delimiter), Decimal: j.Decimal, DateOrder: j.DateOrder,
-		Header: j.HasHeader, Names: j.Columns, Unnamed: "cols", Declared: stream.Columns,
+		Header: j.HasHeader, Names: j.Columns, Cells: j.Cells, Unnamed: "cols", Declared: stream.Columns,
 		SkipLines: int(j.IgnoreStartLines), SkipLastLines: int(j.IgnoreEndLines), MaxRow: j.PayloadSize, SkipLarge: true,
 	}
 	switch {
+	case j.Cells != nil:
+		if o.Type = rowfile.CSV; cmp.Or(j.FileType, o.Type) != o.Type || format == sql.FormatBinary {
+			return errors.New("cells: it is for csv")
+		} else if o.Delimiter == "" && j.Cells.Line == "" || len(j.Columns)+len(stream.Columns) == 0 && j.Cells.Line == "" {
+			return errors.New("cells: it needs a delimiter and columns, or else its line")
+		}
 	case j.FileType == typeRaw || format == sql.FormatBinary && j.FileType == "":
 		if j.FileType, o.Type = typeRaw, ""; o.SkipLines+o.SkipLastLines > 0 {
 			return errors.New("ignoreStartLines and ignoreEndLines do not go with a raw file")

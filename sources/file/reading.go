@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"runnel/internal/health"
@@ -152,6 +153,7 @@ func (r *reading) look(ctx context.Context, fresh bool) {
 	if r.problems.add(err); r.followsRolls() {
 		r.addStrays(&l)
 	}
+	l.entries = slices.DeleteFunc(l.entries, r.leavesOut)
 	l.sort()
 	open := r.claimUnchanged(&l)
 	if r.followsRolls() && !r.begun {
@@ -185,7 +187,7 @@ func (r *reading) look(ctx context.Context, fresh bool) {
 // expectsFile is false where it is usual for there to be none.
 func (r *reading) expectsFile(s *scope) bool {
 	if r.mode == once {
-		return len(r.records) == 0 && !r.tookFile
+		return len(r.records) == 0 && !r.tookFile && !r.Optional
 	}
 	return s.isSingle() && r.ActionAfterRead == keep && len(r.records) == 0
 }
