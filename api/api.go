@@ -123,6 +123,7 @@ func (s *server) routes() []route {
 		{post, "/data/import", s.importData, always400},
 		{get, "/data/import/status", s.showImportStatus, usual},
 
+		{post, "/kettle/translate", s.translateKettle, always400},
 		{post, "/ruletest", s.createTrial, always400},
 		{post, "/ruletest/:id/start", s.startTrial, always400},
 		{del, "/ruletest/:id", s.deleteTrial, always400},

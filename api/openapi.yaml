@@ -176,6 +176,11 @@ paths:
       parameters: [{name: time, in: query, description: "The time of the values in Unix milliseconds, if not now", schema: {type: integer, format: int64, minimum: 1}}]
       requestBody: {required: true, content: {application/json: {schema: {type: object, description: The value of each property}}}}
       responses: *text
+  /kettle/translate:
+    post:
+      summary: Translate a transformation of Kettle's into a rule, which is not stored. The query gives its parameters
+      requestBody: {required: true, content: {application/xml: {schema: {type: string}}}}
+      responses: {"200": {description: A rule with a graph, content: {application/json: {schema: {$ref: "#/components/schemas/Rule"}}}}, default: *error}
   /rules/status/all:
     get:
       summary: Give each rule's state and last error

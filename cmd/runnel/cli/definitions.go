@@ -10,6 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"runnel/internal/kettle"
+	"runnel/internal/props"
 	"runnel/internal/ruleset"
 )
 
@@ -66,6 +68,8 @@ type reading struct {
 	// id is for a rule that has none, in place of its file's name. Without a file it is lastResort.
 	id, lastResort string
 	getenv         func(string) (string, bool)
+	// params are for Kettle's files.
+	params map[string]string
 }
 
 func readDefinitions(cmd *cobra.Command, args []string, how reading) (*definitions, error) {
@@ -79,7 +83,12 @@ func readDefinitions(cmd *cobra.Command, args []string, how reading) (*definitio
 		if label == arg {
 			name = cmp.Or(how.id, ruleset.NameOf(arg))
 		}
-		file, err := parseDefinitions(label, name, content, how.getenv)
+		var file *ruleset.File
+		if label == arg && kettle.IsFile(arg) {
+			file, err = kettleDefinitions(arg, name, how.params)
+		} else {
+			file, err = parseDefinitions(label, name, content, how.getenv)
+		}
 		if errors.Is(err, ruleset.ErrNoID) && cmd.Flag("id") != nil {
 			return nil, usage("the rule needs an id: give --id")
 		} else if err != nil {
@@ -105,6 +114,24 @@ func parseDefinitions(label, name string, content []byte, getenv func(string) (s
 		return nil, fmt.Errorf("%s: %w", label, err)
 	}
 	return &ruleset.File{Path: label, Set: set}, nil
+}
+
+// kettleDefinitions makes a rule of a transformation.
+func kettleDefinitions(path, id string, params map[string]string) (*ruleset.File, error) {
+	loaded, err := kettle.Load(path, params)
+	if err != nil {
+		return nil, err
+	}
+	text := loaded.Steps[loaded.Start].Rule
+	if text == nil {
+		return nil, fmt.Errorf("%s is a job, which a daemon does not run; use runnel run, or import its transformations", path)
+	}
+	rule, err := props.Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	rule["id"] = props.JSON(id)
+	return &ruleset.File{Path: path, Set: ruleset.Set{{Kind: ruleset.Rule, Name: id}: string(props.JSON(rule))}}, nil
 }
 
 // locate names an item, and its file if it has one.

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -13,24 +14,36 @@ import (
 	"github.com/spf13/cobra"
 
 	"runnel/internal/client"
+	"runnel/internal/job"
+	"runnel/internal/kettle"
+	"runnel/internal/props"
 	"runnel/internal/ruleset"
 )
 
 func importCommand(rehearse Rehearse) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "import FILE...", Short: "Take in an export of eKuiper or Runnel, or rule files",
+		Use: "import FILE...", Short: "Take in an export of eKuiper or Runnel, rule files, or Kettle's transformations",
 		Long: "Takes all of the items, or none, and names each that cannot be taken. An item replaces the one of the same name.\n" +
 			"A file is an export, or JSON, YAML or SQL with ${NAME} for variables. - is standard input.\n" +
+			"A .ktr becomes a rule with a graph, named after its file. --print shows that, or a .kjb, as JSON for runnel run.\n" +
 			"--dry-run needs no daemon: if none was named and none answers, it checks as a new one would.",
-		Example: "  runnel import --dry-run ekuiper.json\n  runnel import ekuiper.json\n  runnel import --replace rules/*.yaml",
+		Example: "  runnel import --dry-run ekuiper.json\n  runnel import ekuiper.json\n  runnel import --replace rules/*.yaml\n  runnel import --print --param DB=shop.db orders.ktr",
 		Args:    between(1, many),
 	}
 	c := newCall(cmd)
 	replace := cmd.Flags().Bool("replace", false, "Also delete every stream, rule, confKey and connection that the files lack")
 	dryRun := cmd.Flags().Bool("dry-run", false, "Only say what would happen")
 	offline := cmd.Flags().Bool("offline", false, "Make a dry run on a throw-away engine, even if a daemon answers")
+	prints := cmd.Flags().Bool("print", false, "Only print the translation of a .ktr or .kjb, with no daemon")
+	assignments := cmd.Flags().StringArray("param", nil, "`NAME=VALUE` for a parameter of a .ktr or .kjb")
 	return c.runs(cmd, func(ctx context.Context, args []string) error {
-		items, err := readDefinitions(cmd, args, reading{getenv: os.LookupEnv})
+		params, err := kettleParams(*assignments, args)
+		if err != nil {
+			return err
+		} else if *prints {
+			return c.printTranslation(args, params)
+		}
+		items, err := readDefinitions(cmd, args, reading{getenv: os.LookupEnv, params: params})
 		if err != nil {
 			return err
 		} else if len(items.set) == 0 { // with --replace, an empty file would delete everything
@@ -56,6 +69,49 @@ func importCommand(rehearse Rehearse) *cobra.Command {
 		}
 		return c.reportImport(items, faults, notes, *dryRun || *offline)
 	})
+}
+
+func kettleParams(assignments, files []string) (map[string]string, error) {
+	params := map[string]string{}
+	for _, assignment := range assignments {
+		name, given, found := strings.Cut(assignment, "=")
+		if !found || !slices.ContainsFunc(files, kettle.IsFile) {
+			return nil, usage("--param takes NAME=VALUE, and is for a .ktr or .kjb")
+		}
+		params[name] = given
+	}
+	return params, nil
+}
+
+func (c *call) printTranslation(files []string, params map[string]string) error {
+	if len(files) > 1 || !kettle.IsFile(files[0]) {
+		return usage("--print takes one .ktr or .kjb")
+	}
+	loaded, err := kettle.Load(files[0], params)
+	if err != nil {
+		return err
+	}
+	if rule := loaded.Steps[loaded.Start].Rule; rule != nil {
+		_, err = c.out.Write(indented(rule))
+	} else {
+		_, err = c.out.Write(indented(jobText(loaded)))
+	}
+	return err
+}
+
+// jobText leaves out what is unset.
+func jobText(j *job.Job) json.RawMessage {
+	steps := map[string]props.Set{}
+	for name, step := range j.Steps {
+		set, _ := props.Parse(props.JSON(step)) // it is an object
+		maps.DeleteFunc(set, func(_ string, text json.RawMessage) bool {
+			return slices.Contains([]string{"null", `""`, "false"}, string(text))
+		})
+		if steps[name] = set; step.Job != nil {
+			set["job"] = jobText(step.Job)
+		}
+	}
+	return props.JSON(props.Set{"start": props.JSON(j.Start), "steps": props.JSON(steps)})
 }
 
 // outcome is what --json says of a change that is made whole or not at all.
