@@ -35,6 +35,8 @@ type Pairing struct {
 	On expr.Test
 	// Left and Right are the parts of On that must be equal, over the streams before and over this one.
 	Left, Right []expr.Eval
+	// Timed marks the parts where a datetime can meet text or a number that stands for it.
+	Timed []bool
 	// KeepsLeft and KeepsRight add the rows of that side that match none.
 	KeepsLeft, KeepsRight bool
 
@@ -46,10 +48,15 @@ type Pairing struct {
 func (p *Pairing) findKey(at *Step, parts []expr.Eval, slots []value.Value, env *expr.Env) bool {
 	env.Start(slots)
 	p.key = p.key[:0]
-	for _, part := range parts {
+	for i, part := range parts {
 		v := part(env)
 		if at.failed(env) || v.IsNull() {
 			return false
+		}
+		if p.Timed[i] {
+			if t, err := v.ToTime(); err == nil {
+				v = value.NewTime(t)
+			}
 		}
 		p.key = v.AppendKey(p.key, env.Arena)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"runnel/operators"
 	"runnel/sql"
+	"runnel/sql/value"
 )
 
 func (b *builder) planJoins() {
@@ -64,9 +65,36 @@ func (b *builder) findEqualParts(pairing *operators.Pairing, condition sql.Expr,
 				s.table.Columns = append(s.table.Columns, column[0].Name)
 			}
 			pairing.Left, pairing.Right = append(pairing.Left, b.Value(pair[0])), append(pairing.Right, b.Value(pair[1]))
+			pairing.Timed = append(pairing.Timed, b.mentionsDatetime(binary))
 			return
 		}
 	}
+}
+
+// mentionsDatetime reports whether an expression makes a datetime, or reads a column that is declared as one.
+func (b *builder) mentionsDatetime(node sql.Expr) bool {
+	if path, qualifier := b.path(node); path != nil {
+		return slices.ContainsFunc(b.sidesWith(path[0], qualifier), func(s *side) bool {
+			return s.input.Stream.Options.StrictValidation && declaredKind(s.input.Stream.Columns, path) == value.Time
+		})
+	}
+	if call, ok := node.(*sql.Call); ok && len(call.Args) == 2 {
+		literal, _ := call.Args[1].(*sql.Literal)
+		if call.Name == "convert_tz" || call.Name == "cast" && literal != nil && strings.EqualFold(string(literal.Value.AppendText(nil)), "datetime") {
+			return true
+		}
+	}
+	return slices.ContainsFunc(sql.Children(node), b.mentionsDatetime)
+}
+
+func declaredKind(columns []sql.ColumnDef, path []*sql.Name) value.Kind {
+	i := slices.IndexFunc(columns, func(column sql.ColumnDef) bool { return column.Name == path[0].Name })
+	if i < 0 {
+		return value.Missing
+	} else if len(path) > 1 {
+		return declaredKind(columns[i].Type.Members, path[1:])
+	}
+	return columns[i].Type.Kind
 }
 
 // otherSides returns a bit for each side that an analytic call reads nothing of, if it names any side at all.

@@ -175,6 +175,7 @@ func TestTapAndTopShowPayloadsAsText(t *testing.T) {
 func TestTestingARule(t *testing.T) {
 	const count, plain = "SELECT count(*) AS n FROM a GROUP BY TUMBLINGWINDOW(ss, 2)", "SELECT * FROM a"
 	const join = "SELECT a.x, b.y FROM a JOIN b ON a.k = b.k GROUP BY TUMBLINGWINDOW(ss, 1)"
+	const lookup = `CREATE TABLE t () WITH (DATASOURCE="t", TYPE="memory", KIND="lookup", KEY="id"); SELECT t.n FROM a JOIN t ON a.id = t.id`
 	for _, c := range []struct {
 		args []string
 		code int
@@ -198,6 +199,8 @@ func TestTestingARule(t *testing.T) {
 		{[]string{plain, "-i", `{"@wiat": "10s"}`}, 1, `did you mean "@wait"`},
 		{[]string{"{" + sortingGraph + "}", "-i", `{"t":60} {"t":1} {"t":2}`, "--node", "rest", "-e", `{"sum":3}`}, 0, "ok: 1 row"},
 		{[]string{"{" + sortingGraph + "}", "-i", `{"t":60}`, "--node", "hut"}, 1, `there is no node "hut"; did you mean "hot"?`},
+		{[]string{lookup, "-i", `t={"id":1,"n":1} {"id":1,"n":2} {"@wait":"1s","id":1,"n":3}`, "-i", `a={"id":1} {"@wait":"2s","id":1}`, "-e", `{"n":2} {"n":3}`}, 0, "ok"},
+		{[]string{lookup, "-i", `a={"id":1}`}, 0, "table t is empty"},
 		{[]string{plain}, 1, "no sample rows"},
 		{[]string{`SELECT "${NOT_SET}" AS s FROM a`}, 1, "${NOT_SET} is not set"},
 		{[]string{fileOf(t, "mac.sql", "-- a comment\r"+plain), "-i", fileOf(t, "rows", "\xff\xfe{\x00\"\x00n\x00\"\x00:\x001\x00}\x00")}, 0, `{"n":1}`},

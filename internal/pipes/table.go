@@ -125,7 +125,8 @@ func (f Finder) Find(_ context.Context, columns []string, keys [][]value.Value, 
 	t.mu.RLock()
 	defer t.mu.RUnlock()
 	var wanted []string
-	if i := slices.Index(columns, t.Key); i < 0 {
+	// A datetime also equals the text and the number that stand for it.
+	if i := slices.Index(columns, t.Key); i < 0 || slices.ContainsFunc(keys, func(key []value.Value) bool { return key[i].Kind() == value.Time }) {
 		wanted = slices.Collect(maps.Keys(t.rows))
 	} else {
 		arena := new(value.Arena)

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -47,6 +48,9 @@ var lastPort = rand.Uint32() //nolint:gosec // no secret
 func FreeAddress(t testing.TB) string {
 	t.Helper()
 	const firstPort, ports = 10_000, 22_000
+	// A process that another test starts meanwhile would hold the probe's socket until its exec.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
 	for range 100 {
 		address := fmt.Sprint("127.0.0.1:", firstPort+atomic.AddUint32(&lastPort, 1)%ports)
 		if listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", address); err == nil {

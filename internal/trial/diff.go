@@ -20,11 +20,12 @@ type Difference struct {
 // lookAhead is how many rows may be missing or extra before the rows after them are out of step.
 const lookAhead = 100
 
+const deepest = 10_000
+
 // Diff compares rows in order. The order of their columns and the spelling of numbers do not count.
 func Diff(expected []Row, got []json.RawMessage) []Difference {
 	var arena value.Arena
 	parse := func(text []byte) value.Value {
-		const deepest = 10_000
 		if row, err := value.ParseJSON(text, deepest, &arena); err == nil {
 			return row.Opened(&arena)
 		}

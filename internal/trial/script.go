@@ -76,12 +76,17 @@ func (s Script) Run(ctx context.Context, plan *planner.Plan) (*Report, error) {
 	// A table's rows come before a stream's of the same time.
 	tablesOf := func(sample Sample) int { return len(cmp.Or(inputs[sample.Stream], new(planner.Input)).Tables) }
 	slices.SortStableFunc(s.Samples, func(a, b Sample) int { return cmp.Or(cmp.Compare(a.At, b.At), min(tablesOf(b), 1)-min(tablesOf(a), 1)) })
+	keyed := keyedTables{}
 	for _, sample := range s.Samples {
 		place = "before " + sample.Place
 		if run.Wait(s.Start.Add(sample.At).Sub(run.Now)); sample.Payload == nil {
 			continue
 		}
 		next := arrival{inputs[sample.Stream], new(journal.Batch)}
+		if keyed.keep(next.input, sample.Payload) {
+			continue
+		}
+		keyed.feed(run)
 		next.batch.Add(&journal.Message{Topic: []byte(cmp.Or(sample.Topic, next.input.Stream.Options.Datasource)), Payload: sample.Payload})
 		if err := cmp.Or(filled.await(ctx, next), ctx.Err()); err != nil {
 			return nil, err

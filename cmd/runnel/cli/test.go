@@ -210,6 +210,12 @@ func (b *bench) readSamples(cmd *cobra.Command, plan *planner.Plan) (samples []t
 		}
 		samples = append(samples, more...)
 	}
+	for _, input := range plan.Inputs {
+		name := input.Stream.Label()
+		if input.Tables != nil && !slices.ContainsFunc(samples, func(sample trial.Sample) bool { return sample.Stream == name }) {
+			b.note(fmt.Sprintf("table %s is empty; give its rows with --input %s=FILE", name, name))
+		}
+	}
 	return samples, nil
 }
 
