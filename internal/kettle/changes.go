@@ -88,10 +88,11 @@ func (s *step) selectValues() {
 	}
 	var places []int
 	for _, e := range changes {
-		if i := place(e); i >= 0 && slices.Contains(places, i) {
+		i := place(e)
+		if i >= 0 && slices.Contains(places, i) {
 			s.faultf("meta: the field %s is listed twice", e.text("name"))
 		}
-		places = append(places, place(e))
+		places = append(places, i)
 	}
 	var tried attempts
 	for at, i := range places {

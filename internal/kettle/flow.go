@@ -201,8 +201,9 @@ func (s *step) field(setting, name string) *field {
 	return new(newField(name, untyped))
 }
 
-// listed returns the fields that some elements name, or all if there are none.
-func (s *step) listed(path string) (fields []field) {
+// listed returns the fields that the step lists, or all if it lists none.
+func (s *step) listed() (fields []field) {
+	const path = "fields/field"
 	for _, e := range s.all(path) {
 		fields = append(fields, *s.field(path, e.text("name")))
 	}
@@ -262,12 +263,12 @@ func layoutOf(fields []field) (l layout) {
 }
 
 // become replaces the fields.
-func (s *step) become(label string, l layout, more ...column) {
+func (s *step) become(label string, l layout) {
 	var columns []column
 	for i, f := range l.fields {
 		columns = append(columns, column{f.column(), l.exprs[i]})
 	}
-	s.pick(label, append(columns, more...))
+	s.pick(label, columns)
 	s.fields = l.fields
 }
 

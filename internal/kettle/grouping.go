@@ -43,7 +43,7 @@ func (s *step) numberRuns(begins string) string {
 
 func (s *step) unique() {
 	var keys, names []string
-	for i, f := range s.listed("fields/field") {
+	for i, f := range s.listed() {
 		if e := nth(s.all("fields/field"), i); e != nil {
 			f.folded = e.flagOr("case_insensitive", true)
 		}

@@ -77,12 +77,12 @@ func (s *step) rename(renamings []renaming) {
 func (s *step) paths(side, outer string, hops []*step) (definitions []*element, ends [][]*step) {
 	var main *element
 	for _, e := range s.all("mappings/" + side + "/mapping") {
-		named := s.t.step(e.text(outer))
-		if e.word(outer) == "" || e.flag("main_path") && !slices.Contains(hops, named) {
-			main = e
-		} else if slices.Contains(hops, named) {
+		switch named := s.t.step(e.text(outer)); {
+		case slices.Contains(hops, named):
 			definitions, ends = append(definitions, e), append(ends, []*step{named})
-		} else if named == nil {
+		case e.word(outer) == "" || e.flag("main_path"):
+			main = e
+		case named == nil:
 			s.faultf("%s: there is no step %q", outer, e.word(outer))
 		}
 	}
@@ -141,6 +141,6 @@ func (s *step) mappingInput() {
 		}
 		s.become("", s.selected(names, true))
 	} else {
-		s.listed("fields/field")
+		s.listed()
 	}
 }

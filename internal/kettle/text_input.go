@@ -56,7 +56,7 @@ const (
 )
 
 func (s *step) csvInput() {
-	properties := s.textFields(object{"multiline": s.flagOr("newline_possible", !s.flag("parallel")), "keepBlank": true})
+	properties := s.textFields(object{"multiline": true, "keepBlank": true})
 	properties["delimiter"], properties["hasHeader"] = s.separator(), s.flag("header")
 	properties["datasource"] = s.pathOf("filename", s.required("filename"))
 	s.source("file", properties)

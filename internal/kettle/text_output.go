@@ -3,7 +3,6 @@ package kettle
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -62,7 +61,7 @@ func (s *step) textLine() (header, line string) {
 	}
 	forces, mends := s.flag("enclosure_forced"), !s.flagOr("enclosure_fix_disabled", true)
 	var names, parts []string
-	for i, f := range s.listed("fields/field") {
+	for i, f := range s.listed() {
 		e := nth(definitions, i)
 		name, cell := cmp.Or(e.text("name"), f.name), s.cell(f, e)
 		if forces && f.kind == text || mends && enclosure != "" && (separator != "" && strings.Contains(name, separator) || strings.Contains(name, enclosure)) {
@@ -112,10 +111,7 @@ func (s *step) outputPath(properties object) (columns []column) {
 	fixed := strings.NewReplacer("{{", `{{"{{"}}`).Replace
 	var path string
 	if s.flag("fileNameInField") {
-		name := s.field("fileNameField", s.text("fileNameField"))
-		here, _ := os.Getwd() // without it, a relative name starts at the root
-		given := s.print(name.ref(), *name)
-		path, columns = "/{{.file}}", []column{{"file", when(call("startswith", given, `"/"`), given, call("concat", quote(here+"/"), given))}}
+		path, columns = "/{{.file}}", []column{{"file", s.pathInField()}}
 	} else {
 		path = fixed(s.pathOf("file/name", s.required("file/name")))
 	}
@@ -132,7 +128,7 @@ func (s *step) outputPath(properties object) (columns []column) {
 		}
 		path, columns = path+"_{{.part}}", append(columns, column{"part", cast(fmt.Sprintf("(%s - 1) / %d", rowNumber, max(lines, 1)), "string")})
 	}
-	if extension := s.setting("file/extention"); extension != "" {
+	if extension := s.setting("file/extention"); extension != "" { //nolint:misspell // Kettle spells it so
 		path += "." + fixed(extension)
 	}
 	switch packing := s.word("compression"); packing {
@@ -146,6 +142,18 @@ func (s *step) outputPath(properties object) (columns []column) {
 		properties["createEmpty"] = true
 	}
 	return columns
+}
+
+// pathInField fails a row whose path the file action would alter to make it safe.
+func (s *step) pathInField() string {
+	if !s.onHost {
+		s.faultf("the option fileNameInField is for runnel run")
+	}
+	name := s.field("fileNameField", s.text("fileNameField"))
+	given := s.print(name.value(), *name)
+	path := s.temporary(when(call("startswith", given, `"/"`), given, call("concat", quote(hostVariables()["user.dir"]+"/"), given)))
+	reason := call("concat", quote(`a file's name cannot be empty, have % or \, or have a part that begins with a dot: `), path)
+	return when(call("regexp_matches", path, quote(`/\.|[%\\]|/$`)), call("fail", reason), path)
 }
 
 func (s *step) pathStamp() string {
@@ -165,7 +173,7 @@ func (s *step) writeToLog() {
 	if message := s.setting("logmessage"); message != "" {
 		parts = append(parts, quote(message))
 	}
-	for _, f := range s.listed("fields/field") {
+	for _, f := range s.listed() {
 		label := map[bool]string{true: f.name + " = "}[s.flag("displayHeader")]
 		if parts != nil {
 			label = "\n" + label

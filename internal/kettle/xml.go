@@ -113,13 +113,14 @@ func parse(content []byte) (*element, error) {
 		case xml.CharData:
 			inner.content = append(inner.content, token...)
 		}
-		if syntax, ok := errors.AsType[*xml.SyntaxError](err); ok {
+		switch syntax, malformed := errors.AsType[*xml.SyntaxError](err); {
+		case malformed:
 			return nil, fmt.Errorf("%d: malformed XML: %s", syntax.Line, syntax.Msg)
-		} else if errors.Is(err, io.EOF) && len(document.children) == 0 {
+		case errors.Is(err, io.EOF) && len(document.children) == 0:
 			return nil, errors.New("1: expected XML that begins with <transformation> or <job>")
-		} else if errors.Is(err, io.EOF) {
+		case errors.Is(err, io.EOF):
 			return document.children[0], nil
-		} else if err != nil {
+		case err != nil:
 			return nil, fmt.Errorf("%d: %w", line, err)
 		}
 	}

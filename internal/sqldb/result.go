@@ -49,7 +49,7 @@ func (s *sqliteSession) findNumbers(query string, columns []ResultColumn) (err e
 	if err != nil {
 		return err
 	}
-	fractional := regexp.MustCompile("REAL|FLOA|DOUB|NUMERIC|DECIMAL")
+	fractional := regexp.MustCompile("REAL|FLOA|DOUB|NUMERIC|DECIMAL") //nolint:misspell // SQLite looks for these four letters
 	for i := range min(len(columns), stmt.ColumnCount()) {
 		if declared := strings.ToUpper(stmt.ColumnDeclType(i)); strings.Contains(declared, "INT") {
 			columns[i].Kind = value.Int

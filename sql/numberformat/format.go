@@ -96,7 +96,11 @@ func (f *Format) Append(dst []byte, x value.Value) []byte {
 		}
 	}
 	var room [48]byte
-	digits, isNegative := bytes.CutPrefix(x.AppendText(room[:0]), []byte("-"))
+	digits := append(room[:0], x.AppendText(dst)[len(dst):]...) // given room itself, AppendText would put it on the heap
+	if x.Kind() == value.Float && bytes.ContainsAny(digits, "eE") {
+		digits = strconv.AppendFloat(room[:0], x.Float(), 'f', -1, 64)
+	}
+	digits, isNegative := bytes.CutPrefix(digits, []byte("-"))
 	around := &f.positive
 	if isNegative {
 		around = &f.negative

@@ -18,7 +18,7 @@ func compile(t *testing.T, pattern string) *Format {
 
 func TestAppend(t *testing.T) {
 	for _, line := range []string{
-		"#|0|0", "#|2.5|2", "#|-0.001|-0", "#.##|0.125|0.12", "#.00|0.5|.50", ".##|1|1.0", "0.|1|1.", "0.00|1.005|1.00", "0.00|99.999|100.00",
+		"#|0|0", "#|1E3|1000", "#|2.5|2", "#|-0.001|-0", "#.##|0.125|0.12", "#.00|0.5|.50", ".##|1|1.0", "0.|1|1.", "0.00|1.005|1.00", "0.00|99.999|100.00",
 		"#,####|1234567.891|123,4568", "#,##0.00;(#)|-1234.5678|(1,234.57)", " 000.00;-000.00|-1|-001.00", "#%|0.07|7%", "'#'# 'o''clock'|5|#5 o'clock",
 		"¤#,###|9007199254740993|$9,007,199,254,740,993", "0.###E0|1234567.891|1.235E6", "00.##E00|0.0001|10E-05", "##0.##E0|12345|12.345E3",
 	} {
@@ -47,4 +47,14 @@ func TestParse(t *testing.T) {
 	assert.EqualValues(t, 12, x.Int())
 	_, err = Compile("0.#.#", Symbols{})
 	assert.Error(t, err)
+}
+
+func TestAUsualNumberAllocatesNothing(t *testing.T) {
+	f, arena, text := compile(t, "#,##0.00"), new(value.Arena), make([]byte, 0, 128)
+	assert.Zero(t, testing.AllocsPerRun(100, func() {
+		arena.Reset()
+		x, _ := f.Parse("-1,234.567", false, arena)
+		text = f.Append(text[:0], x)
+	}))
+	assert.Equal(t, "-1,234.57", string(text))
 }

@@ -2,6 +2,7 @@ package numberformat
 
 import (
 	"fmt"
+	"math"
 	"strings"
 
 	"runnel/sql/value"
@@ -10,6 +11,11 @@ import (
 // Parse reads a number. The pattern gives only the text around the digits, and whether they may be grouped.
 // With lenient, what follows the number is left out. The result may borrow the arena.
 func (f *Format) Parse(text string, lenient bool, arena *value.Arena) (value.Value, error) {
+	if f.positive == (affixes{}) && f.negative == (affixes{prefix: "-"}) {
+		if x, isSimple := f.readSimple(text); isSimple {
+			return x, nil
+		}
+	}
 	x, rest, ok := f.read(text, arena)
 	if !ok || rest != "" && !lenient {
 		return value.Value{}, fmt.Errorf("%.60q is not a number of the form %q", text, f.pattern)
@@ -17,6 +23,29 @@ func (f *Format) Parse(text string, lenient bool, arena *value.Arena) (value.Val
 		return value.Divide(x, value.NewInt(f.scale))
 	}
 	return x, nil
+}
+
+// readSimple takes just digits and a point, so few that one division gives the nearest float.
+func (f *Format) readSimple(text string) (_ value.Value, isSimple bool) {
+	const mostDigits = 15
+	if text == "" || len(text) > mostDigits || text == f.Decimal {
+		return value.Value{}, false
+	}
+	n, point := int64(0), -1
+	for i := range len(text) {
+		switch c := text[i]; {
+		case c-'0' <= 9:
+			n = n*10 + int64(c-'0')
+		case point < 0 && text[i:i+1] == f.Decimal:
+			point = i
+		default:
+			return value.Value{}, false
+		}
+	}
+	if point < 0 {
+		return value.NewInt(n), true
+	}
+	return value.NewFloat(float64(n) / math.Pow10(len(text)-1-point)), true
 }
 
 func (f *Format) read(text string, arena *value.Arena) (x value.Value, rest string, ok bool) {
