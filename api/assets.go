@@ -1,15 +1,28 @@
 package api
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"net/http"
+	"slices"
 	"strconv"
 
 	"github.com/gin-gonic/gin"
 
+	"runnel/internal/suggest"
 	"runnel/sql/value"
 )
+
+// checkQuery keeps a mistyped parameter from passing for none.
+func checkQuery(c *gin.Context, known ...string) error {
+	for name := range c.Request.URL.Query() {
+		if !slices.Contains(known, name) {
+			return fmt.Errorf("unknown parameter %q%s", value.Excerpt(name, 60), suggest.Hint(name, known))
+		}
+	}
+	return nil
+}
 
 // positiveQuery returns a parameter of the URL, or else the preset.
 func positiveQuery(c *gin.Context, name string, preset int64) (int64, error) {
@@ -26,7 +39,7 @@ func positiveQuery(c *gin.Context, name string, preset int64) (int64, error) {
 
 func (s *server) listAssets(c *gin.Context) error {
 	limit, err := positiveQuery(c, "limit", math.MaxInt)
-	if err != nil {
+	if err = cmp.Or(err, checkQuery(c, "model", "after", "limit")); err != nil {
 		return err
 	}
 	list, err := s.engine.Assets(c.Query("model"), c.Query("after"), int(min(limit, math.MaxInt)))
@@ -46,7 +59,7 @@ func (s *server) showAsset(c *gin.Context) error {
 
 func (s *server) setProperties(c *gin.Context) error {
 	at, err := positiveQuery(c, "time", 0)
-	if err != nil {
+	if err = cmp.Or(err, checkQuery(c, "time")); err != nil {
 		return err
 	}
 	body, err := readBody(c)

@@ -143,6 +143,7 @@ func TestABadUpdateChangesNothing(t *testing.T) {
 	}
 	s.refusesWith("POST", "/assets/b3/properties", `{"t": 1}`, "asset b3 is not found")
 	s.refusesWith("POST", "/assets/b1/properties?time=noon", `{"t": 1}`, "time: expected")
+	s.refusesWith("POST", "/assets/b1/properties?tim=1", `{"t": 1}`, "unknown parameter")
 	s.awaitValues("b1", `{}`)
 }
 

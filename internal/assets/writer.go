@@ -237,7 +237,8 @@ func (d *draft) encode(now int64, flags journal.Flags) {
 				payload = append(payload, ".0"...) // or a task would divide it as a whole number
 			}
 		}
-		f.payload = append(payload, '}')
+		payload = append(payload, '}')
+		f.payload = payload
 		f.batch.Add(&journal.Message{Topic: u.asset.id, Payload: f.payload, Flags: flags})
 	}
 }

@@ -193,17 +193,22 @@ func TestValuesOfWhatWasDeletedJustBeforeACrashAreForgotten(t *testing.T) {
 }
 
 func TestATaskFollowsItsSubflow(t *testing.T) {
-	subflow := func(expression, extra string) []byte {
+	subflow := func(expression string) []byte {
 		return fmt.Appendf(nil, `{"graph": {"nodes": {"in": {"type": "source", "nodeType": "input"}, "out": {"type": "sink", "nodeType": "output"},
-			"op": {"type": "operator", "nodeType": "compute", "props": {"columns": [{"name": "y", "expr": %q}]}}%s},
-			"topo": {"edges": {"in": ["op"], "op": ["out"]}}}}`, expression, extra)
+			"op": {"type": "operator", "nodeType": "compute", "props": {"columns": [{"name": "y", "expr": %q}]}}},
+			"topo": {"edges": {"in": ["op"], "op": ["out"]}}}}`, expression)
 	}
 	inBubble(t, func(t *testing.T, r *rig) {
-		require.NoError(t, r.PutFlow("sub", subflow("x + 1", "")))
+		require.NoError(t, r.PutFlow("sub", subflow("x + 1")))
 		r.fleet(1, "INTEGER", `subflow {"flow": "sub"}`)
-		assert.ErrorContains(t, r.PutFlow("sub", subflow("z", "")), "would stop working")
+		assert.ErrorContains(t, r.PutFlow("sub", subflow("z")), "would stop working")
+		foreign := strings.NewReplacer(`"nodes": {`, `"nodes": {"more": {"type": "source", "nodeType": "mqtt"}, `, `"edges": {`, `"edges": {"more": ["op"], `)
+		assert.ErrorContains(t, r.PutFlow("sub", []byte(foreign.Replace(string(subflow("x"))))), "node n0/more: a task has only asset inputs")
 		assert.ErrorIs(t, r.DeleteFlow("sub"), ErrInUse)
-		require.NoError(t, r.PutFlow("sub", subflow("x + 2", "")))
+		set, err := r.Export([]string{"m.t"}, false)
+		require.NoError(t, err)
+		assert.Equal(t, "[flow f flow sub model m]", fmt.Sprint(set.Sorted()))
+		require.NoError(t, r.PutFlow("sub", subflow("x + 2")))
 		require.NoError(t, r.SetProperties("a0", []byte(`{"x": 1}`), 0))
 		synctest.Wait()
 		assert.Equal(t, "3", r.value("a0", "y"))

@@ -11,6 +11,7 @@ import (
 
 	"runnel/internal/assets"
 	"runnel/internal/ruleset"
+	"runnel/planner/graph"
 	"runnel/sql/value"
 )
 
@@ -131,6 +132,20 @@ func (d *draft) checkModels() {
 		}
 		if faults != nil {
 			d.note(ruleset.Model, name, errors.New(strings.Join(faults, "\n")))
+		}
+	}
+}
+
+// wantModel adds the keys of a model, if there is one, and of the flows that its tasks run.
+func (d *draft) wantModel(name string, wanted map[ruleset.Key]bool) {
+	wanted[ruleset.Key{Kind: ruleset.Model, Name: name}] = true
+	for _, task := range cmp.Or(d.models.get(name), new(assets.Model)).Tasks {
+		used := []string{task.Flow}
+		if g, err := d.Flow(task.Flow).With(task.Params); err == nil {
+			used = append(used, cmp.Or(graph.Expand(g, d, d.engine.options.GraphOperators, graph.Faults{}), new(graph.Expansion)).Used...)
+		}
+		for _, flow := range used {
+			wanted[ruleset.Key{Kind: ruleset.Flow, Name: flow}] = true
 		}
 	}
 }

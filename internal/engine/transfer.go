@@ -225,6 +225,7 @@ func (d *draft) neededBy(ids []string) (map[ruleset.Key]bool, error) {
 			return nil, fmt.Errorf("rule %s: %w", id, err)
 		}
 		wanted[ruleset.Key{Kind: ruleset.Rule, Name: id}] = true
+		d.wantModel(assets.ModelOf(id), wanted)
 		for _, name := range r.plan.Flows {
 			wanted[ruleset.Key{Kind: ruleset.Flow, Name: name}] = true
 		}
