@@ -2,55 +2,12 @@ package api
 
 import (
 	"encoding/json"
-	"net/http"
 
 	"github.com/gin-gonic/gin"
 
 	"runnel/internal/engine"
 	"runnel/internal/health"
 )
-
-func (s *server) listModels(c *gin.Context) error {
-	return replyJSON(c, append([]string{}, s.engine.ModelNames()...))
-}
-
-func (s *server) showModel(c *gin.Context) error {
-	model, err := s.engine.Model(c.Param("name"))
-	if err != nil {
-		return err
-	}
-	return replyJSON(c, model)
-}
-
-// creating answers a request whose body has the name of the new item.
-func creating(noun string, create func(body []byte) (name string, err error)) func(*gin.Context) error {
-	return func(c *gin.Context) error {
-		body, err := readBody(c)
-		if err != nil {
-			return err
-		}
-		name, err := create(body)
-		return replyText(c, err, http.StatusCreated, sentence(noun, name, "created"))
-	}
-}
-
-// storing answers a request whose path has the item's name, as its only parameter.
-func storing(noun string, put func(name string, body []byte) error) func(*gin.Context) error {
-	return func(c *gin.Context) error {
-		body, err := readBody(c)
-		if err != nil {
-			return err
-		}
-		return replyText(c, put(c.Params[0].Value, body), http.StatusOK, sentence(noun, c.Params[0].Value, "stored"))
-	}
-}
-
-// dropping is like storing.
-func dropping(noun string, drop func(name string) error) func(*gin.Context) error {
-	return func(c *gin.Context) error {
-		return replyText(c, drop(c.Params[0].Value), http.StatusOK, sentence(noun, c.Params[0].Value, "dropped"))
-	}
-}
 
 type taskStatus struct {
 	Rule          string          `json:"rule"`

@@ -65,6 +65,18 @@ func (i *Item) Rows() ([]value.Value, error) {
 	return rows, nil
 }
 
+// Parse reads what a dataTemplate has written, for a sink that needs values.
+func (i *Item) Parse(jsonDepth int) (err error) {
+	if !i.Templated {
+		return nil
+	}
+	if i.Data, err = value.ParseJSON(i.Data.Bytes(), jsonDepth, i.Arena); err != nil {
+		return fmt.Errorf("the dataTemplate must write JSON: %w", err)
+	}
+	i.Templated = false
+	return nil
+}
+
 func (e *Encoder) appendDelimited(dst []byte, item *Item) ([]byte, error) {
 	rows, err := item.Rows()
 	if err != nil || len(rows) == 0 {

@@ -76,7 +76,7 @@ type sink struct {
 func (s *sink) UseWriter(writer *assets.Writer) { s.writer = writer }
 
 // Write implements sinks.Sink.
-func (s *sink) Write(item *sinks.Item) (err error) {
+func (s *sink) Write(item *sinks.Item) error {
 	update := assets.Update{Asset: item.Place, Loose: len(s.names) == 0}
 	if s.AssetField != "" {
 		id := item.Row.Member(s.AssetField, item.Arena)
@@ -93,10 +93,8 @@ func (s *sink) Write(item *sinks.Item) (err error) {
 		}
 		update.Time = at.UnixMilli()
 	}
-	if item.Templated {
-		if item.Data, err = value.ParseJSON(item.Data.Bytes(), s.jsonDepth, item.Arena); err != nil {
-			return fmt.Errorf("the dataTemplate must write JSON: %w", err)
-		}
+	if err := item.Parse(s.jsonDepth); err != nil {
+		return err
 	}
 	rows, err := item.Rows()
 	for _, row := range rows {

@@ -75,11 +75,9 @@ type sink struct {
 }
 
 // Write implements sinks.Sink.
-func (s *sink) Write(item *sinks.Item) (err error) {
-	if item.Templated {
-		if item.Data, err = value.ParseJSON(item.Data.Bytes(), s.jsonDepth, item.Arena); err != nil {
-			return fmt.Errorf("the dataTemplate must write JSON: %w", err)
-		}
+func (s *sink) Write(item *sinks.Item) error {
+	if err := item.Parse(s.jsonDepth); err != nil {
+		return err
 	}
 	rows, err := item.Rows()
 	if s.flags == 0 {

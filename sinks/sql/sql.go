@@ -108,18 +108,13 @@ type splitter struct {
 }
 
 func (s *splitter) Write(item *sinks.Item) (err error) {
-	if !item.Templated && item.Data.Kind() != value.Array {
+	if err := item.Parse(anyDepth); err != nil {
+		return err
+	} else if item.Data.Kind() != value.Array {
 		return s.Sink.Write(item)
 	}
-	if s.row = *item; item.Templated {
-		if s.row.Data, err = value.ParseJSON(item.Data.Bytes(), anyDepth, item.Arena); err != nil {
-			return fmt.Errorf("the dataTemplate must write JSON: %w", err)
-		}
-		if s.row.Templated = false; s.row.Data.Kind() != value.Array {
-			return s.Sink.Write(&s.row)
-		}
-	}
-	for _, s.row.Data = range s.row.Data.Elements(item.Arena) {
+	s.row = *item
+	for _, s.row.Data = range item.Data.Elements(item.Arena) {
 		err = cmp.Or(err, s.Sink.Write(&s.row))
 	}
 	return err
