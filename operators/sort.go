@@ -78,24 +78,31 @@ func (s *Sort) compare(a, b *sortedRow, arena *value.Arena) int {
 	return a.arrival - b.arrival
 }
 
-// sorted returns the rows, which borrow the queue.
-func (s *Sort) sorted(arena *value.Arena) []*sortedRow {
-	rows := make([]sortedRow, 0, 64)
+// sortRoom is the memory that sorting needs beside the rows.
+type sortRoom struct {
+	rows   []sortedRow
+	sorted []*sortedRow
+}
+
+// sorted returns the rows, which borrow the queue and the room.
+func (s *Sort) sorted(room *sortRoom, arena *value.Arena) []*sortedRow {
+	count := 0
+	for range s.rows.all() {
+		count++
+	}
+	room.rows, room.sorted = slices.Grow(room.rows[:0], count), slices.Grow(room.sorted[:0], count)
 	for _, record := range s.rows.all() {
-		rows = append(rows, s.open(record, len(rows), arena))
+		room.rows = append(room.rows, s.open(record, len(room.rows), arena))
+		room.sorted = append(room.sorted, &room.rows[len(room.rows)-1])
 	}
-	sorted := make([]*sortedRow, len(rows))
-	for i := range rows {
-		sorted[i] = &rows[i]
-	}
-	slices.SortFunc(sorted, func(a, b *sortedRow) int { return s.compare(a, b, arena) })
-	return sorted
+	slices.SortFunc(room.sorted, func(a, b *sortedRow) int { return s.compare(a, b, arena) })
+	return room.sorted
 }
 
 // End implements Operator.
 func (s *Sort) End(env *expr.Env) {
 	mark := env.Arena.Mark()
-	sorted := s.sorted(env.Arena)
+	sorted := s.sorted(new(sortRoom), env.Arena)
 	s.rows.clear()
 	for _, row := range sorted {
 		s.Out++

@@ -36,6 +36,7 @@ type WholeSort struct {
 	// Spill may be nil.
 	Spill Spill
 
+	scratch  runScratch
 	written  int64
 	failures int
 	runs     []*run
@@ -43,6 +44,13 @@ type WholeSort struct {
 	last     []byte
 	draining bool
 	merging  *runHeap
+}
+
+// runScratch serves one run after the other, which spares the collector.
+type runScratch struct {
+	sortRoom
+	arena value.Arena
+	run   []byte
 }
 
 type run struct {
@@ -84,11 +92,13 @@ func (s *WholeSort) keep(env *expr.Env) {
 
 // sortedRun returns the rows in memory as a run.
 func (s *WholeSort) sortedRun() []byte {
-	data := make([]byte, 0, s.rows.size())
-	for _, row := range s.sorted(new(value.Arena)) {
-		data = append(binary.AppendUvarint(data, uint64(len(row.record))), row.record...)
+	c := &s.scratch
+	c.arena.Reset()
+	c.run = slices.Grow(c.run[:0], s.rows.size())
+	for _, row := range s.sorted(&c.sortRoom, &c.arena) {
+		c.run = append(binary.AppendUvarint(c.run, uint64(len(row.record))), row.record...)
 	}
-	return data
+	return c.run
 }
 
 func (s *WholeSort) spill() error {
@@ -110,6 +120,7 @@ func (s *WholeSort) Drain(env *expr.Env) bool {
 	}
 	if !s.draining {
 		s.last, s.draining = s.sortedRun(), true
+		s.scratch = runScratch{}
 		s.runs = append(s.runs, &run{end: int64(len(s.last)), inMemory: true})
 		s.hold(len(s.last) - s.rows.size())
 		s.rows.clear()

@@ -14,8 +14,8 @@ type action struct {
 	*sinks.Action
 	runner *runner
 	// name is its type and index, as in the status.
-	name, dir  string
-	connection string
+	name, dir            string
+	typeName, connection string
 
 	// sink is nil until it has been opened, and again when it is closed. Then last is its status.
 	sink sinks.Sink
@@ -39,6 +39,7 @@ func (a *action) Lost(err error) { a.unshaped = a.drop(a.unshaped, err) }
 
 func (a *action) drop(own *tally, err error) *tally {
 	r := a.runner
+	r.haltAt(a.name, nil, err)
 	r.drops[dropAction] = r.drops[dropAction].plus(a.fault(err), r.lane.arrived)
 	return own.plus(err, r.lane.arrived)
 }

@@ -82,7 +82,7 @@ func (w *worker) mark(r *runner) mark {
 			m.syncs = append(m.syncs, s.sync)
 		}
 	}
-	if r.dirty = false; m.seen != r.saved || r.lane == nil {
+	if r.dirty = false; (m.seen != r.saved || r.lane == nil) && !w.engine.options.Once {
 		m.state = r.plan.Chain.Save()
 	}
 	return m

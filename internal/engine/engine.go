@@ -53,6 +53,8 @@ type Options struct {
 	JournalSize        int64
 	SyncAlways         bool
 	CheckpointInterval time.Duration
+	// Once says that no engine will take over from this one. No state is then saved, and a rule halts at the first row that it loses.
+	Once bool
 }
 
 // Engine is safe for concurrent use.

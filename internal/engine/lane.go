@@ -39,6 +39,9 @@ type lane struct {
 	scratch value.Arena
 	// waiting says that the next batch needs rows that its one runner's tables do not have yet.
 	waiting bool
+	// decoding is the batch whose rows are on their way through the runners, and decodingInput is where it is from.
+	decoding      *journal.Batch
+	decodingInput int
 }
 
 type laneInput struct {
@@ -156,7 +159,9 @@ func (l *lane) advance(horizon uint64, jsonDepth int) (size int, err error) {
 		r.plan.Chain.Begin(&l.batch)
 	}
 	if l.messages[first] += int64(batch.Count); batch.Count > 0 {
+		l.decoding, l.decodingInput = batch, first
 		input.decoder.Decode(batch)
+		l.decoding = nil
 	} else {
 		l.finish(string(batch.Note()))
 	}
@@ -201,7 +206,9 @@ func (l *lane) newDecoder(input, jsonDepth int) *codec.Decoder {
 	}
 	return codec.NewDecoder(l.runners[0].inputs[input].Stream, columns, jsonDepth, func(rows []value.Row) {
 		for _, r := range l.runners {
-			r.plan.Chain.Process(&l.batch, &r.inputs[input].Input, rows)
+			if r.halt == nil {
+				r.plan.Chain.Process(&l.batch, &r.inputs[input].Input, rows)
+			}
 		}
 	})
 }

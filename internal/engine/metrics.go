@@ -31,7 +31,7 @@ func (r *runner) metrics() (Metrics, []string) {
 	if r.blocked != nil {
 		s.complain("held up by " + r.blocked.Error())
 	}
-	s.Drops[dropAbandoned] = r.abandoned
+	s.Drops[dropAbandoned], s.Halt, s.Stuck = r.abandoned, r.halt, r.isStuck()
 	s.complain(r.stateNote, r.worker.engine.options.Store.Damage)
 	if limited := s.Drops[dropStateLimit]; limited.Count > 0 {
 		s.complain(fmt.Sprintf("%s, and has lost %d rows or windows", limited.Example, limited.Count))
@@ -144,7 +144,10 @@ func (s *survey) source(input *planner.Input) Node {
 	if link.State == health.Disconnected {
 		s.complain(input.Stream.Noun() + " " + input.Stream.Label() + ": " + link.Problem)
 	}
-	return Node{Kind: "source", Name: input.Stream.Name, In: messages, Out: messages, Link: &link, step: &planner.Step{Step: &input.Step, Outlet: &input.Step}}
+	return Node{
+		Kind: "source", Type: input.Stream.SourceType(), Name: input.Stream.Name, In: messages, Out: messages,
+		Link: &link, step: &planner.Step{Step: &input.Step, Outlet: &input.Step},
+	}
 }
 
 // sink also counts what the action has lost among the rule's drops.
@@ -166,5 +169,5 @@ func (s *survey) sink(a *action) Node {
 		s.complain(fmt.Sprintf("action %s: %s (messages lost: %d)", a.name, status.Damaged.Example, status.Damaged.Count))
 	}
 	undelivered := status.Backlog + failures.Count - status.Notices.Count
-	return Node{Kind: "sink", Name: a.name, In: taken, Out: max(0, taken-undelivered), Buffered: status.Backlog, Failures: failures, Link: &status.Link}
+	return Node{Kind: "sink", Type: a.typeName, Name: a.name, In: taken, Out: max(0, taken-undelivered), Buffered: status.Backlog, Failures: failures, Link: &status.Link}
 }

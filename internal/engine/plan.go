@@ -45,7 +45,7 @@ func (d *draft) newRunner(id string, stored *rule) (*runner, error) {
 		return nil, err
 	}
 	for i, given := range def.actions() {
-		a := &action{runner: r, name: given.name(), dir: filepath.Join(d.engine.actionsDir(id), stored.ActionKeys[i])}
+		a := &action{runner: r, name: given.name(), typeName: given.typeName, dir: filepath.Join(d.engine.actionsDir(id), stored.ActionKeys[i])}
 		if a.Action, a.connection, err = d.checkAction(given); err != nil && def.Graph == nil {
 			return nil, given.fault(err)
 		} else if err != nil {

@@ -36,6 +36,7 @@ type runner struct {
 	progress
 	// blocked is why it takes no more batches for now.
 	blocked error
+	halt    error
 	replay  bool
 	canWait bool
 	// touched says that it is among the lane's runners that have output to flush.
@@ -73,6 +74,9 @@ type runner struct {
 func (r *runner) Emit(rows []value.Value) { r.emit(r.actions, rows) }
 
 func (r *runner) emit(to []*action, rows []value.Value) {
+	if r.halt != nil {
+		return
+	}
 	l := r.lane
 	if !r.touched {
 		r.touched, l.touched = true, append(l.touched, r)
@@ -90,6 +94,11 @@ func (r *runner) emit(to []*action, rows []value.Value) {
 
 // Lost implements operators.Output.
 func (r *runner) Lost(step *operators.Step, err error) {
+	if r.halt != nil {
+		return
+	} else if r.worker.engine.options.Once {
+		r.haltAt(r.nodeOf(step), step, err)
+	}
 	reason := dropReason(err)
 	if r.faults == nil {
 		r.faults = map[*operators.Step]*tally{}
@@ -162,8 +171,9 @@ func (r *runner) close() {
 		}
 		r.worker.mu.Lock()
 		link := a.last.Link
-		a.last = sink.Status()
-		a.last.Link = link
+		if a.last = sink.Status(); a.last.State != health.Disconnected || a.last.Backlog == 0 {
+			a.last.Link = link
+		}
 		r.worker.mu.Unlock()
 	}
 }

@@ -45,6 +45,9 @@ type Metrics struct {
 	Latencies Histogram
 	// Lag counts the messages that wait for it in the journals.
 	Lag int64
+	// Halt names the row at which it has halted under Options.Once, and Stuck says that the disk holds it up.
+	Halt  error
+	Stuck bool
 }
 
 // Node is a source, an operator or an action.
@@ -58,6 +61,8 @@ type Node struct {
 	health.Failures
 	// Link is nil for an operator.
 	Link *health.Link
+	// Type is that of a source or an action.
+	Type string
 	// step is set for the nodes before the results.
 	step *planner.Step
 	// action is set for a graph's sink.

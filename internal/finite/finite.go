@@ -62,7 +62,7 @@ type run struct {
 func (r *Runner) open(parts []part) (_ *run, err error) {
 	started := &run{Runner: r, parts: parts, files: new(files)}
 	started.Engine, started.close, err = r.Open(func(options *engine.Options) {
-		options.Files, options.JournalSize, options.SyncAlways = unsynced{options.Files}, journalSize, false
+		options.Once, options.Files, options.JournalSize, options.SyncAlways = true, unsynced{options.Files}, journalSize, false
 		options.StateSize = r.Memory / int64(max(1, len(parts)))
 		started.files.adapt(options)
 	})
@@ -150,7 +150,9 @@ func (r *run) survey() (counts []Count, running bool, failure error) {
 // failureOf returns why a rule has not done, or will not do, all that it should.
 func (r *run) failureOf(p *part, status *engine.Status) error {
 	ended := status.State != engine.Running
-	if ended && status.Message != engine.Done {
+	if status.Halt != nil {
+		return status.Halt
+	} else if ended && status.Message != engine.Done {
 		return errors.New(status.Message)
 	}
 	for _, dropped := range status.Drops {
@@ -161,13 +163,13 @@ func (r *run) failureOf(p *part, status *engine.Status) error {
 	for _, node := range status.Nodes {
 		switch link := node.Link; {
 		case link == nil:
-		case link.State == health.Disconnected && !ended && time.Since(link.LastLost) >= r.Patience:
+		case link.State == health.Disconnected && !ended && (node.Type == fileType || time.Since(link.LastLost) >= r.Patience):
 			return fmt.Errorf("%s: %s", node.Name, link.Problem)
 		case ended && node.Kind == "sink" && node.Buffered > 0:
 			return fmt.Errorf("%s: its last rows were not delivered: %s", node.Name, cmp.Or(link.Problem, "the target did not answer in time"))
 		}
 	}
-	if !strings.Contains(status.Message, "cannot be written") {
+	if !status.Stuck {
 		p.movedAt = time.Now()
 	} else if p.movedAt = cmp.Or(p.movedAt, time.Now()); time.Since(p.movedAt) >= r.Patience {
 		return errors.New(status.Message)

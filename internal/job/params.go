@@ -102,7 +102,7 @@ func declared(item json.RawMessage, names map[string]bool) {
 func (p params) fill(kind ruleset.Kind, text string) (string, error) {
 	switch kind {
 	case ruleset.Stream:
-		return fillSQL(text, p.values), nil
+		return graph.FillSQL(text, p.values), nil
 	case ruleset.Rule, ruleset.Flow:
 		written, err := props.Parse([]byte(text))
 		if err == nil {
@@ -132,7 +132,7 @@ func (p params) fillFlow(written props.Set, stored bool) (_ props.Set, err error
 	}
 	for name, given := range rest {
 		if rest[name] = graph.Fill(given, p.values); strings.EqualFold(name, "sql") && given[0] == '"' {
-			rest[name] = props.JSON(fillSQL(textOf(given), p.values))
+			rest[name] = props.JSON(graph.FillSQL(textOf(given), p.values))
 		}
 	}
 	if flow.Graph != nil {
@@ -140,10 +140,4 @@ func (p params) fillFlow(written props.Set, stored bool) (_ props.Set, err error
 		rest["graph"] = props.JSON(flow.Graph)
 	}
 	return rest, err
-}
-
-func fillSQL(statement string, values props.Set) string {
-	node := &graph.Node{Type: graph.Operator, Props: props.Set{"expr": props.JSON(statement)}}
-	filled, _ := (&graph.Flow{Params: values, Graph: &graph.Graph{Nodes: map[string]*graph.Node{"": node}}}).With(nil)
-	return filled.Nodes[""].Props.Text("expr")
 }

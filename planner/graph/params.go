@@ -122,3 +122,9 @@ func (f *Flow) Sample() (g *Graph, unsure []string) {
 	g, _ = f.With(given) // each has a value
 	return g, unsure
 }
+
+// FillSQL puts the values into a statement, each as one token or a part of one.
+func FillSQL(statement string, values props.Set) (filled string) {
+	_ = json.Unmarshal(fillText(statement+" ", values, true), &filled) // a reference cannot stand alone, so it is text
+	return strings.TrimSuffix(filled, " ")
+}

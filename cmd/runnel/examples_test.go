@@ -1,0 +1,68 @@
+package main
+
+import (
+	"context"
+	"os"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"runnel/internal/testkit"
+)
+
+const exampleFlows = "../../etc/examples/flows"
+
+// examplesCopy is a folder that has the example flows.
+func examplesCopy(t *testing.T) *folder {
+	f := newFolder(t)
+	require.NoError(t, os.CopyFS(f.dir, os.DirFS(exampleFlows)))
+	return f
+}
+
+func TestTheAlarmExample(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.expect(0, "imported 1 rule", "import", exampleFlows+"/alarm.yaml")
+	s.awaitConnected("alarm")
+	s.publishTo("rooms/any", `{"room": "a", "temperature": 71}`, `{"room": "b", "smoke": true}`, `{"room": "a", "smoke": true}`,
+		`{"room": "a", "temperature": 71}`, `{"room": "a", "smoke": false}`, `{"room": "a", "temperature": 80}`, `{"room": "b", "temperature": 61}`)
+	s.awaitLines("alarms.jsonl", `{"room":"a","temperature":71,"smoke":true}`, `{"room":"b","temperature":61,"smoke":true}`)
+}
+
+func TestTheOrdersExample(t *testing.T) {
+	t.Parallel()
+	f := examplesCopy(t)
+	db := f.database("orders.db", f.read("orders-tables.sql"))
+	for range 2 {
+		f.run(0, "orders: done", "orders.yaml")
+		assert.Equal(t, "1 Ada 19.5 paid, 3 Bo 120.5 shipped, 5 Di 8.75 unknown",
+			f.query(db, `SELECT string_agg(concat_ws(' ', id, customer, amount, status), ', ' ORDER BY id) FROM clean_orders`))
+		assert.Equal(t, "id;customer;amount;status\n2;;7.25;N\n4;Cy;-3.5;N\n", f.read("rejected.txt"))
+	}
+}
+
+func TestTheJobExample(t *testing.T) {
+	t.Parallel()
+	f := examplesCopy(t)
+	f.run(0, "peaks: done", "daily.yaml", "--param", "margin=3")
+	assert.Equal(t, "device,mean\nkiln,65\noven,184\n", f.read("means.csv"))
+	assert.Equal(t, "ts,device,temperature,mean\n3000,kiln,73,65\n3000,oven,188,184\n", f.read("peaks.csv"))
+
+	f.run(0, "clean/once", "means.yaml", "--include", "clean.yaml")
+	assert.NotContains(t, f.run(1, "step means: readings: there is no file", "daily.yaml", "--param", "readings=none.csv"), "peaks")
+	newSite(t).expect(0, "imported 1 flow", "import", exampleFlows+"/clean.yaml")
+}
+
+func TestTheDemoRunsTheExampleFlows(t *testing.T) {
+	t.Parallel()
+	ctx, cancel := context.WithCancel(t.Context())
+	var out screen
+	tmp, ended := t.TempDir(), make(chan error)
+	go func() { ended <- runDemo(ctx, &out, tmp, "127.0.0.1:0", "127.0.0.1:0") }()
+	testkit.Eventually(t, func(c *assert.CollectT) {
+		assert.Regexp(c, `alarms\.jsonl +\{"room":"paint shop","temperature":75,"smoke":true\}`, out.String())
+	})
+	cancel()
+	assert.NoError(t, <-ended)
+}
