@@ -69,10 +69,12 @@ and two rules keep the readings above 50 degrees:
   as a CSV file per device, in   %[4]s
 
 A flow raises an alarm when a room's thermometer and its smoke detector agree.
+Another cleans up a noisy sensor, and keeps its average as the level of an asset.
 
 Try this in another terminal:
 
   curl %[2]s/rules/%[5]s/status
+  curl %[2]s/assets/tank-1
 
 Rows as they reach the files (Ctrl-C ends the demo):
 

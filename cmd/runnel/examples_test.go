@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"os"
+	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -28,6 +30,18 @@ func TestTheAlarmExample(t *testing.T) {
 	s.publishTo("rooms/any", `{"room": "a", "temperature": 71}`, `{"room": "b", "smoke": true}`, `{"room": "a", "smoke": true}`,
 		`{"room": "a", "temperature": 71}`, `{"room": "a", "smoke": false}`, `{"room": "a", "temperature": 80}`, `{"room": "b", "temperature": 61}`)
 	s.awaitLines("alarms.jsonl", `{"room":"a","temperature":71,"smoke":true}`, `{"room":"b","temperature":61,"smoke":true}`)
+}
+
+func TestTheNoisySensorExample(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.expect(0, "imported 1 rule, 1 model, 1 asset", "import", exampleFlows+"/noisy.yaml")
+	s.awaitConnected("noisy")
+	for _, level := range strings.Fields("50 50 99 50 50 50 0 52 52 54 54 54") {
+		s.publishTo("tanks", `{"tank": "tank-1", "level": `+level+`}`)
+	}
+	s.awaitLines("levels.jsonl", `{"tank":"tank-1","level":50}`, `{"tank":"tank-1","level":51}`, `{"tank":"tank-1","level":52}`)
+	testkit.Eventually(t, func(c *assert.CollectT) { assert.Contains(c, s.must("GET", "/assets/tank-1", ""), `"value":52,`) })
 }
 
 func TestTheOrdersExample(t *testing.T) {
@@ -62,6 +76,12 @@ func TestTheDemoRunsTheExampleFlows(t *testing.T) {
 	go func() { ended <- runDemo(ctx, &out, tmp, "127.0.0.1:0", "127.0.0.1:0") }()
 	testkit.Eventually(t, func(c *assert.CollectT) {
 		assert.Regexp(c, `alarms\.jsonl +\{"room":"paint shop","temperature":75,"smoke":true\}`, out.String())
+		assert.Regexp(c, `levels\.jsonl +\{"tank":"tank-1","level":50\}`, out.String())
+	})
+	tank := regexp.MustCompile(`\S+/assets/tank-1`).FindString(out.String())
+	testkit.Eventually(t, func(c *assert.CollectT) {
+		_, reply := call(t, "GET", tank, "")
+		assert.Contains(c, reply, `"value":`)
 	})
 	cancel()
 	assert.NoError(t, <-ended)

@@ -158,6 +158,7 @@ func TestRunRefusesWhatCannotWorkBeforeAnythingRuns(t *testing.T) {
 	f := newFolder(t, "good.yaml", chainOf(threeRows, toOut), "in.csv", "n\n1\n")
 	for _, c := range []struct{ file, want string }{
 		{chainOf(`in mqtt {datasource: a}`, toOut), "node in: this mqtt source never ends"},
+		{chainOf(threeRows, `out memory {topic: a}`), "would end with the run"},
 		{chainOf(`in file {datasource: in.csv, follow: true}`, toOut), "never ends"},
 		{chainOf(`in file {datasource: in.csv, actionAfterRead: 1}`, toOut), "would lose the rows"},
 		{chainOf(`in file {datasource: "*.csv"}`, `out file {path: ./in.csv}`), "in.csv is both read and written"},

@@ -44,7 +44,7 @@ func Install(e *engine.Engine, examples fs.FS, tmp string) (ids []string, err er
 }
 
 // liveFlows are the example flows that read sensors.
-var liveFlows = []string{"alarm.yaml"}
+var liveFlows = []string{"alarm.yaml", "noisy.yaml"}
 
 func importFile(e *engine.Engine, examples fs.FS, name string) error {
 	text, err := fs.ReadFile(examples, name)
@@ -81,6 +81,7 @@ func Run(ctx context.Context, broker string, watcher *Watcher) error {
 				`{"device":%q,"temperature":%.1f,"ts":%d}`, sensors[i].name, temperature, time.Now().UnixMilli()))
 		}
 		publishRoom(client, tick)
+		publishTank(client, tick)
 		select {
 		case <-ticker.C:
 			watcher.Show()
@@ -102,4 +103,14 @@ func publishRoom(client paho.Client, tick int) {
 	} else {
 		client.Publish("rooms/detector", 1, false, fmt.Sprintf(`{"room":"paint shop","smoke":%t}`, burning))
 	}
+}
+
+// publishTank has a tank fill in steps, and every fifth reading of it be wild.
+func publishTank(client paho.Client, tick int) {
+	const ticksPerStep, steps = 12, 40
+	level := 50 + tick/ticksPerStep%steps*3
+	if tick%5 == 1 {
+		level = 999
+	}
+	client.Publish("tanks", 1, false, fmt.Sprintf(`{"tank":"tank-1","level":%d}`, level))
 }

@@ -69,7 +69,9 @@ func (f *files) adapt(options *engine.Options) {
 	}
 	for i, kind := range options.Sinks {
 		options.Sinks[i].Check = func(set props.Set) (*sinks.Action, error) {
-			if kind.Name == fileType {
+			if kind.Name == "memory" || kind.Name == "asset" {
+				return nil, fmt.Errorf("what the %s action is given would end with the run, so it needs a daemon: runnel serve", kind.Name)
+			} else if kind.Name == fileType {
 				return f.checkOutput(kind, set)
 			} else if at := slices.Index(kind.Known, "lingerInterval"); at >= 0 && kind.Properties[at].Default != nil {
 				set = set.Over(props.Set{"lingerInterval": props.JSON(0)}) // a backlog makes full batches anyway
