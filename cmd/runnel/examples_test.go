@@ -56,6 +56,20 @@ func TestTheOrdersExample(t *testing.T) {
 	}
 }
 
+func TestTheOrdersExampleAsKettles(t *testing.T) {
+	t.Parallel()
+	f := examplesCopy(t)
+	db := f.database("orders.db", f.read("orders-tables.sql"))
+	f.run(0, "orders: done", "/file:orders.ktr", "-param:REJECTED=bad", "-level:Rowset")
+	assert.Equal(t, "1 paid, 3 shipped, 5 unknown", f.query(db, `SELECT string_agg(id || ' ' || status, ', ' ORDER BY id) FROM clean_orders`))
+	assert.Regexp(t, `^id;customer;amount;status\s+2;;7.25;N\s+4;Cy;-3.5;N\s+$`, f.read("bad.txt"))
+
+	f.write("job.yaml", "{params: {other: 1}, steps: {load: {file: orders.ktr, params: {DATABASE: shop.db}}}}")
+	f.database("shop.db", f.read("orders-tables.sql"))
+	f.run(0, "load/orders: done", "job.yaml")
+	assert.Equal(t, f.read("bad.txt"), f.read("rejected.txt"))
+}
+
 func TestTheJobExample(t *testing.T) {
 	t.Parallel()
 	f := examplesCopy(t)

@@ -112,8 +112,9 @@ func (f *files) addOutput(set props.Set) *output {
 		Size     props.Size     `json:"rollingSize"`
 		Interval props.Duration `json:"rollingInterval"`
 		Pattern  string         `json:"rollingNamePattern"`
+		Creates  bool           `json:"createEmpty"`
 	}
-	named, _ := set.Split([]string{"rollingCount", "rollingSize", "rollingInterval", "rollingNamePattern"})
+	named, _ := set.Split([]string{"rollingCount", "rollingSize", "rollingInterval", "rollingNamePattern", "createEmpty"})
 	path, err := filepath.Abs(set.Text("path"))
 	if err != nil || props.Decode(named, &given) != nil || strings.Contains(path, "{{") ||
 		given.Count > 0 || given.Size > 0 || given.Interval > 0 || given.Pattern != "" && !strings.EqualFold(given.Pattern, "none") {
@@ -122,7 +123,7 @@ func (f *files) addOutput(set props.Set) *output {
 		return f.outputs[path]
 	}
 	o := &output{rolled: rolledBeside(path), movesAside: strings.EqualFold(set.Text("ifExists"), "replace")}
-	if o.info, _ = os.Stat(path); set.Text("ifExists") == "" {
+	if o.info, _ = os.Stat(path); set.Text("ifExists") == "" && !given.Creates {
 		if o.empty = []byte{}; strings.EqualFold(set.Text("fileType"), "json") {
 			o.empty = []byte("[]\n")
 		}

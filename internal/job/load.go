@@ -23,8 +23,9 @@ import (
 // Loader reads what is to be run.
 type Loader struct {
 	Getenv func(string) (string, bool)
-	// Translate reads a .ktr or .kjb.
-	Translate func(path string, params map[string]string) (*Job, error)
+	// Translate reads the files of another program, which Translates knows by their names.
+	Translates func(path string) bool
+	Translate  func(path string, params map[string]string) (*Job, error)
 
 	// mentioned has the parameters that the files read so far declare or use, in the order of reading.
 	mentioned []string
@@ -136,7 +137,7 @@ func (l *Loader) loadFile(stage *Stage, path string, at place) error {
 		return fmt.Errorf("%s would run itself", path)
 	}
 	at.files = append(slices.Clip(at.files), path)
-	if at.translated = slices.Contains([]string{".ktr", ".kjb"}, strings.ToLower(filepath.Ext(path))); at.translated {
+	if at.translated = l.Translates(path); at.translated {
 		return l.loadTranslated(stage, at)
 	}
 	file, err := l.read(path, &at)

@@ -16,6 +16,7 @@ import (
 	"runnel/internal/config"
 	"runnel/internal/finite"
 	"runnel/internal/job"
+	"runnel/internal/kettle"
 	"runnel/internal/props"
 )
 
@@ -118,7 +119,7 @@ func (b *batch) run(ctx context.Context, engines Engines) error {
 		name, value, _ := strings.Cut(param, "=")
 		given[name] = value
 	}
-	start, err := (&job.Loader{Getenv: os.LookupEnv, Translate: translate}).Load(b.file, b.included, given)
+	start, err := (&job.Loader{Getenv: os.LookupEnv, Translates: kettle.IsFile, Translate: kettle.Load}).Load(b.file, b.included, given)
 	if err != nil {
 		return err
 	}
@@ -144,8 +145,4 @@ func (b *batch) run(ctx context.Context, engines Engines) error {
 		}
 		return err
 	})
-}
-
-func translate(path string, _ map[string]string) (*job.Job, error) {
-	return nil, fmt.Errorf("%s: Kettle's files are not supported", path)
 }
