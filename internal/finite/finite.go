@@ -151,11 +151,12 @@ func (r *run) survey() (counts []Count, running bool, failure error) {
 // failureOf returns why a rule has not done, or will not do, all that it should.
 func (r *run) failureOf(p *part, status *engine.Status) error {
 	ended := status.State != engine.Running
-	if errors.Is(status.Halt, operators.ErrStateLimit) {
+	switch {
+	case errors.Is(status.Halt, operators.ErrStateLimit):
 		return fmt.Errorf("%w, which --memory sets; a sort or group of all rows does so only if %s is full", status.Halt, os.TempDir())
-	} else if status.Halt != nil {
+	case status.Halt != nil:
 		return status.Halt
-	} else if ended && status.Message != engine.Done {
+	case ended && status.Message != engine.Done:
 		return errors.New(status.Message)
 	}
 	for _, dropped := range status.Drops {
