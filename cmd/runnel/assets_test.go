@@ -114,7 +114,7 @@ func TestTasksRunForEachAssetAndFeedEachOtherAcrossARestart(t *testing.T) {
 	s.must("POST", "/assets/b1/properties?time=1700000000000", `{"t": 4}`)
 	s.awaitValues("b1", `{"t": 4, "mean": 3, "half": 1.5, "starts": 3, "mode": "eco", "place": {"floor": [1]}}`)
 	s.awaitValues("b2", `{"t": 100}`)
-	assert.EqualValues(t, 1700000000000, *s.asset("b1").Properties["t"].Time)
+	assert.EqualValues(t, int64(1700000000000), *s.asset("b1").Properties["t"].Time)
 	testkit.Eventually(t, func(c *assert.CollectT) {
 		assert.Contains(c, s.must("GET", "/models/boiler/status", ""),
 			`{"assets":2,"tasks":{"halve":{"rule":"boiler.halve","status":"running","message":"","lag":0,"outputs":1,"errors":0,`)
