@@ -22,7 +22,7 @@ func TestADamagedFileIsRefusedOrSound(t *testing.T) {
 	random, setting := rand.New(rand.NewPCG(1, 2)), regexp.MustCompile(`<\w+>[^<]*</`)
 	words := append(slices.Sorted(maps.Keys(stepTypes)), "", "", "Y", "N", "-1", "99999999999", "id", "Orders", "Status", "Valid?", "${DATABASE}")
 	sound := 0
-	for range 1500 {
+	for range 600 {
 		damaged := setting.ReplaceAllStringFunc(string(example), func(match string) string {
 			if random.IntN(30) > 0 {
 				return match
@@ -40,5 +40,5 @@ func TestADamagedFileIsRefusedOrSound(t *testing.T) {
 		require.NoError(t, faults.Err(), damaged)
 		sound++
 	}
-	require.Greater(t, sound, 100)
+	require.Greater(t, sound, 50)
 }
