@@ -2,6 +2,7 @@ package operators
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"runnel/sql/expr"
 	"runnel/sql/value"
@@ -9,6 +10,9 @@ import (
 
 // Carry is what later steps need of a row that an operator keeps. They see just these values, each in a slot of its own.
 type Carry struct {
+	// Sides, in a graph, has the sources that its rows can be from. A packed row has its source's
+	// place among these, which stays the same when an update adds or removes another source.
+	Sides []int
 	evals []expr.Eval
 	slots []value.Value
 }
@@ -21,7 +25,11 @@ func (c *Carry) Add(eval expr.Eval) *value.Column {
 
 // pack appends the row's time and side, as varints, and then its packed values.
 func (c *Carry) pack(dst []byte, env *expr.Env) []byte {
-	dst = binary.AppendUvarint(binary.AppendVarint(dst, env.Time), uint64(env.Side))
+	side := env.Side
+	if c.Sides != nil {
+		side = max(0, slices.Index(c.Sides, side))
+	}
+	dst = binary.AppendUvarint(binary.AppendVarint(dst, env.Time), uint64(side))
 	for _, eval := range c.evals {
 		dst = eval(env).AppendPacked(dst)
 	}
@@ -46,7 +54,9 @@ func (c *Carry) unpack(packed []byte, env *expr.Env) {
 		c.slots[i], packed = value.Unpack(packed, env.Arena)
 	}
 	env.Start(c.slots)
-	env.Time, env.Side = at, int(side)
+	if env.Time, env.Side = at, int(side); side < uint64(len(c.Sides)) {
+		env.Side = c.Sides[side]
+	}
 }
 
 // replay sends a packed row, between others.

@@ -13,6 +13,8 @@ type Dedup struct {
 	Keys, Fields []expr.Eval
 	// Timeout, if it is set, lets a row pass so many milliseconds after the last that did.
 	Timeout int64
+	// ByEvents says that the times are timestamps, of which an earlier one is just out of order.
+	ByEvents bool
 	// TimeOf, if it is set, gives the time of a row in place of its own.
 	TimeOf func(*expr.Env) int64
 
@@ -56,7 +58,7 @@ func (d *Dedup) Push(env *expr.Env) {
 
 // timedOut also holds after the clock has been put back, which would otherwise silence a key.
 func (d *Dedup) timedOut(last *passedRow, now int64) bool {
-	return d.Timeout > 0 && (now-last.at >= d.Timeout || last.at-now > max(d.Timeout, clockSlack))
+	return d.Timeout > 0 && (now-last.at >= d.Timeout || !d.ByEvents && last.at-now > max(d.Timeout, clockSlack))
 }
 
 func (d *Dedup) insert(key string) *passedRow {

@@ -191,4 +191,10 @@ func (s *Sorter) Persist(c *persist.Codec) {
 			s.hold(straySize + len((*row).packed))
 		}
 	})
+	if c.Restoring() && c.Require(true) {
+		s.Waiting = int64(len(s.strays))
+		for range s.inOrder.all() {
+			s.Waiting++
+		}
+	}
 }

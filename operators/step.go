@@ -28,7 +28,7 @@ type Step struct {
 	In, Out int64
 	// Held is the bytes of its state.
 	Held int64
-	// Waiting counts the rows that it has taken and not yet sent, since the rule started.
+	// Waiting counts the rows that it has taken and not yet sent.
 	Waiting int64
 	Next    Operator
 	// Rescue, if it is set, gets the rows that fail, which are then not lost.

@@ -43,7 +43,7 @@ type content interface {
 type partition struct {
 	key     string
 	content content
-	// born orders the partitions that are due together. It is 0 while there is nothing to remember.
+	// born, the number of its first row, orders the partitions that are due together. It is 0 while there is nothing to remember.
 	born int64
 	due  int64
 	// slot is its place in the heap, from 1.
@@ -68,6 +68,8 @@ type Window struct {
 	Keeper Keeper
 	// TimeOf, if it is set, gives the time of a row that has waited elsewhere. One that is past counts as now.
 	TimeOf func(*expr.Env) int64
+	// SavesWaiting keeps the count of rows that wait along with them, for a status that shows it.
+	SavesWaiting bool
 
 	clock      int64
 	births     int64
@@ -131,11 +133,23 @@ func (w *Window) forget(p *partition) {
 	w.spare.put(p)
 }
 
+// birth numbers the row in hand.
+func (w *Window) birth() int64 {
+	w.births++
+	return w.births
+}
+
+// rebirth gives a partition the birth of the row that is now the first in its window.
+func (w *Window) rebirth(p *partition, born int64) {
+	if p.born = born; p.slot > 0 {
+		heap.Fix(&w.agenda, p.slot-1)
+	}
+}
+
 // keep adds the row to a partition, which is then open.
 func (w *Window) keep(p *partition, env *expr.Env, pane int64) {
 	if p.born == 0 {
-		w.births++
-		p.born, p.first = w.births, env.Time
+		p.born, p.first = w.birth(), env.Time
 	}
 	if w.Where != nil && !w.Where.passes(env) {
 		return
@@ -250,6 +264,11 @@ func (w *Window) Persist(c *persist.Codec) {
 		}
 		due := p.due
 		c.Int(&p.born, &due, &p.rows, &p.first, &p.last, &p.cut)
+		if w.SavesWaiting {
+			w.Waiting -= p.unsent
+			c.Int(&p.unsent)
+			w.Waiting += p.unsent
+		}
 		if _, timed := w.Shape.(TimeShape); c.Require(timed || due == never) {
 			w.schedule(p, due)
 		}

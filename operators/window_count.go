@@ -36,6 +36,7 @@ func (c *Count) push(w *Window, p *partition, env *expr.Env) {
 
 // TimedCount is a window of the last Size rows, once Every have come since it was last sent, or Timeout after the first of those.
 // A pane is one row, unless it Tumbles. A partition's cut counts the rows that have not been sent.
+// If it slides, its times are the births of the rows in the window, of which the partition has the first.
 type TimedCount struct {
 	Size, Every, Timeout int64
 	Tumbles              bool
@@ -52,6 +53,10 @@ func (c *TimedCount) push(w *Window, p *partition, env *expr.Env) {
 		w.keep(p, env, 0)
 	} else {
 		w.keep(p, env, p.rows)
+		if w.remember(p, w.birth()); p.rows > c.Size {
+			w.recall(p)
+			w.rebirth(p, p.times.first())
+		}
 	}
 	if p.cut++; p.cut == c.Every {
 		c.close(w, p, env, env.Time)

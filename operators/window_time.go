@@ -8,6 +8,7 @@ import (
 
 // Hopping is a window of Size that ends at every multiple of a hop. It tumbles if the two are equal.
 // A pane is labelled with the end of the last window that it is in, and a partition's last is its highest label.
+// If keyed windows overlap, its times are pairs: the label of a pane, and the birth that the partition has once that is gone.
 type Hopping struct {
 	size int64
 	ends calendar
@@ -47,6 +48,9 @@ func (h *Hopping) push(w *Window, p *partition, env *expr.Env) {
 	if w.keep(p, env, pane); opens {
 		p.last = pane
 		w.schedule(p, h.ends.after(w.clock))
+	} else if pane > p.last && len(w.Keys) > 0 {
+		w.remember(p, p.last)
+		w.remember(p, w.birth())
 	}
 	p.last = max(p.last, pane)
 }
@@ -58,6 +62,10 @@ func (h *Hopping) expire(w *Window, p *partition, env *expr.Env) {
 		return
 	}
 	p.content.evict(end+1, env.Arena)
+	for p.times.first() <= end {
+		w.recall(p)
+		w.rebirth(p, w.recall(p))
+	}
 	w.schedule(p, h.ends.after(end))
 }
 

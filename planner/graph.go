@@ -67,11 +67,17 @@ func NewGraph(written *graph.Graph, options Options, setting *Setting) (*Plan, e
 func CheckFlow(flow *graph.Flow, setting *Setting) error {
 	sample, unsure := flow.Sample()
 	_, err := planGraph(sample, DefaultOptions, setting, true)
-	faults, _ := errors.AsType[graph.Faults](err)
+	faults, found := errors.AsType[graph.Faults](err)
+	if !found {
+		faults = graph.Faults{}
+	}
 	maps.DeleteFunc(faults, func(name string, _ error) bool {
 		outer, _, _ := strings.Cut(name, "/")
 		return slices.Contains(unsure, name) || slices.Contains(unsure, outer)
 	})
+	if _, _, err := flow.Graph.Ends(); err == nil {
+		flow.CheckReferences(faults)
+	}
 	return faults.Err()
 }
 

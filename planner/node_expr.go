@@ -46,8 +46,16 @@ func (n *nodeBuilder) refuseRuleFunctions() {
 	}
 }
 
-// expression is compile for one expression without a name. What it needs computed first is added before it is compiled.
+// expression is single, with what the expression needs computed first added before it is compiled.
 func (n *nodeBuilder) expression(property, text string, compile func(sql.Expr)) {
+	n.single(property, text, func(node sql.Expr) {
+		n.prepare(false)
+		compile(node)
+	})
+}
+
+// single is compile for one expression without a name.
+func (n *nodeBuilder) single(property, text string, compile func(sql.Expr)) {
 	n.compile(property, text, func(statement *sql.Select) {
 		switch first := statement.Fields[0]; {
 		case len(statement.Fields) > 1:
@@ -55,7 +63,6 @@ func (n *nodeBuilder) expression(property, text string, compile func(sql.Expr)) 
 		case first.Alias != nil:
 			n.Refuse(first.Alias, "AS does not belong here")
 		default:
-			n.prepare(false)
 			compile(first.Expr)
 		}
 	})

@@ -61,9 +61,9 @@ func (n *nodeBuilder) planJoin(p *joinProps) {
 	for i, clause := range p.Joins {
 		s, text := sides[i+1], cmp.Or(clause.On, "true")
 		s.joined = &sql.Join{Kind: strings.ToUpper(clause.Type)}
-		n.compile("on", text, func(statement *sql.Select) {
+		n.single("on", text, func(condition sql.Expr) {
 			if clause.On != "" {
-				s.joined.On = statement.Fields[0].Expr
+				s.joined.On = condition
 			}
 			if n.planPairing(pairings[i], s, sides[:i+1]); s.table != nil {
 				n.planTable(s, sides[:i+1])

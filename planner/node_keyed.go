@@ -69,13 +69,13 @@ func (n *nodeBuilder) planDedup(p *dedupProps) {
 	dedup := operators.NewDedup(n.chain.Step("dedup"))
 	if p.Timeout != 0 {
 		dedup.Timeout = n.milliseconds("timeout", p.Timeout)
-		if byEvents := n.g.byEventTime(p.Time); byEvents && n.at.sorter == nil {
+		if dedup.ByEvents = n.g.byEventTime(p.Time); dedup.ByEvents && n.at.sorter == nil {
 			n.stamp() // it need not wait for the rows to be in order
-		} else if !byEvents {
+		} else if !dedup.ByEvents {
 			dedup.TimeOf = n.timeOf(false)
 		}
 	}
-	if dedup.Keys, dedup.Fields = n.keys(p.Keys), n.fields("fields", p.Fields); p.Fields == nil {
+	if dedup.Keys, dedup.Fields = n.keys(p.Keys), n.fields("fields", p.Fields); len(p.Fields) == 0 {
 		dedup.Fields = []expr.Eval{n.edgePart(part{}).Eval}
 	}
 	n.keepsState(fmt.Sprintf("dedup %q %q %t", p.Keys, p.Fields, n.g.byEventTime(p.Time)), dedup.Persist)
@@ -104,11 +104,11 @@ func (n *nodeBuilder) planState(p *stateProps) {
 			known = append(known, expr.Part{Name: name, Eval: keys[i]})
 		}
 		n.amend(amendedRows{closed: true, columns: known})
-		n.compile("when", p.When, func(statement *sql.Select) {
+		n.single("when", p.When, func(condition sql.Expr) {
 			for _, call := range n.find(func(call *sql.Call) bool { return declarationOf(call).Analytic != nil }, n.fieldExprs()...) {
 				n.Refuse(call, "%s cannot stand here", call.Name)
 			}
-			n.onSingleRows("here", func() { latest.When = n.Test(statement.Fields[0].Expr) })
+			n.onSingleRows("here", func() { latest.When = n.Test(condition) })
 		})
 	}
 	n.at = before
@@ -219,7 +219,7 @@ func (n *nodeBuilder) planAggregate(p *aggregateProps) {
 	}
 	for _, column := range p.Columns {
 		computed := &operators.Aggregate{Text: column.Name, Aggregator: aggregatorOf(column.Fn), Arg: expr.Constant(value.NewBool(true))}
-		if column.Field != "" {
+		if column.Field != "" && (column.Field != "*" || column.Fn != "COUNT") {
 			n.within(n.at.groupedAt, func() { computed.Arg = n.field("column "+column.Name, column.Field) })
 		} else if column.Fn != "COUNT" {
 			n.fault("column "+column.Name, errors.New("field is required"))

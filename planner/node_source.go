@@ -112,7 +112,7 @@ func (n *nodeBuilder) planSource() *side {
 	n.mayFail(&input.Step)
 	n.at.rows, n.at.untouched, n.sides = &sourceRows{input: input, home: n.at.stage, found: found{}}, input, n.at.sides
 	origin := &operators.Origin{Step: n.chain.Step(""), Index: s.index}
-	if n.add(origin, &origin.Step, "", ""); p.Fields != nil {
+	if n.add(origin, &origin.Step, "", ""); len(p.Fields) > 0 {
 		var parts []expr.Part
 		for i, eval := range n.fields("fields", p.Fields) {
 			parts = append(parts, expr.Part{Name: p.Fields[i], Eval: eval, Nulls: expr.KeepExplicit})

@@ -23,6 +23,7 @@ func (g *graphPlanner) byEventTime(kind string) bool {
 
 // wantsOrder reports whether rows should be in the order of their timestamps by the time that they reach a node.
 // The sorter goes as far up as it can without delaying another branch, so that its watermark sees the rows that a filter drops.
+// It does not leave a node with errorTo, which is owed the late rows as they come to it.
 func (g *graphPlanner) wantsOrder(name string) bool {
 	for range len(g.Nodes) {
 		node, targets := g.Nodes[name], g.Targets(name)
@@ -35,7 +36,7 @@ func (g *graphPlanner) wantsOrder(name string) bool {
 				return g.byEventTime(kind)
 			}
 		}
-		if kind.Blocking || kind.Name == "join" || len(targets) != 1 || node.ErrorTo != "" || g.fanIn[targets[0]] != 1 {
+		if kind.Blocking || kind.Name == "join" || len(targets) != 1 || node.ErrorTo != "" || g.fanIn[targets[0]] != 1 || g.Nodes[targets[0]].ErrorTo != "" {
 			return false
 		}
 		name = targets[0]

@@ -43,7 +43,7 @@ func (n *nodeBuilder) addWindow(window *operators.Window, meaning string, byEven
 	if n.sorter = nil; byEvents {
 		n.sorter = n.at.sorter
 	}
-	window.TimeOf = n.timeOf(byEvents)
+	window.TimeOf, window.SavesWaiting = n.timeOf(byEvents), true
 	if hopping, ok := window.Shape.(*operators.Hopping); ok && byEvents && window.TimeOf == nil {
 		n.sorter.Admits = hopping.Admits
 	}

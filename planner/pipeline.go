@@ -76,6 +76,9 @@ func (p *pipeline) add(operator operators.Operator, step *operators.Step, op, in
 // newStage begins a stage, and returns its Carry.
 func (p *pipeline) newStage(saved *operators.Section) *operators.Carry {
 	p.at.stage = &stage{parent: p.at.stage, carry: new(operators.Carry), carried: map[*item]*value.Column{}, saved: saved}
+	for _, s := range p.at.sides {
+		p.at.carry.Sides = append(p.at.carry.Sides, s.index)
+	}
 	return p.at.carry
 }
 

@@ -15,8 +15,16 @@ import (
 
 var reference = regexp.MustCompile(`\$\{([\w.]+)\}`)
 
-// holdsSQL has the properties of operators that are expressions. Pick's fields are too.
-var holdsSQL = []string{"expr", "when", "on", "cases", "dimensions", "sorts"}
+// sqlPaths returns the properties of a node that are expressions, or lists of them.
+func (n *Node) sqlPaths() []string {
+	switch {
+	case n.Type != Operator:
+		return nil
+	case n.Is(Operator, "pick"):
+		return []string{"fields"}
+	}
+	return []string{"expr", "when", "cases", "dimensions", "columns.expr", "joins.on", "sorts.field"}
+}
 
 // Bind returns the values of some declared parameters.
 func Bind(declared, given props.Set) (props.Set, error) {
@@ -48,8 +56,7 @@ func (f *Flow) With(given props.Set) (*Graph, error) {
 		node := *f.Graph.Nodes[name]
 		node.Props = props.Set{}
 		for property, text := range f.Graph.Nodes[name].Props {
-			isSQL := slices.Contains(holdsSQL, strings.ToLower(property)) || node.Is(Operator, "pick")
-			node.Props[property] = fill(text, values, node.Type == Operator && !node.Is(Operator, Subflow), isSQL && node.Type == Operator)
+			node.Props[property] = fill(text, values, property, node.sqlPaths())
 		}
 		filled.Nodes[name] = &node
 	}
@@ -58,25 +65,25 @@ func (f *Flow) With(given props.Set) (*Graph, error) {
 
 // Fill puts the values into some JSON that has no expressions.
 func Fill(text json.RawMessage, values props.Set) json.RawMessage {
-	return fill(text, values, false, false)
+	return fill(text, values, "", nil)
 }
 
-func fill(given json.RawMessage, values props.Set, mayHoldSQL, isSQL bool) json.RawMessage {
+func fill(given json.RawMessage, values props.Set, path string, sqlPaths []string) json.RawMessage {
 	var text string
 	var list []json.RawMessage
 	var object props.Set
 	switch {
 	case !reference.Match(given):
 	case json.Unmarshal(given, &text) == nil:
-		return fillText(text, values, isSQL)
+		return fillText(text, values, slices.Contains(sqlPaths, strings.ToLower(path)))
 	case json.Unmarshal(given, &list) == nil:
 		for i := range list {
-			list[i] = fill(list[i], values, mayHoldSQL, isSQL)
+			list[i] = fill(list[i], values, path, sqlPaths)
 		}
 		return props.JSON(list)
 	case json.Unmarshal(given, &object) == nil:
 		for name := range object {
-			object[name] = fill(object[name], values, mayHoldSQL, isSQL && name != "order" || mayHoldSQL && slices.Contains(holdsSQL, name))
+			object[name] = fill(object[name], values, path+"."+name, sqlPaths)
 		}
 		return props.JSON(object)
 	}
@@ -105,6 +112,17 @@ func fillText(text string, values props.Set, isSQL bool) json.RawMessage {
 		done = match[1]
 	}
 	return props.JSON(filled.String() + text[done:])
+}
+
+// CheckReferences notes a misspelt parameter in an operator, where it would be taken for a column that no row has.
+func (f *Flow) CheckReferences(faults Faults) {
+	for _, name := range f.Graph.Names(Operator) {
+		for _, match := range reference.FindAllSubmatch(props.JSON(f.Graph.Nodes[name].Props), -1) {
+			if used := string(match[1]); f.Params[used] == nil {
+				faults.Addf(name, "there is no parameter %q%s", used, suggest.Hint(used, slices.Sorted(maps.Keys(f.Params))))
+			}
+		}
+	}
 }
 
 // Sample returns the graph with its defaults, and the nodes that cannot be checked, since they use a parameter without one.
