@@ -95,7 +95,11 @@ func (body *previewBody) samples(plan *planner.Plan) (all []trial.Sample, err er
 		}
 		var rows []trial.Row
 		for n, row := range body.Samples[name] {
-			rows = append(rows, trial.Row{Place: fmt.Sprint(name, " row ", n+1), JSON: row})
+			place := fmt.Sprint(name, " row ", n+1)
+			if row[0] != '{' {
+				return nil, fmt.Errorf("samples: %s is no object", place)
+			}
+			rows = append(rows, trial.Row{Place: place, JSON: row})
 		}
 		label := plan.Nodes[i].Input.Stream.Label()
 		more, failure := trial.Samples(rows, label, []string{label}, 0)

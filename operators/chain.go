@@ -64,6 +64,8 @@ type Chain struct {
 
 	env   expr.Env
 	clock int64
+	// sending is the shape of the window that is being sent, if one is.
+	sending Shape
 	// held is the bytes of all state.
 	held, limit int64
 	// overflowed says that the result in the making is too large, and lost.
@@ -143,7 +145,7 @@ func (c *Chain) guarded(work func()) {
 // survive makes a panic cost one row or window. The journal would bring the same row again after every restart.
 func (c *Chain) survive(at *Step) {
 	if cause := recover(); cause != nil {
-		c.env.Time, c.env.Window = c.clock, expr.Window{}
+		c.env.Time, c.env.Window, c.sending = c.clock, expr.Window{}, nil
 		if !c.quiet {
 			c.Output.Lost(at, fmt.Errorf("a fault in Runnel: %v", cause))
 		}
@@ -212,9 +214,12 @@ func (c *Chain) closeWindows() {
 func (c *Chain) Arrival(*expr.Env) int64 { return c.clock }
 
 // WindowTime returns the last moment of a row's window, or its own time if it is in none.
-func WindowTime(env *expr.Env) int64 {
-	if env.Window.End == 0 {
+func (c *Chain) WindowTime(env *expr.Env) int64 {
+	switch {
+	case c.sending == nil:
 		return env.Time
+	case includesEnd(c.sending):
+		return env.Window.End
 	}
 	return env.Window.End - 1
 }

@@ -24,6 +24,15 @@ type TimeShape interface {
 	expire(w *Window, p *partition, env *expr.Env)
 }
 
+// includesEnd reports whether a window of a shape can end at the very time of its last row.
+func includesEnd(shape Shape) bool {
+	switch shape.(type) {
+	case *Hopping, *Session:
+		return false
+	}
+	return true
+}
+
 // Keeper says what a window keeps of its rows: it is Rows or a Grouping.
 type Keeper interface{ newContent() content }
 
@@ -162,15 +171,15 @@ func (w *Window) keep(p *partition, env *expr.Env, pane int64) {
 
 // emit sends one window.
 func (w *Window) emit(p *partition, env *expr.Env, start, end, floor int64) {
-	outer := env.Window
-	env.Window = expr.Window{Start: start, End: end}
+	outer, outerShape := env.Window, w.chain.sending
+	env.Window, w.chain.sending = expr.Window{Start: start, End: end}, w.Shape
 	w.Out, w.Waiting, p.unsent = w.Out+1, w.Waiting-p.unsent, 0
 	p.content.send(env, floor, w.Next)
 	if w.Next.End(env); w.chain.overflowed { // in a branch that ends in another window
 		w.chain.overflowed = false
 		w.chain.lose(&w.Step, errResultTooLarge)
 	}
-	env.Window = outer
+	env.Window, w.chain.sending = outer, outerShape
 }
 
 // reset makes a partition idle.

@@ -75,9 +75,7 @@ func CheckFlow(flow *graph.Flow, setting *Setting) error {
 		outer, _, _ := strings.Cut(name, "/")
 		return slices.Contains(unsure, name) || slices.Contains(unsure, outer)
 	})
-	if _, _, err := flow.Graph.Ends(); err == nil {
-		flow.CheckReferences(faults)
-	}
+	flow.CheckAsSubflow(faults)
 	return faults.Err()
 }
 
@@ -163,6 +161,7 @@ func (g *graphPlanner) planNode(name string) {
 		n.ways = append(n.ways, links)
 	}
 	if n.ErrorTo != "" && len(n.rescued) == 0 {
+		n.came = n.at.rows
 		n.mayFail(new(n.chain.Step(""))) // so that its target is checked all the same
 	}
 }

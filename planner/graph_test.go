@@ -185,6 +185,18 @@ func TestSortAndGroupSpillAndGiveTheSame(t *testing.T) {
 	}
 }
 
+func TestKeptRowsKnowTheirSourceAfterAnotherIsAdded(t *testing.T) {
+	r := newRule(t)
+	r.streams = []string{`a () WITH ()`, `b () WITH ()`, `c () WITH ()`}
+	r.draw("b source -> w", "c source -> w", `w window {"type":"countwindow","size":2} -> j`,
+		`j join {"from":"b","joins":[{"name":"c","on":"b.id = c.id"}]} -> out`)
+	r.start().Send("c", journal.Message{Payload: []byte(`{"id":1,"y":2}`)})
+	r.draw("a source -> outA")
+	r.update("")
+	r.Send("b", journal.Message{Payload: []byte(`{"id":1,"x":1}`)})
+	r.expect([]string{`> [{"id":1,"x":1,"y":2}]`})
+}
+
 func TestTheLimitOnOperatorsCountsThoseOfSubflows(t *testing.T) {
 	r := newRule(t)
 	doubling := `{"graph":{"nodes":{"in":{"type":"source","nodeType":"input"},"o":{"type":"sink","nodeType":"output"},

@@ -16,6 +16,8 @@ type nodeBuilder struct {
 	*Node
 	g  *graphPlanner
 	in []*link
+	// came are the rows as they come to it, which is how errorTo gets them. A join's are the joined ones.
+	came rows
 	// ways has the links out of each output, and outputs how many of those it has.
 	ways    [][]*link
 	outputs int
@@ -38,6 +40,7 @@ func (n *nodeBuilder) fault(property string, err error) {
 
 func (n *nodeBuilder) planOperator() {
 	n.meet(slices.DeleteFunc(slices.Clone(n.in), func(l *link) bool { return l.table != nil }))
+	n.came = n.at.rows
 	kind := operatorKind(n.NodeType)
 	if kind == nil {
 		var names []string
@@ -50,8 +53,9 @@ func (n *nodeBuilder) planOperator() {
 	if kind.Name != "join" {
 		n.refuseTables()
 	}
-	if n.Blocking = kind.Blocking; (n.at.frame == nil || kind.timeOf != nil) && n.g.wantsOrder(n.Name) {
-		n.sortByTime()
+	n.Blocking = kind.Blocking
+	if timed := n.g.wantsOrder(n.Name); timed != "" && (n.at.frame == nil || kind.timeOf != nil) {
+		n.sortByTime(timed)
 	}
 	kind.plan(n)
 }
@@ -114,13 +118,23 @@ func (n *nodeBuilder) addPart(operator operators.Operator, step *operators.Step)
 	n.add(operator, step, "", "")
 }
 
+// addAsInSQL has the planner of a clause add its operators, whose failed rows go to errorTo too.
+func (n *nodeBuilder) addAsInSQL(plan func()) {
+	before, first := n.at, len(n.nodes)
+	plan()
+	for _, added := range n.nodes[first:] {
+		n.within(before, func() { n.mayFail(added.Step.Step) })
+		before.stage = added.stage
+	}
+}
+
 // mayFail gives the rows that fail at a step to errorTo.
 func (n *nodeBuilder) mayFail(step *operators.Step) {
 	if n.ErrorTo == "" {
 		return
 	}
 	rescue, from := &operators.Rescue{Step: n.chain.Step("")}, n.at
-	from.rows = &amendedRows{under: from.rows, closed: from.rows == nil, home: from.stage, node: n.Name + " error", found: found{}, columns: []expr.Part{
+	from.rows = &amendedRows{under: n.came, closed: n.came == nil, home: from.stage, node: n.Name + " error", found: found{}, columns: []expr.Part{
 		{Name: "error", Eval: func(*expr.Env) value.Value { return rescue.Error }},
 	}}
 	from.frame, from.grouped, from.window, from.untouched, from.sorter, from.lateRows = nil, false, nil, nil, nil, nil

@@ -83,7 +83,7 @@ func (n *nodeBuilder) prepare(groups bool) {
 	}
 	if n.uses(named(funcs.RowNumber), nodes...) {
 		n.needFrame("row_number")
-		n.planRowNumbers(&outline{outputs: nodes})
+		n.addAsInSQL(func() { n.planRowNumbers(&outline{outputs: nodes}) })
 	}
 	if n.uses(func(call *sql.Call) bool { return declarationOf(call).Analytic != nil }, nodes...) {
 		analyze := &operators.Analyze{Step: n.chain.Step("analytic")}
@@ -147,7 +147,7 @@ func (n *nodeBuilder) computed(name string, eval expr.Eval) expr.Part {
 
 // newCompute adds the operator, or goes on with the last one if that is of its kind.
 func (n *nodeBuilder) newCompute() *operators.Compute {
-	if last := len(n.nodes) - 1; last >= 0 && n.ErrorTo == "" {
+	if last := len(n.nodes) - 1; last >= 0 {
 		if compute, ok := n.nodes[last].operator.(*operators.Compute); ok {
 			return compute
 		}

@@ -57,6 +57,7 @@ func (n *nodeBuilder) planJoin(p *joinProps) {
 	}
 	shared.home, shared.ways[0] = n.at.stage, wayFrom(before, shared.ways[0].carry)
 	n.sides, n.at.rows, n.at.sides, n.at.joined, n.at.grouped, n.at.window, n.at.untouched = sides, shared, sides, true, false, nil, nil
+	n.came = shared
 	n.mayFail(n.nodes[len(n.nodes)-1].Step.Step)
 	for i, clause := range p.Joins {
 		s, text := sides[i+1], cmp.Or(clause.On, "true")

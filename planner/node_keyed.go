@@ -70,7 +70,7 @@ func (n *nodeBuilder) planDedup(p *dedupProps) {
 	if p.Timeout != 0 {
 		dedup.Timeout = n.milliseconds("timeout", p.Timeout)
 		if dedup.ByEvents = n.g.byEventTime(p.Time); dedup.ByEvents && n.at.sorter == nil {
-			n.stamp() // it need not wait for the rows to be in order
+			n.stamp(n.Name) // it need not wait for the rows to be in order
 		} else if !dedup.ByEvents {
 			dedup.TimeOf = n.timeOf(false)
 		}

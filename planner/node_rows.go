@@ -78,7 +78,7 @@ func (n *nodeBuilder) planPick(p *pickProps) {
 			n.group(nil, true)
 		}
 		n.prepare(true)
-		n.planUnnest()
+		n.addAsInSQL(n.planUnnest)
 		parts, compute := n.selectList(), n.newCompute()
 		if slices.ContainsFunc(parts, func(p expr.Part) bool { return p.Spread }) {
 			n.amend(amendedRows{object: compute.Add(expr.Object(parts))})

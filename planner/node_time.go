@@ -2,7 +2,6 @@ package planner
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -21,34 +20,36 @@ func (g *graphPlanner) byEventTime(kind string) bool {
 	return strings.EqualFold(kind, eventTime) || kind == "" && g.options.IsEventTime
 }
 
-// wantsOrder reports whether rows should be in the order of their timestamps by the time that they reach a node.
+// wantsOrder returns the node, if any, for whose sake rows should be in the order of their timestamps when they reach one.
 // The sorter goes as far up as it can without delaying another branch, so that its watermark sees the rows that a filter drops.
 // It does not leave a node with errorTo, which is owed the late rows as they come to it.
-func (g *graphPlanner) wantsOrder(name string) bool {
+func (g *graphPlanner) wantsOrder(name string) string {
 	for range len(g.Nodes) {
 		node, targets := g.Nodes[name], g.Targets(name)
 		kind := operatorKind(node.NodeType)
 		if node.Type != graph.Operator || kind == nil {
-			return false
+			return ""
 		}
 		if kind.timeOf != nil {
-			if kind, timed := kind.timeOf(node.Props); timed {
-				return g.byEventTime(kind)
+			if kind, timed := kind.timeOf(node.Props); timed && g.byEventTime(kind) {
+				return name
+			} else if timed {
+				return ""
 			}
 		}
 		if kind.Blocking || kind.Name == "join" || len(targets) != 1 || node.ErrorTo != "" || g.fanIn[targets[0]] != 1 || g.Nodes[targets[0]].ErrorTo != "" {
-			return false
+			return ""
 		}
 		name = targets[0]
 	}
-	return false
+	return ""
 }
 
-// stamp gives the rows the time of their timestamps.
-func (n *nodeBuilder) stamp() {
+// stamp gives the rows the time of their timestamps, for the sake of a node.
+func (n *nodeBuilder) stamp(timed string) {
 	for _, s := range n.at.sides {
 		if err := s.input.checkTimestamp(); err != nil && s.table == nil {
-			n.fault("", fmt.Errorf("event time %w", err))
+			n.g.faults.Addf(timed, "event time %w", err)
 		}
 	}
 	stamp := &operators.Stamp{Step: n.chain.Step(""), Timestamp: n.edgePart(part{time: true}).Eval, Read: func(v value.Value) (time.Time, error) {
@@ -65,11 +66,11 @@ func (n *nodeBuilder) stamp() {
 }
 
 // sortByTime has the rows come in the order of their timestamps, unless they do.
-func (n *nodeBuilder) sortByTime() {
+func (n *nodeBuilder) sortByTime(timed string) {
 	if n.at.sorter != nil {
 		return
 	}
-	n.stamp()
+	n.stamp(timed)
 	ranks, streams := slices.Repeat([]int{0}, len(n.g.sides)), 0
 	for _, s := range n.at.sides {
 		if s.table == nil && !n.at.joined {
@@ -92,9 +93,9 @@ func (n *nodeBuilder) timeOf(byEvents bool) func(*expr.Env) int64 {
 	case byEvents && n.at.frame == nil && n.at.lateRows != nil || !n.at.delayed:
 		return nil
 	case byEvents:
-		return operators.WindowTime
+		return chain.WindowTime
 	case n.at.frame != nil && n.at.sorter == nil:
-		return func(env *expr.Env) int64 { return min(operators.WindowTime(env), chain.Arrival(env)) }
+		return func(env *expr.Env) int64 { return min(chain.WindowTime(env), chain.Arrival(env)) }
 	}
 	return chain.Arrival
 }

@@ -96,6 +96,7 @@ func (r *rule) restore() {
 	for i, node := range before.Nodes {
 		for k, part := range node.Parts {
 			require.Equal(r.t, part.Held, r.plan.Nodes[i].Parts[k].Held, "the size of the state of %s", node.Name)
+			require.Equal(r.t, part.Waiting, r.plan.Nodes[i].Parts[k].Waiting, "the rows that wait in %s", node.Name)
 		}
 	}
 	for i, step := range before.Steps {

@@ -63,6 +63,21 @@ func TestAGraphsFaultsComeByNode(t *testing.T) {
 	})
 }
 
+func TestASubflowThatNoRuleCouldRunIsNotStored(t *testing.T) {
+	t.Parallel()
+	flow := func(source, properties string) string {
+		return `{"params": {"field": "t"}, "graph": {"topo": {"edges": {"in": ["d"], "d": ["out"]}}, "nodes": {"in": {"type": "source", ` + source + `},
+			"d": {"type": "operator", "nodeType": "dedup", "props": ` + properties + `}, "out": {"type": "sink", "nodeType": "output"}}}}`
+	}
+	const input = `"nodeType": "input"`
+	newSite(t).converse([]exchange{
+		{"PUT /flows/f", flow(input, `{"fields": ["${feld}"]}`), 400, `...node d: there is no parameter \"feld\"; did you mean...`},
+		{"PUT /flows/f", flow(input, `{"errorTo": ["out"]}`), 400, `...node d: errorTo...`},
+		{"PUT /flows/f", flow(`"nodeType": "mqtt", "props": {"datasource": "t"}`, `{}`), 400, `...one source of the nodeType input...`},
+		{"PUT /flows/f", flow(input, `{"fields": ["${field}"]}`), 200, `Flow f is stored.`},
+	})
+}
+
 func TestAPreviewRunsAnUnfinishedFlowAndWritesNothing(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
@@ -76,6 +91,7 @@ func TestAPreviewRunsAnUnfinishedFlowAndWritesNothing(t *testing.T) {
 		{"POST /rules/preview", `{"node": "hot", "errors": true, ` + unfinished + samples, 200, `{"rows":[{"t":"warm","error":"..."}],"failures":[]}`},
 		{"POST /rules/preview", `{"node": "rest", ` + unfinished + samples, 400, `..."nodes":{"pairs":"...TOTAL...`},
 		{"POST /rules/preview", `{"node": "rest", ` + sortingGraph + samples, 200, `{"rows":[{"sum":3}],...`},
+		{"POST /rules/preview", `{"node": "hot", ` + sortingGraph + `, "samples": {"in": [{}, null, 5]}}`, 400, `...in row 2 is no object...`},
 		{"POST /rules/preview", `{"node": "hott", ` + sortingGraph + samples, 400, `...did you mean...`},
 		{"POST /rules/preview", `{"node": "alarm", "timeout": "1m", ` + fromFile + "}", 200, `{"rows":[{"t":70}],"failures":[]}`},
 	})

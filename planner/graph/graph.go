@@ -66,6 +66,8 @@ func (n *Node) UnmarshalJSON(text []byte) error {
 	if n.fault = cmp.Or(err, props.Decode(known, (*plain)(n)), props.Decode(unknown, new(plain))); n.Props == nil {
 		n.Props = props.Set{}
 	}
+	errorTo, _ := n.Props.Split([]string{"errorTo"})
+	n.fault = cmp.Or(n.fault, props.Decode(errorTo, new(plain)))
 	return nil
 }
 

@@ -114,8 +114,8 @@ func fillText(text string, values props.Set, isSQL bool) json.RawMessage {
 	return props.JSON(filled.String() + text[done:])
 }
 
-// CheckReferences notes a misspelt parameter in an operator, where it would be taken for a column that no row has.
-func (f *Flow) CheckReferences(faults Faults) {
+// checkReferences notes a misspelt parameter in an operator, where it would be taken for a column that no row has.
+func (f *Flow) checkReferences(faults Faults) {
 	for _, name := range f.Graph.Names(Operator) {
 		for _, match := range reference.FindAllSubmatch(props.JSON(f.Graph.Nodes[name].Props), -1) {
 			if used := string(match[1]); f.Params[used] == nil {

@@ -152,6 +152,17 @@ func (e *Expansion) addSubflow(name string, node *Node, within []string) error {
 	return nil
 }
 
+// CheckAsSubflow notes what would keep any rule from running a flow that has an input or an output.
+func (f *Flow) CheckAsSubflow(faults Faults) {
+	if slices.ContainsFunc(f.Graph.Names(""), func(name string) bool {
+		return f.Graph.Nodes[name].Is(Source, Input) || f.Graph.Nodes[name].Is(Sink, Output)
+	}) {
+		_, _, err := f.Graph.Ends()
+		faults.Add("", err)
+		f.checkReferences(faults)
+	}
+}
+
 // Ends returns the input and the outputs of a graph that can be a sub-flow.
 func (g *Graph) Ends() (input string, outputs []string, err error) {
 	inputs := slices.DeleteFunc(g.Names(Source), func(name string) bool { return !g.Nodes[name].Is(Source, Input) })
