@@ -122,5 +122,11 @@ func (b *builder) partition() []expr.Eval {
 	if b.setting.Partition == "" {
 		return nil
 	}
-	return []expr.Eval{b.edgePart(part{meta: true, path: []string{"topic"}}).Eval}
+	own, topic := b.edgePart(part{meta: true, path: []string{b.setting.PartitionMeta}}).Eval, b.edgePart(part{meta: true, path: []string{"topic"}}).Eval
+	return []expr.Eval{func(env *expr.Env) value.Value {
+		if key := own(env); !key.IsNull() {
+			return key
+		}
+		return topic(env)
+	}}
 }

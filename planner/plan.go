@@ -59,6 +59,8 @@ type Setting struct {
 	Spill func(node string) operators.Spill
 	// Partition, if it is set, keeps all state apart for each topic, which results then have in a column of this name.
 	Partition string
+	// PartitionMeta is the metadata that stands for the topic there, in a message that has it.
+	PartitionMeta string
 }
 
 // Plan is a checked rule. It holds the operators' state, so it serves one run of the rule.

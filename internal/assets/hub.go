@@ -4,11 +4,14 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"sync"
 
 	"runnel/internal/journal"
+	"runnel/internal/props"
 	"runnel/sql/value"
 )
 
@@ -16,7 +19,15 @@ import (
 //
 //	"v" asset "/" property -> time i64, in Unix milliseconds | the value as JSON
 //	"w" writer             -> u64, the last of the writer's batches that the journal has
-const valuePrefix, valueSeparator, writerPrefix = "v", "/", "w"
+//	"d" asset              -> u64, how often one of this id has been deleted
+const valuePrefix, valueSeparator, writerPrefix, deletionsPrefix = "v", "/", "w", "d"
+
+// InstanceMeta is the metadata that tells an asset's updates from those of deleted ones with its id, so
+// that it inherits nothing from them in a task. The first asset of an id has none, and goes by its topic.
+const InstanceMeta = "instance"
+
+// instanceSeparator follows the id in the name of an instance.
+const instanceSeparator = "#"
 
 const timeSize = 8
 
@@ -51,13 +62,15 @@ type fleet struct {
 	assets  map[*instance]struct{}
 	// seen has the last batch of each writer.
 	seen map[string]uint64
+	// deletions counts them for each id.
+	deletions map[string]uint64
 	// slots counts the properties that it has had.
 	slots         int
 	size, maxSize int64
 	batch         journal.Batch
 	key, payload  []byte
-	// forgotten has the positions that the journal has yet to lose.
-	forgotten []string
+	// unsaved has the positions that the journal has yet to get, with nil for those that it is to lose.
+	unsaved map[string][]byte
 }
 
 type property struct {
@@ -68,8 +81,10 @@ type property struct {
 }
 
 type instance struct {
-	id    []byte
-	fleet *fleet
+	id []byte
+	// name is what tasks keep its state under, and topic is that of its updates.
+	name, topic []byte
+	fleet       *fleet
 	// values has each slot's position, or nothing.
 	values  [][]byte
 	removed bool
@@ -87,7 +102,10 @@ func (h *Hub) Change(models map[string]*Model, assets map[string]*Asset, maxSize
 	}
 	for name, model := range models {
 		if model != nil && h.fleets[name] == nil {
-			h.fleets[name] = &fleet{fault: errNotOpen, assets: map[*instance]struct{}{}, seen: map[string]uint64{}, maxSize: maxSize}
+			h.fleets[name] = &fleet{
+				fault: errNotOpen, maxSize: maxSize, assets: map[*instance]struct{}{},
+				seen: map[string]uint64{}, deletions: map[string]uint64{}, unsaved: map[string][]byte{},
+			}
 		}
 	}
 	for _, f := range h.fleets {
@@ -124,13 +142,31 @@ func (h *Hub) changeAsset(id string, asset *Asset) {
 		for _, p := range old.fleet.properties {
 			old.forget(p)
 		}
+		old.fleet.countDeletion(id)
 		old.removed = true
 		delete(old.fleet.assets, old)
 		delete(h.assets, id)
 	}
 	if f != nil {
 		h.assets[id] = &instance{id: []byte(id), fleet: f}
+		h.assets[id].setName()
 		f.assets[h.assets[id]] = struct{}{}
+	}
+}
+
+func (f *fleet) countDeletion(id string) {
+	if f.journal == nil || len(f.model.Tasks) == 0 {
+		return // restore will count it, or nothing remembers it
+	}
+	f.deletions[id]++
+	f.unsaved[deletionsPrefix+id] = binary.BigEndian.AppendUint64(nil, f.deletions[id])
+}
+
+func (a *instance) setName() {
+	a.name, a.topic = a.id, a.id
+	if deletions := a.fleet.deletions[string(a.id)]; deletions > 0 {
+		a.name = fmt.Appendf(nil, "%s%s%d", a.id, instanceSeparator, deletions)
+		a.topic = journal.AppendMeta(slices.Clip(a.id), props.JSON(map[string]string{"topic": string(a.id), InstanceMeta: string(a.name)}))
 	}
 }
 
@@ -165,20 +201,30 @@ func (h *Hub) restore(f *fleet, name string, open func(model string) (Journal, e
 	if err != nil {
 		return err
 	}
-	arena := new(value.Arena)
+	arena, deleted := new(value.Arena), map[string]bool{}
 	for key, stored := range positions {
 		id, name, _ := strings.Cut(strings.TrimPrefix(key, valuePrefix), valueSeparator)
 		switch a, p := h.assets[id], f.properties[name]; {
 		case strings.HasPrefix(key, writerPrefix) && len(stored) == 8:
 			f.seen[key] = binary.BigEndian.Uint64(stored)
-		case a != nil && a.fleet == f && p != nil && p.holds(stored, arena):
+		case strings.HasPrefix(key, deletionsPrefix) && len(stored) == 8:
+			f.deletions[key[len(deletionsPrefix):]] = binary.BigEndian.Uint64(stored)
+		case a == nil || a.fleet != f:
+			f.unsaved[key], deleted[id] = nil, true
+		case p != nil && p.holds(stored, arena):
 			a.set(p, stored)
 		default:
-			f.forgotten = append(f.forgotten, key)
+			f.unsaved[key] = nil
 		}
 		arena.Reset()
 	}
 	f.journal = opened
+	for id := range deleted {
+		f.countDeletion(id)
+	}
+	for a := range f.assets {
+		a.setName()
+	}
 	return nil
 }
 
@@ -190,17 +236,17 @@ func (p *property) holds(stored []byte, arena *value.Arena) bool {
 
 // purge is durable, since a namesake of what has been removed may be stored next.
 func (f *fleet) purge() error {
-	if len(f.forgotten) == 0 {
+	if len(f.unsaved) == 0 {
 		return nil
 	}
 	f.batch.Reset()
-	for _, key := range f.forgotten {
-		f.batch.SetPosition(key, nil)
+	for key, stored := range f.unsaved {
+		f.batch.SetPosition(key, stored)
 	}
 	if err := f.journal.Append(&f.batch, true); err != nil {
 		return err
 	}
-	f.forgotten = nil
+	f.unsaved = map[string][]byte{}
 	return f.journal.Sync()
 }
 
@@ -230,7 +276,7 @@ func (a *instance) set(p *property, stored []byte) {
 func (a *instance) forget(p *property) {
 	if len(a.get(p)) > 0 {
 		a.set(p, nil)
-		a.fleet.forgotten = append(a.fleet.forgotten, string(a.appendKey(nil, p)))
+		a.fleet.unsaved[string(a.appendKey(nil, p))] = nil
 	}
 }
 

@@ -89,9 +89,9 @@ func (h *Hub) Set(update *Update) error {
 func (w *Writer) Write(seq uint64, update *Update) error {
 	w.hub.mu.RLock()
 	defer w.hub.mu.RUnlock()
-	a := w.hub.assets[string(update.Asset)]
-	if a == nil || w.model != "" && a.fleet.model.Name != w.model {
-		return fmt.Errorf("there is no asset %q", value.Excerpt(string(update.Asset), 128))
+	a, err := w.find(update.Asset)
+	if err != nil {
+		return err
 	}
 	d := w.drafts[a.fleet]
 	if d == nil {
@@ -108,6 +108,21 @@ func (w *Writer) Write(seq uint64, update *Update) error {
 	}
 	w.seq, d.updates = seq, append(d.updates, staged{a, update.Time, first, len(d.settings)})
 	return nil
+}
+
+// find takes an asset's id or, from a task, its name.
+func (w *Writer) find(name []byte) (*instance, error) {
+	if w.model == "" {
+		if a := w.hub.assets[string(name)]; a != nil {
+			return a, nil
+		}
+		return nil, fmt.Errorf("there is no asset %q", value.Excerpt(string(name), 128))
+	}
+	id, _, _ := bytes.Cut(name, []byte(instanceSeparator))
+	if a := w.hub.assets[string(id)]; a != nil && a.fleet.model.Name == w.model && bytes.Equal(a.name, name) {
+		return a, nil
+	}
+	return nil, fmt.Errorf("this result is of an asset %q that has been deleted", value.Excerpt(string(id), 128))
 }
 
 func (d *draft) stage(update *Update) error {
@@ -239,6 +254,6 @@ func (d *draft) encode(now int64, flags journal.Flags) {
 		}
 		payload = append(payload, '}')
 		f.payload = payload
-		f.batch.Add(&journal.Message{Topic: u.asset.id, Payload: f.payload, Flags: flags})
+		f.batch.Add(&journal.Message{Topic: u.asset.topic, Payload: f.payload, Flags: flags})
 	}
 }

@@ -192,6 +192,38 @@ func TestValuesOfWhatWasDeletedJustBeforeACrashAreForgotten(t *testing.T) {
 	})
 }
 
+func TestANewAssetInheritsNothingFromADeletedNamesake(t *testing.T) {
+	for name, operators := range map[string][]string{
+		"function": {computingY("acc_sum(x)")},
+		"dedup":    {`dedup {"fields": ["x"]}`, computingY(`CASE meta(topic) WHEN "a0" THEN acc_sum(x) END`)},
+		"count":    {aggregating(`"type": "SlidingCountWindows", "size": 9, "slide": 1`, "SUM")},
+		"time":     {aggregating(`"type": "TumblingTimeWindows", "size": 60`, "SUM")},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inBubble(t, func(t *testing.T, r *rig) {
+				r.fleet(1, "INTEGER", operators...)
+				set := func(x string) { require.NoError(t, r.SetProperties("a0", []byte(`{"x": `+x+`}`), 0)) }
+				deleteAsset := func() { require.NoError(t, r.DeleteAsset("a0")) }
+				for i, remove := range []func(){deleteAsset, func() { deleteAsset(); r.kill() }, func() { deleteAsset(); r.restart() }, func() {
+					require.NoError(t, r.options.Store.Commit([]store.Write{{Bucket: store.Assets, Key: "a0"}}))
+					r.kill()
+				}} {
+					set("1")
+					remove()
+					require.NoError(t, r.PutAsset("a0", []byte(`{"model": "m"}`)))
+					pass(time.Second)
+					assert.Equal(t, "null", r.value("a0", "y"), i)
+					set("1")
+					r.kill()
+					set("2")
+					pass(time.Minute)
+					assert.Equal(t, "3", r.value("a0", "y"), i)
+				}
+			})
+		})
+	}
+}
+
 func TestATaskFollowsItsSubflow(t *testing.T) {
 	subflow := func(expression string) []byte {
 		return fmt.Appendf(nil, `{"graph": {"nodes": {"in": {"type": "source", "nodeType": "input"}, "out": {"type": "sink", "nodeType": "output"},

@@ -19,7 +19,7 @@ import (
 	"runnel/sql/value"
 )
 
-// A task runs as a rule that is made from its flow. Its results have their asset's id in assetColumn.
+// A task runs as a rule that is made from its flow. Its results have the name of their asset in assetColumn.
 const assetColumn = "$asset"
 
 // refuseTask keeps users from changing such a rule.
@@ -44,7 +44,7 @@ func (taskCatalog) StreamNames() []string { return nil }
 
 func (d *draft) taskSetting(model, id string, started time.Time) *planner.Setting {
 	setting := d.setting(id, started)
-	setting.Catalog, setting.Partition = taskCatalog{modelStream(model)}, assetColumn
+	setting.Catalog, setting.Partition, setting.PartitionMeta = taskCatalog{modelStream(model)}, assetColumn, assets.InstanceMeta
 	return setting
 }
 
