@@ -94,13 +94,17 @@ type Sink interface {
 	Close() error
 }
 
+// Batcher is a Sink whose items can wait for more to make up their batch.
+type Batcher interface {
+	// EndBatches says that no more will come.
+	EndBatches()
+}
+
 // Status is how a sink is doing.
 type Status struct {
 	health.Link
 	// Backlog counts the items that wait for the target, and Unsaved those of them that are only in memory.
 	Backlog, Unsaved int64
-	// Lingering counts those that wait only for more to make up their batch.
-	Lingering int64
 	// Notices counts troubles that the sink has got round.
 	Notices health.Failures
 	// These count items that it took and will never deliver.

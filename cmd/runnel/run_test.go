@@ -4,12 +4,14 @@ import (
 	"database/sql"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -234,6 +236,25 @@ func TestARunFailsIfRowsCannotBeReadOrDelivered(t *testing.T) {
 	} {
 		f.write("flow.yaml", flow)
 		f.run(1, want, "flow.yaml", "--retry-for", "50ms", "--level", "error")
+	}
+}
+
+func TestTheLastBatchIsRetriedLikeAnyOther(t *testing.T) {
+	t.Parallel()
+	for _, batching := range []string{"batchSize: 100", "batchSize: 100, lingerInterval: 1h"} {
+		var attempts atomic.Int64
+		got := new(screen)
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if attempts.Add(1) <= 2 {
+				w.WriteHeader(http.StatusServiceUnavailable)
+			} else {
+				_, _ = io.Copy(got, r.Body)
+			}
+		}))
+		t.Cleanup(server.Close)
+		f := newFolder(t, "flow.yaml", chainOf(threeRows, `out rest {url: "`+server.URL+`", method: post, `+batching+`}`))
+		f.run(0, "flow: done", "flow.yaml", "--retry-for", "1m")
+		assert.Equal(t, `[{"n":1},{"n":2},{"n":3}]`, got.String())
 	}
 }
 

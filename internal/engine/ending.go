@@ -32,7 +32,7 @@ func (w *worker) endRules(now time.Time) (due time.Time) {
 			continue
 		case r.lastMarkSeq == 0 || r.lane.position >= r.lastMarkSeq && r.draining:
 			r.lastMarkSeq, _ = w.inlets[0].journal.Mark(drainNote + r.id) // it is tried again
-		case r.lane.position >= r.lastMarkSeq && now.After(r.stopAfter) && !slices.ContainsFunc(r.actions, (*action).sending):
+		case r.lane.position >= r.lastMarkSeq && now.After(r.stopAfter) && r.sendLast():
 			r.stopAfter = now.Add(retryPause)
 			go w.engine.finish(r)
 		}
@@ -41,9 +41,14 @@ func (w *worker) endRules(now time.Time) (due time.Time) {
 	return due
 }
 
-func (a *action) sending() bool {
-	status := a.status()
-	return status.Backlog > status.Lingering
+// sendLast has the actions send their unfinished batches, and reports whether they have delivered all.
+func (r *runner) sendLast() bool {
+	for _, a := range r.actions {
+		if batcher, batches := a.sink.(sinks.Batcher); batches {
+			batcher.EndBatches()
+		}
+	}
+	return !slices.ContainsFunc(r.actions, func(a *action) bool { return a.status().Backlog > 0 })
 }
 
 func (e *Engine) finish(r *runner) {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"runnel/internal/compress"
@@ -73,8 +72,6 @@ func (f *files) adapt(options *engine.Options) {
 				return nil, fmt.Errorf("what the %s action is given would end with the run, so it needs a daemon: runnel serve", kind.Name)
 			} else if kind.Name == fileType {
 				return f.checkOutput(kind, set)
-			} else if at := slices.Index(kind.Known, "lingerInterval"); at >= 0 && kind.Properties[at].Default != nil {
-				set = set.Over(props.Set{"lingerInterval": props.JSON(0)}) // a backlog makes full batches anyway
 			}
 			return kind.Check(set)
 		}

@@ -105,14 +105,18 @@ func (o *outbox) Checkpoint(uint64) (func() error, error) {
 func (o *outbox) Status() sinks.Status {
 	status := o.backlog.status(o.target.Status())
 	status.Backlog, status.Unsaved = status.Backlog+int64(o.batch.Count), int64(o.batch.Count)
-	status.Lingering = o.sender.lingering.Load()
 	return status
+}
+
+// EndBatches implements sinks.Batcher.
+func (o *outbox) EndBatches() {
+	o.sender.closing.Store(true)
+	o.sender.wake.Ring()
 }
 
 // Close implements sinks.Sink.
 func (o *outbox) Close() error {
-	o.sender.closing.Store(true)
-	o.sender.wake.Ring()
+	o.EndBatches()
 	deadline := time.After(closeTimeout)
 	for waiting := true; waiting; {
 		if status := o.Status(); status.Backlog == status.Unsaved || status.State == health.Disconnected {

@@ -40,8 +40,7 @@ type sender struct {
 	target           Target
 	wake, progressed bell.Bell
 	// closing has rows go without waiting for their batch.
-	closing   atomic.Bool
-	lingering atomic.Int64
+	closing atomic.Bool
 
 	// One Send gets up to these of messages that are shaped already, and they wait so long to become that many.
 	mostCount, mostSize int
@@ -74,7 +73,6 @@ func (s *sender) run(ctx context.Context) {
 		var wait time.Duration
 		switch count, lingers := s.next(); {
 		case count > 0:
-			s.lingering.Store(0)
 			if wait = s.pauseAfter(s.send(ctx, count)); wait == 0 {
 				continue
 			}
@@ -83,7 +81,6 @@ func (s *sender) run(ctx context.Context) {
 			wait = longestPause
 		default:
 			wake, wait = s.wake, lingers
-			s.lingering.Store(int64(len(s.hand)))
 		}
 		s.progressed.Ring()
 		var timeout <-chan time.Time
