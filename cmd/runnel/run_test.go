@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"runnel/internal/compress"
 	"runnel/internal/finite"
 	"runnel/internal/testkit"
 )
@@ -129,12 +130,52 @@ func TestRunTakesParametersInEachSpelling(t *testing.T) {
 	assert.Len(t, names, 2, "nothing is rolled")
 
 	f.run(1, `there is no parameter "lest"; did you mean "least"?`, "my flow.yaml", "-p", "lest=2")
+	f.run(0, "keep  3   1", "my flow.yaml", "-p", "least=+02")
+	f.run(1, `the parameter least: expected a number, as its default is, not "1,5"`, "my flow.yaml", "-p", "least=1,5")
 	f.run(2, "Kettle's option rep is not supported", "-file=x.ktr", "-rep=main")
 	f.run(2, "NAME=VALUE", "my flow.yaml", "-p", "least")
 	f.run(2, "--level", "my flow.yaml", "--level", "loud")
 	f.run(2, "--memory", "my flow.yaml", "--memory", "12")
 	f.run(2, "expected: runnel run FILE")
 	f.run(0, "--retry-for", "--help")
+}
+
+func TestDefaultsCanUseEachOther(t *testing.T) {
+	t.Parallel()
+	f := newFolder(t, "flow.yaml", `params: {a: "${b}a", b: "${c}b", c: "${d}c", d: "${e}d", e: e}`+"\n"+chainOf(`in rows {rows: [{all: "${a}"}]}`, toOut))
+	f.run(0, "done", "flow.yaml", "-p", "e=${a}")
+	assert.JSONEq(t, `{"all":"${a}dcba"}`, f.read("out"))
+}
+
+func TestACSVFileGetsTheColumnsOfAllRows(t *testing.T) {
+	t.Parallel()
+	const rows, joined = `in rows {rows: [{b: "x;\r\n\"y"}, {a: "=1"}, {b: 2, c: 3}]}`, ";\"x;\r\n\"\"y\";\n'=1;;\n;2;3\n"
+	for more, want := range map[string]string{
+		"":                  "a;b;c\n" + joined,
+		"ifExists: replace": "a;b;c\n" + joined,
+		"ifExists: append":  "a;b;c\n;old;\n" + joined,
+		"compression: gzip": "a;b;c\n" + joined,
+	} {
+		f := newFolder(t, "out/o.csv", "b\r\nold\r\n", "flow.yaml", chainOf(rows, `out file {path: out/o.csv, fileType: csv, hasHeader: true, delimiter: ";", `+more+`}`))
+		f.run(0, "done", "flow.yaml")
+		content := f.read("out/o.csv")
+		unpacked, err := compress.NewReader(compress.MethodOf([]byte(content[:2])), strings.NewReader(content))
+		require.NoError(t, err)
+		got, err := io.ReadAll(unpacked)
+		require.NoError(t, err)
+		assert.Equal(t, want, string(got), more)
+		left, _ := os.ReadDir(f.path("out"))
+		assert.Len(t, left, 1+strings.Count(more, "replace"), more)
+	}
+	f := newFolder(t, "flow.yaml", chainOf(threeRows, `none filter {expr: "n > 3"}`, `out file {path: out, fileType: csv, hasHeader: true, fields: [n, m]}`))
+	f.run(0, "done", "flow.yaml")
+	assert.Equal(t, "n,m\n", f.read("out"))
+
+	f.write("flow.yaml", chainOf(threeRows, `keep filter {expr: "n = 1 OR n > 'x'", errorTo: bad}`, `out file {path: o.csv, fileType: csv, hasHeader: true}`))
+	f.write("flow.yaml", strings.Replace(f.read("flow.yaml"), "nodes: {", "nodes: {bad: {type: sink, nodeType: file, props: {path: o_rejected_rows.csv}}, ", 1))
+	f.run(0, "done", "flow.yaml")
+	assert.Equal(t, "n\n1\n", f.read("o.csv"))
+	assert.FileExists(t, f.path("o_rejected_rows.csv"), "its name is as long as a rolled file's")
 }
 
 func TestRunTakesSQLWithItsDefinitions(t *testing.T) {
@@ -170,6 +211,9 @@ func TestRunRefusesWhatCannotWorkBeforeAnythingRuns(t *testing.T) {
 		{"streams: []", "no rule, flow or job"},
 		{"steps: {again: {file: job.yaml}}", "job.yaml would run itself"},
 		{"steps: {a: {file: none.yaml}}", "step a: open none.yaml"},
+		{"steps:\n  a:\n    file:\n", "step a: file is empty"},
+		{"steps: {a: {job: {start: b, steps: {b: {}, c: {}}}}}", "step c: no edge leads to it"},
+		{"params: {a: '${b}', b: '${a}'}\n" + chainOf(threeRows, toOut), "goes round in a circle"},
 		{"steps: {a: {fiel: good.yaml}}", `did you mean "file"?`},
 		{"steps: {a: {file: good.yaml, params: {x: 1}}}", `step a: there is no parameter "x"`},
 		{"steps: {a: {onSuccess: [bb]}, b: {}}", `an edge leads to "bb", which is no step`},
@@ -294,6 +338,30 @@ steps:
   bad: {rule: {`+chainOf(`in file {datasource: none.csv}`, toOut)+`}}}`)
 	f.run(1, "runnel: step bad: in: there is no file", "jobs/fork.yaml")
 	assert.Equal(t, "a nobody\n", f.read("notes-a"))
+
+	for _, edges := range []string{`first: {onSuccess: [bad, a]}, bad: {`, `bad: {always: [a], `} {
+		f.write("jobs/on.yaml", `steps: {a: {file: note.yaml, params: {what: a}}, `+edges+`rule: {`+chainOf(`in file {datasource: none.csv}`, toOut)+`}}}`)
+		assert.Contains(t, f.run(1, "runnel: step bad: in: there is no file", "jobs/on.yaml"), "a: done")
+	}
+}
+
+func TestAKettleJobFollowsItsHops(t *testing.T) {
+	t.Parallel()
+	f := examplesCopy(t)
+	load := func(name, parameters string) string {
+		return `<entry><name>` + name + `</name><type>TRANS</type><filename>${Internal.Job.Filename.Directory}/../orders.ktr</filename><parameters>` + parameters + `</parameters></entry>`
+	}
+	f.write("jobs/load.kjb", `<job><name>load</name>
+		<parameters><parameter><name>SPARE</name><default_value>none.db</default_value></parameter></parameters>
+		<entries><entry><name>start</name><type>SPECIAL</type><start>Y</start></entry>`+load("usual", "")+
+		load("spare", `<parameter><name>DATABASE</name><value>${SPARE}</value></parameter>`)+`<entry><name>end</name><type>SUCCESS</type></entry></entries>
+		<hops><hop><from>start</from><to>usual</to><unconditional>Y</unconditional></hop>
+		<hop><from>usual</from><to>end</to><evaluation>Y</evaluation></hop><hop><from>usual</from><to>spare</to><evaluation>N</evaluation></hop>
+		<hop><from>spare</from><to>end</to><evaluation>Y</evaluation></hop></hops></job>`)
+	f.run(1, "runnel: step spare: ", "jobs/load.kjb", "--retry-for", "50ms")
+	db := f.database("spare.db", f.read("orders-tables.sql"))
+	assert.Regexp(t, `(?s)usual: failed.*spare: done`, f.run(0, "", "/file:jobs/load.kjb", "-param:SPARE=spare.db", "--retry-for", "1s"))
+	assert.Equal(t, "3", f.query(db, "SELECT count(*) FROM clean_orders"))
 }
 
 func TestCtrlCEndsARunCleanly(t *testing.T) {

@@ -1,13 +1,12 @@
 package finite
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 
-	"runnel/internal/compress"
 	"runnel/internal/engine"
 	"runnel/internal/props"
 	"runnel/sinks"
@@ -23,28 +22,6 @@ type files struct {
 	inputs []string
 	// outputs has those with one name each, by their paths.
 	outputs map[string]*output
-}
-
-// output is a file that is to hold all of an action's rows.
-type output struct {
-	// empty is its content without rows. It is nil if it is to be left as it is then.
-	empty []byte
-	// Before the run it was as in info, and had these rolled files beside it.
-	info   os.FileInfo
-	rolled []string
-	// movesAside says that the file from before is to be kept as a rolled one.
-	movesAside, written bool
-}
-
-// notedSink tells its output that there has been a row.
-type notedSink struct {
-	sinks.Sink
-	*output
-}
-
-func (s notedSink) Write(item *sinks.Item) error {
-	s.written = true
-	return s.Sink.Write(item)
 }
 
 // adapt has connectors behave as is expected of a command.
@@ -104,48 +81,12 @@ func (f *files) checkOutput(kind sinks.Type, set props.Set) (*sinks.Action, erro
 
 // addOutput returns nil unless the action has one file.
 func (f *files) addOutput(set props.Set) *output {
-	var given struct {
-		Count    uint64         `json:"rollingCount"`
-		Size     props.Size     `json:"rollingSize"`
-		Interval props.Duration `json:"rollingInterval"`
-		Pattern  string         `json:"rollingNamePattern"`
-		Creates  bool           `json:"createEmpty"`
-	}
-	named, _ := set.Split([]string{"rollingCount", "rollingSize", "rollingInterval", "rollingNamePattern", "createEmpty"})
-	path, err := filepath.Abs(set.Text("path"))
-	if err != nil || props.Decode(named, &given) != nil || strings.Contains(path, "{{") ||
-		given.Count > 0 || given.Size > 0 || given.Interval > 0 || given.Pattern != "" && !strings.EqualFold(given.Pattern, "none") {
+	o := newOutput(set)
+	if o == nil {
 		return nil
-	} else if f.outputs[path] != nil {
-		return f.outputs[path]
 	}
-	o := &output{rolled: rolledBeside(path), movesAside: strings.EqualFold(set.Text("ifExists"), "replace")}
-	if o.info, _ = os.Stat(path); set.Text("ifExists") == "" && !given.Creates {
-		if o.empty = []byte{}; strings.EqualFold(set.Text("fileType"), "json") {
-			o.empty = []byte("[]\n")
-		}
-		if method := strings.ToLower(set.Text("compression")); method == "gzip" || method == "zstd" {
-			o.empty = compress.Append(method, []byte{}, o.empty)
-		}
-	}
-	f.outputs[path] = o
-	return o
-}
-
-// rolledBeside returns the files that have a file's name with a time in it.
-func rolledBeside(path string) (rolled []string) {
-	const stampDigits = 13
-	dir, name := filepath.Split(path)
-	entries, _ := os.ReadDir(dir) // it need not exist yet
-	for _, entry := range entries {
-		other := entry.Name()
-		for i := 0; i <= len(name) && len(other) == len(name)+1+stampDigits; i++ {
-			if other[:i+1] == name[:i]+"_" && other[i+1+stampDigits:] == name[i:] {
-				rolled = append(rolled, other)
-			}
-		}
-	}
-	return rolled
+	f.outputs[o.path] = cmp.Or(f.outputs[o.path], o)
+	return f.outputs[o.path]
 }
 
 // checkOverlap refuses to overwrite a file while it is read.
@@ -168,14 +109,11 @@ func (f *files) checkOverlap() error {
 	return nil
 }
 
-// finish empties the outputs that got no row, since they would pass for this run's, and reports one that is not whole.
-func (f *files) finish() (err error) {
-	for path, o := range f.outputs {
-		switch {
-		case !o.movesAside && len(rolledBeside(path)) > len(o.rolled):
-			err = errors.Join(err, fmt.Errorf("%s has only the last rows, since one brought a new column, and the others are beside it under a name with the time; list the action's fields", path))
-		case !o.written && o.empty != nil:
-			err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, o.empty, 0o644)) //nolint:gosec // for others to read
+// finish leaves each output with all of its rows, and with no others if the step has succeeded.
+func (f *files) finish(succeeded bool) (err error) {
+	for _, o := range f.outputs {
+		if err = errors.Join(err, o.rejoin()); succeeded {
+			err = errors.Join(err, o.clearUnwritten())
 		}
 	}
 	return err

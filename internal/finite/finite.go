@@ -101,10 +101,7 @@ func (r *Runner) Run(ctx context.Context, work *job.Work, look func([]Count)) ([
 	err = started.await(ctx, look)
 	err = cmp.Or(err, started.close())
 	counts, _, _ := started.survey()
-	if err != nil {
-		return counts, err
-	}
-	return counts, started.files.finish()
+	return counts, errors.Join(err, started.files.finish(err == nil))
 }
 
 func (r *run) await(ctx context.Context, look func([]Count)) error {
