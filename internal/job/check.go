@@ -27,12 +27,21 @@ func decodeJob(written props.Set, job *Job) error {
 			return fmt.Errorf("step %s: %w", name, err)
 		}
 	}
-	return props.Decode(rest, job)
+	if err := props.Decode(rest, job); err != nil {
+		return err
+	}
+	return job.check()
 }
 
 func decodeStep(written props.Set, step *Step) error {
-	if tasks, _ := written.Split([]string{"file", "rule", "job"}); len(tasks) > 1 {
+	tasks, _ := written.Split([]string{"file", "rule", "job"})
+	if len(tasks) > 1 {
 		return errors.New("it can have only one of file, rule and job")
+	}
+	for name, task := range tasks {
+		if text := string(task); text == "null" || text == `""` {
+			return fmt.Errorf("%s is empty", name)
+		}
 	}
 	named, rest := written.Split([]string{"job"})
 	for _, text := range named {

@@ -154,7 +154,7 @@ func (l *Loader) loadFile(stage *Stage, path string, at place) error {
 		return at.fillFile(file)
 	}
 	job := new(Job)
-	if err := cmp.Or(decodeJob(written, job), job.check()); err != nil {
+	if err := decodeJob(written, job); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	return l.loadJob(stage, job, at)
@@ -223,7 +223,7 @@ func (l *Loader) loadJob(stage *Stage, job *Job, at place) (err error) {
 	reach = func(names ...string) (reached []*Stage) {
 		for _, name := range names {
 			if step := job.Steps[name]; stages[name] == nil {
-				next := &Stage{parallel: step.Parallel}
+				next := &Stage{parallel: step.Parallel, vital: !at.translated && len(step.OnFailure) == 0}
 				stages[name], err = next, errors.Join(err, l.loadStep(next, name, step, at))
 				next.onSuccess, next.onFailure = reach(slices.Concat(step.OnSuccess, step.Always)...), reach(slices.Concat(step.OnFailure, step.Always)...)
 			}

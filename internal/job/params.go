@@ -2,6 +2,7 @@ package job
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -24,7 +25,7 @@ func paramsOf(given map[string]string) params {
 	p := params{values: props.Set{}, untyped: map[string]bool{}}
 	for name, text := range given {
 		p.values[name], p.untyped[name] = props.JSON(text), true
-		if _, isNumber := value.ParseNumber(text); isNumber && json.Valid([]byte(text)) || text == "true" || text == "false" {
+		if _, isNumber := value.ParseNumber(text); isNumber && json.Valid([]byte(text)) || isBoolean(text) {
 			p.values[name] = json.RawMessage(text)
 		}
 	}
@@ -71,14 +72,49 @@ func (p params) declare(defaults props.Set) (params, error) {
 			inner.values[name] = props.JSON(textOf(given))
 		case strings.ContainsAny(string(preset[:1]), "[{") && json.Valid([]byte(textOf(given))):
 			inner.values[name] = json.RawMessage(strings.TrimSpace(textOf(given)))
+		default:
+			var err error
+			if inner.values[name], err = likeDefault(given, preset); err != nil {
+				return p, fmt.Errorf("the parameter %s: %w, as its default is, not %s", name, err, given)
+			}
 		}
 	}
-	for name := range defaults {
-		if p.values[name] == nil {
-			inner.values[name] = graph.Fill(inner.values[name], inner.values)
+	return inner, fillDefaults(inner.values, slices.DeleteFunc(slices.Sorted(maps.Keys(defaults)), func(name string) bool { return p.values[name] != nil }))
+}
+
+// likeDefault refuses text in place of a number or boolean, which an expression would take for the name of a column.
+func likeDefault(given, preset json.RawMessage) (json.RawMessage, error) {
+	text := strings.TrimSpace(textOf(given))
+	if _, isNumber := value.ParseNumber(string(preset)); isNumber {
+		number, isNumber := value.ParseNumber(text)
+		if !isNumber {
+			return nil, errors.New("expected a number")
 		}
+		return number.AppendJSON(nil), nil
+	} else if !isBoolean(string(preset)) {
+		return given, nil
+	} else if text = strings.ToLower(text); !isBoolean(text) {
+		return nil, errors.New("expected true or false")
 	}
-	return inner, nil
+	return json.RawMessage(text), nil
+}
+
+func isBoolean(text string) bool { return text == "true" || text == "false" }
+
+// fillDefaults puts the other values into those of some names, each after the ones that it uses.
+func fillDefaults(values props.Set, waiting []string) error {
+	isReady := func(name string) bool {
+		return !slices.ContainsFunc(reference.FindAllSubmatch(values[name], -1), func(match [][]byte) bool { return slices.Contains(waiting, string(match[1])) })
+	}
+	for len(waiting) > 0 {
+		i := slices.IndexFunc(waiting, isReady)
+		if i < 0 {
+			return fmt.Errorf("the parameter %s needs a value, since its default goes round in a circle", waiting[0])
+		}
+		values[waiting[i]] = graph.Fill(values[waiting[i]], values)
+		waiting = slices.Delete(waiting, i, i+1)
+	}
+	return nil
 }
 
 // declared adds the names of the parameters that a rule, flow, job or step has, and those within it.

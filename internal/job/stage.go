@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,6 +46,8 @@ type Stage struct {
 
 	onSuccess, onFailure []*Stage
 	parallel             bool
+	// vital says that its failure is the job's, whatever runs after it. Kettle has no such steps.
+	vital bool
 }
 
 // Works returns all that a run from here can come to.
@@ -65,8 +68,14 @@ func (s *Stage) Works() (works []*Work) {
 }
 
 // Run follows every edge that matches, depth first, so a step that is reached twice runs twice.
-// Its result is that of the last step run, or of each of the last steps that ran in parallel.
-func (s *Stage) Run(ctx context.Context, do func(*Work) error) (err error) {
+// It fails if a vital step has, or else the last step run, or one of the last steps that ran in parallel.
+func (s *Stage) Run(ctx context.Context, do func(*Work) error) error {
+	vital, last := s.follow(ctx, do)
+	return cmp.Or(ctx.Err(), vital, last)
+}
+
+// follow returns the first failure of a vital step, and the last result.
+func (s *Stage) follow(ctx context.Context, do func(*Work) error) (vital, err error) {
 	for waiting := []*Stage{s}; len(waiting) > 0 && ctx.Err() == nil; {
 		stage := waiting[0]
 		switch waiting, err = waiting[1:], nil; {
@@ -79,24 +88,26 @@ func (s *Stage) Run(ctx context.Context, do func(*Work) error) (err error) {
 		if err != nil {
 			next = stage.onFailure
 		}
+		if stage.vital {
+			vital = cmp.Or(vital, err)
+		}
 		if stage.parallel && len(next) > 1 {
-			err = runTogether(ctx, next, do)
+			var failure error
+			failure, err = followTogether(ctx, next, do)
+			vital = cmp.Or(vital, failure)
 		} else {
 			waiting = slices.Concat(next, waiting)
 		}
 	}
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
-	return err
+	return vital, err
 }
 
-func runTogether(ctx context.Context, stages []*Stage, do func(*Work) error) error {
+func followTogether(ctx context.Context, stages []*Stage, do func(*Work) error) (vital, last error) {
 	var group sync.WaitGroup
-	results := make([]error, len(stages))
+	vitals, lasts := make([]error, len(stages)), make([]error, len(stages))
 	for i, stage := range stages {
-		group.Go(func() { results[i] = stage.Run(ctx, do) })
+		group.Go(func() { vitals[i], lasts[i] = stage.follow(ctx, do) })
 	}
 	group.Wait()
-	return errors.Join(results...)
+	return errors.Join(vitals...), errors.Join(lasts...)
 }
