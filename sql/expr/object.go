@@ -76,7 +76,11 @@ func (p *Part) appendMembers(members []value.Member, from value.Value, arena *va
 
 // Amend builds an object from another, less some members, and with some parts in the place of their namesakes or at the end.
 func Amend(base Eval, dropped []string, parts []Part) Eval {
-	placed := make([]bool, len(parts))
+	placed, changed := make([]bool, len(parts)), make([]string, len(parts))
+	for i := range parts {
+		changed[i] = parts[i].Name
+	}
+	changed = append(changed, dropped...)
 	return func(env *Env) value.Value {
 		var old []value.Member
 		if object := base(env); object.Kind() == value.Object {
@@ -84,13 +88,15 @@ func Amend(base Eval, dropped []string, parts []Part) Eval {
 		}
 		members := env.Arena.Members(len(old) + len(parts))
 		clear(placed)
-		for _, member := range old {
-			if i := slices.IndexFunc(parts, func(p Part) bool { return p.Name == member.Name }); i >= 0 {
-				members, placed[i] = parts[i].appendMember(members, parts[i].Eval(env)), true
-			} else if !slices.Contains(dropped, member.Name) {
-				members = append(members, member)
+		kept := 0
+		for k := range old {
+			if i := slices.Index(changed, old[k].Name); i >= 0 {
+				if members, kept = append(members, old[kept:k]...), k+1; i < len(parts) {
+					members, placed[i] = parts[i].appendMember(members, parts[i].Eval(env)), true
+				}
 			}
 		}
+		members = append(members, old[kept:]...)
 		for i := range parts {
 			if !placed[i] {
 				members = parts[i].appendMember(members, parts[i].Eval(env))
