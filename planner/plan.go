@@ -150,3 +150,15 @@ func (in *Input) Describe() Step {
 	}
 	return Step{Step: &in.Step, Op: "DataSourcePlan", Info: fmt.Sprintf("StreamName: %s, StreamFields:[ %s ]", in.Stream.Label(), strings.Join(paths, ", "))}
 }
+
+// OpenRows says that the members of all results will be read. It reports whether the decoder can help with that:
+// rows that are kept are smaller as they came.
+func (p *Plan) OpenRows() (helps bool) {
+	for _, input := range p.Inputs {
+		for _, column := range input.Columns {
+			column.Opened = len(column.Path) == 0 && !column.Meta && len(p.Chain.States) == 0 && input.Tables == nil
+			helps = helps || column.Opened
+		}
+	}
+	return helps
+}

@@ -55,6 +55,9 @@ func newShaper(format *Format, place *template.Template) (*Shaper, error) {
 // Single reports whether each row makes an item of its own.
 func (s *Shaper) Single() bool { return s.single }
 
+// LooksInside reports whether it reads the members of each row.
+func (s *Shaper) LooksInside() bool { return s.looksInside }
+
 // Shape passes the items of one result to a receiver.
 func (s *Shaper) Shape(batch uint64, rows []value.Value, arena *value.Arena, to Receiver) {
 	s.item.Batch, s.item.Arena = batch, arena

@@ -81,9 +81,12 @@ type Decoder struct {
 func NewDecoder(stream *sql.Stream, columns iter.Seq[*value.Column], maxDepth int, emit func([]value.Row)) *Decoder {
 	d := &Decoder{schema: newSchema(stream), dialect: Dialect{Delimiter: cmp.Or(stream.Options.Delimiter, ",")}, maxDepth: maxDepth, emit: emit}
 	for column := range columns {
-		if column.Meta {
+		switch {
+		case column.Meta:
 			column.Slot = d.metaSlot(column.Path)
-		} else {
+		case column.Opened:
+			column.Slot = d.layout.OpenedSlot()
+		default:
 			column.Slot = d.layout.Slot(column.Path)
 		}
 	}
@@ -92,6 +95,9 @@ func NewDecoder(stream *sql.Stream, columns iter.Seq[*value.Column], maxDepth in
 	}[stream.Format()]
 	return d
 }
+
+// OpenRows says whether to find all members of each row at once, for the Opened columns. That pays if many rows are read whole.
+func (d *Decoder) OpenRows(opens bool) { d.layout.Opens = opens }
 
 // DecodeTo is Decode with another emit.
 func (d *Decoder) DecodeTo(batch *journal.Batch, emit func([]value.Row)) {

@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"bytes"
 	"errors"
 	"slices"
 	"strings"
@@ -135,6 +136,15 @@ func UnescapeFormula(cell string) string {
 	return cell
 }
 
+func needsQuotes(cell []byte, delimiter byte) bool {
+	for _, c := range cell {
+		if c == delimiter || c <= '"' && (c == '"' || c == '\n' || c == '\r') {
+			return true
+		}
+	}
+	return false
+}
+
 // protect escapes and quotes the cell that dst ends with, where it needs it.
 func (d Dialect) protect(dst []byte, start int) []byte {
 	if d.EscapeFormulas && strings.IndexByte(formulaStarts, dst[start]) >= 0 {
@@ -142,19 +152,12 @@ func (d Dialect) protect(dst []byte, start int) []byte {
 			dst = slices.Insert(dst, start, '\'')
 		}
 	}
-	quotes, needsQuoting := 0, false
-	for _, c := range dst[start:] {
-		if c == '"' {
-			quotes++
-		}
-		needsQuoting = needsQuoting || c == '"' || c == '\n' || c == '\r' || c == d.Delimiter[0]
-	}
-	if !needsQuoting {
+	if !needsQuotes(dst[start:], d.Delimiter[0]) {
 		return dst
 	}
 	// Grow, and then move the cell to its new end from the back.
 	from := len(dst) - 1
-	dst = append(dst, make([]byte, quotes+2)...)
+	dst = append(dst, make([]byte, bytes.Count(dst[start:], []byte{'"'})+2)...)
 	to := len(dst) - 1
 	for dst[to] = '"'; from >= start; from-- {
 		if to--; dst[from] == '"' {

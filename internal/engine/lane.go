@@ -37,6 +37,8 @@ type lane struct {
 	timed   []*runner
 	batch   operators.Batch
 	scratch value.Arena
+	// opened counts the rows of the batch in hand whose members were read.
+	opened int
 	// waiting says that the next batch needs rows that its one runner's tables do not have yet.
 	waiting bool
 	// decoding is the batch whose rows are on their way through the runners, and decodingInput is where it is from.
@@ -159,8 +161,10 @@ func (l *lane) advance(horizon uint64, jsonDepth int) (size int, err error) {
 		r.plan.Chain.Begin(&l.batch)
 	}
 	if l.messages[first] += int64(batch.Count); batch.Count > 0 {
-		l.decoding, l.decodingInput = batch, first
+		l.decoding, l.decodingInput, l.opened = batch, first, 0
 		input.decoder.Decode(batch)
+		// Opening a row as it is decoded costs about a third of opening it later.
+		input.decoder.OpenRows(3*l.opened > int(batch.Count))
 		l.decoding = nil
 	} else {
 		l.finish(string(batch.Note()))

@@ -57,6 +57,7 @@ func (d *draft) newRunner(id string, stored *rule) (*runner, error) {
 		return nil, faults
 	}
 	r.connectOutputs()
+	r.opensRows = !slices.ContainsFunc(r.actions, func(a *action) bool { return !a.Shaper.LooksInside() }) && r.plan.OpenRows()
 	r.messages, r.feeder = make([]int64, len(r.inputs)), d.newFeeder(r.plan, r.plan.Inputs)
 	return r, nil
 }

@@ -39,6 +39,8 @@ type runner struct {
 	halt    error
 	replay  bool
 	canWait bool
+	// opensRows says that its results are made of whole rows, whose members its actions read.
+	opensRows bool
 	// touched says that it is among the lane's runners that have output to flush.
 	touched bool
 	// dirty says that it has done something since committed, its last checkpoint.
@@ -80,6 +82,9 @@ func (r *runner) emit(to []*action, rows []value.Value) {
 	l := r.lane
 	if !r.touched {
 		r.touched, l.touched = true, append(l.touched, r)
+	}
+	if r.opensRows {
+		l.opened += len(rows)
 	}
 	for _, w := range r.watchers {
 		if w.only == nil || slices.Contains(to, w.only) {

@@ -57,23 +57,48 @@ func (v Value) Each(arena *Arena) iter.Seq[Value] {
 }
 
 func openObject(src []byte, arena *Arena) []Member {
-	s, start := reread(src, arena), len(arena.members)
+	s := reread(src, arena)
+	s.open(1)
+	return s.opened
+}
+
+// open is like object, and keeps all members.
+func (s *scanner) open(i int) int {
+	c, i := s.next(i)
+	if s.opened = nil; c == '}' {
+		return i + 1
+	}
+	arena, start := s.arena, len(s.arena.members)
 	var hashes, repeatedHashes uint64
-	for more, i := s.more(0); more; more, i = s.more(i) {
-		var name, content Value
+	for {
+		if c != '"' {
+			return s.fail(i, "expected a name in double quotes")
+		}
+		var name Value
 		name, i = s.text(i, true)
-		_, i = s.next(i)
-		content, i = s.value(i+1, nil, true)
-		arena.members = append(arena.members, Member{name.Text(), content})
+		if c, i = s.next(i); c != ':' {
+			return s.fail(i, "expected :")
+		}
+		// Filling it in place is faster than copying it there.
+		arena.members = append(arena.members, Member{})
+		member := &arena.members[len(arena.members)-1]
+		member.Name = name.Text()
+		member.Value, i = s.value(i+1, nil, true)
 		bit := uint64(1) << hashName(name.Text())
 		repeatedHashes |= hashes & bit
 		hashes |= bit
+		if c, i = s.next(i); c != ',' {
+			break
+		}
+		c, i = s.next(i + 1)
 	}
-	members := slices.Clip(arena.members[start:])
-	if repeatedHashes != 0 {
-		return arena.Unique(members)
+	if c != '}' {
+		return s.fail(i, "expected , or }")
 	}
-	return members
+	if s.opened = slices.Clip(arena.members[start:]); repeatedHashes != 0 {
+		s.opened = arena.Unique(s.opened)
+	}
+	return i + 1
 }
 
 // Unique drops repeated names in place. Each keeps its first position and its last value.

@@ -41,6 +41,9 @@ type scanner struct {
 	// numbers, broken UTF-8. A container without any is passed on verbatim.
 	rough int
 	err   error
+	// opens has the members of the outermost object kept in opened, and no slot filled.
+	opens  bool
+	opened []Member
 }
 
 func (s *scanner) fail(i int, problem string) int {
@@ -110,10 +113,13 @@ func (s *scanner) container(start int, wanted *pathNode) (Value, int) {
 		return Value{}, s.fail(start, fmt.Sprintf("nested deeper than %d levels (limits.jsonDepth)", s.maxDepth))
 	}
 	rough, t, end := s.rough, encoded, 0
-	if s.src[start] == '{' {
-		t, end = t|tag(Object), s.object(start+1, wanted)
-	} else {
+	switch {
+	case s.src[start] == '[':
 		t, end = t|tag(Array), s.array(start+1)
+	case s.opens && s.depth == 1:
+		t, end = t|tag(Object), s.open(start+1)
+	default:
+		t, end = t|tag(Object), s.object(start+1, wanted)
 	}
 	if end == failed {
 		return Value{}, failed

@@ -127,6 +127,10 @@ func FuzzJSON(f *testing.F) {
 		v, err := ParseJSON(text, standardDepth, arena)
 		require.Equal(t, standardAccepts(text), err == nil, "%v", err)
 		require.Equal(t, err, layout.ScanJSON(text, scanned, standardDepth, arena))
+		opening, opened := layout, make([]Value, layout.Width()+1)
+		whole := opening.OpenedSlot()
+		opening.Opens = true
+		require.Equal(t, err, opening.ScanJSON(text, opened, standardDepth, arena))
 		if err != nil {
 			var syntax *SyntaxError
 			require.ErrorAs(t, err, &syntax)
@@ -140,11 +144,13 @@ func FuzzJSON(f *testing.F) {
 			require.True(t, matches(standardTree(t, written), v, false, arena), "written as %s", written)
 			require.Equal(t, string(written), string(parse(t, string(written)).AppendJSON(nil)))
 		}
+		require.True(t, matches(standardTree(t, text), opened[whole], true, arena), "opened as %v", opened[whole])
 		layout.Fill(v, filled, arena)
 		for _, path := range paths {
 			want, slot := v.At(path, arena).AppendPacked(nil), layout.Slot(path)
 			require.Equal(t, want, scanned[slot].AppendPacked(nil), path)
 			require.Equal(t, want, filled[slot].AppendPacked(nil), path)
+			require.Equal(t, want, opened[slot].AppendPacked(nil), path)
 		}
 	})
 }

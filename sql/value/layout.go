@@ -13,13 +13,18 @@ type Column struct {
 	Path []string
 	// Meta says that Path starts at the message's metadata, not its payload.
 	Meta bool
-	Slot int
+	// Opened says that a whole row may come with its members found, since they will be read.
+	Opened bool
+	Slot   int
 }
 
 // Layout gives each wanted path a slot in a row. The whole row is slot 0.
 type Layout struct {
 	root  pathNode
 	width int
+	// openedSlot is 0 unless there is one. Opens has the scan find the members for it, which spares a second scan.
+	openedSlot int
+	Opens      bool
 }
 
 const nameBuckets = 64
@@ -74,6 +79,14 @@ func (l *Layout) Slot(path []string) int {
 	return node.slot
 }
 
+// OpenedSlot returns the slot of the whole row for an Opened column.
+func (l *Layout) OpenedSlot() int {
+	if l.openedSlot == 0 {
+		l.openedSlot = l.Spare()
+	}
+	return l.openedSlot
+}
+
 // Spare adds a slot that the caller fills.
 func (l *Layout) Spare() int {
 	l.width++
@@ -85,22 +98,30 @@ func (l *Layout) Width() int { return l.width + 1 }
 
 // ScanJSON validates src and fills the slots, which must be Missing and will borrow src.
 func (l *Layout) ScanJSON(src []byte, slots []Value, maxDepth int, arena *Arena) (err error) {
-	s := scanner{src: src, arena: arena, slots: slots, maxDepth: maxDepth}
+	s := scanner{src: src, arena: arena, slots: slots, maxDepth: maxDepth, opens: l.Opens && l.openedSlot != 0}
 	slots[0], err = s.document(&l.root)
+	if slots[l.openedSlot] = slots[0]; s.opens && slots[0].Kind() == Object {
+		l.root.fill(NewObject(s.opened), slots, arena)
+		slots[0], slots[l.openedSlot] = slots[l.openedSlot], slots[0]
+	}
 	return err
 }
 
 // Fill fills the slots, which must be Missing, from a row.
-func (l *Layout) Fill(row Value, slots []Value, arena *Arena) { l.root.fill(row, slots, arena) }
+func (l *Layout) Fill(row Value, slots []Value, arena *Arena) {
+	l.root.fill(row, slots, arena)
+	slots[l.openedSlot] = row
+}
 
 func (n *pathNode) fill(v Value, slots []Value, arena *Arena) {
 	slots[n.slot] = v
 	if n.children == nil || v.Kind() != Object {
 		return
 	}
-	for _, member := range v.Members(arena) {
-		if child := n.child(member.Name); child != nil {
-			child.fill(member.Value, slots, arena)
+	members := v.Members(arena)
+	for i := range members {
+		if child := n.child(members[i].Name); child != nil {
+			child.fill(members[i].Value, slots, arena)
 		}
 	}
 }
