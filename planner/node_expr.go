@@ -158,8 +158,9 @@ func (n *nodeBuilder) newCompute() *operators.Compute {
 }
 
 // setColumn computes a column, which the rows have from here on.
-func (n *nodeBuilder) setColumn(name string, eval expr.Eval, dropped ...string) {
-	column := n.computed(name, n.newCompute().Add(eval))
+func (n *nodeBuilder) setColumn(column expr.Part, dropped ...string) {
+	name := column.Name
+	column.Eval = n.newCompute().Add(column.Eval)
 	last, ok := n.at.rows.(*amendedRows)
 	if !ok || last.home != n.at.stage || last.object != nil || dropped != nil || slices.Contains(last.dropped, name) {
 		n.amend(amendedRows{columns: []expr.Part{column}, dropped: dropped})

@@ -22,7 +22,7 @@ func rowKinds() []*OperatorKind {
 		declareOperator(OperatorKind{Name: "filter", Doc: "Passes on the rows for which a condition holds. A second output gets the others."}, (*nodeBuilder).planFilter),
 		declareOperator(OperatorKind{Name: "switch", Doc: "Sends a row to the output of each case that holds. One more output gets those that meet none."}, (*nodeBuilder).planSwitch),
 		declareOperator(OperatorKind{Name: "pick", Doc: "Chooses and computes the columns, as a select list does."}, (*nodeBuilder).planPick),
-		declareOperator(OperatorKind{Name: "function", Doc: "Adds one column."}, (*nodeBuilder).planFunction),
+		declareOperator(OperatorKind{Name: "function", Doc: "Adds one column, even if its value is null."}, (*nodeBuilder).planFunction),
 		declareOperator(OperatorKind{Name: "compute", Doc: "Adds or replaces columns, of which a later one sees an earlier."}, (*nodeBuilder).planCompute),
 		declareOperator(OperatorKind{Name: "valuemap", Doc: "Replaces a value by what a list has for its text."}, (*nodeBuilder).planValueMap),
 		declareOperator(OperatorKind{Name: "flatten", Doc: "Replaces objects and arrays by their leaves, as in a_b and a_0. Two of one name fail the row."}, (*nodeBuilder).planFlatten),
@@ -103,7 +103,7 @@ func (n *nodeBuilder) planFunction(p *functionProps) {
 		n.prepare(true)
 		field := statement.Fields[0]
 		name := newOutputNames(map[string]*sql.Name{}).defaultName(n.fieldExpr(field))
-		n.setColumn(name, n.Value(n.fieldExpr(field)))
+		n.setColumn(expr.Part{Name: name, Eval: n.Value(n.fieldExpr(field)), Nulls: expr.KeepNulls}) // as in eKuiper
 	})
 }
 
@@ -119,7 +119,7 @@ func (n *nodeBuilder) planCompute(p *computeProps) {
 	for _, column := range p.Columns {
 		eval := expr.Constant(null)
 		n.expression("column "+column.Name, column.Expr, func(node sql.Expr) { eval = converted(n.Value(node), column.Type) })
-		n.setColumn(column.Name, eval)
+		n.setColumn(n.computed(column.Name, eval))
 	}
 }
 
@@ -174,7 +174,7 @@ func (n *nodeBuilder) planValueMap(p *valueMapProps) {
 		fallback = parse(p.Default)
 	}
 	field := n.field("field", p.Field)
-	n.setColumn(cmp.Or(p.Into, p.Field), func(env *expr.Env) value.Value {
+	n.setColumn(n.computed(cmp.Or(p.Into, p.Field), func(env *expr.Env) value.Value {
 		v := field(env)
 		if !v.IsNull() {
 			text, _ := v.Cast(value.Text, env.Arena) // any value has one
@@ -186,7 +186,7 @@ func (n *nodeBuilder) planValueMap(p *valueMapProps) {
 			return fallback
 		}
 		return v
-	})
+	}))
 }
 
 type flattenProps struct {
@@ -210,5 +210,5 @@ func (n *nodeBuilder) planNest(p *nestProps) {
 	for i, eval := range n.fields("fields", p.Fields) {
 		parts = append(parts, expr.Part{Name: p.Fields[i], Eval: eval, Nulls: expr.KeepExplicit})
 	}
-	n.setColumn(p.Into, expr.Object(parts), p.Fields...)
+	n.setColumn(n.computed(p.Into, expr.Object(parts)), p.Fields...)
 }

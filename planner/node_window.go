@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"runnel/internal/persist"
@@ -203,9 +204,15 @@ type orderByProps struct {
 	} `json:"sorts" required:"true" doc:"The keys, from the one that counts most."`
 }
 
+// withDirection matches a key as ORDER BY has it, which eKuiper takes too.
+var withDirection = regexp.MustCompile(`(?is)^(.*\S)\s+(asc|desc)\s*$`)
+
 func (n *nodeBuilder) planOrderBy(p *orderByProps) {
 	sort := &operators.WholeSort{Sort: operators.Sort{Step: n.chain.Step("order")}}
 	for _, key := range p.Sorts {
+		if parts := withDirection.FindStringSubmatch(key.Field); parts != nil {
+			key.Field, key.Order = parts[1], strings.ToLower(parts[2])
+		}
 		n.expression("sorts", key.Field, func(node sql.Expr) {
 			sort.Keys = append(sort.Keys, operators.SortKey{Eval: n.Value(node), Descending: key.Desc || key.Order == "desc"})
 		})

@@ -123,7 +123,7 @@ var twins = []struct {
 		`a aggregate {"keys":["device"],"window":{"type":"TumblingTimeWindows","size":10},"columns":[{"name":"n","fn":"COUNT"},{"name":"mean","fn":"AVERAGE","field":"temp"}]} -> out`,
 	}},
 	{"lag", "SELECT device, lag(temp) OVER (PARTITION BY device) AS before FROM demo", []string{
-		`l function {"expr":"lag(temp) OVER (PARTITION BY device) AS before"} -> p`, `p pick {"fields":["device","before"]} -> out`,
+		`l compute {"columns":[{"name":"before","expr":"lag(temp) OVER (PARTITION BY device)"}]} -> p`, `p pick {"fields":["device","before"]} -> out`,
 	}},
 }
 
