@@ -122,7 +122,7 @@ func (b *builder) partition() []expr.Eval {
 	if b.setting.Partition == "" {
 		return nil
 	}
-	own, topic := b.edgePart(part{meta: true, path: []string{b.setting.PartitionMeta}}).Eval, b.edgePart(part{meta: true, path: []string{"topic"}}).Eval
+	own, topic := b.edgePart(part{meta: true, path: []string{cmp.Or(b.setting.PartitionMeta, "topic")}}).Eval, b.edgePart(part{meta: true, path: []string{"topic"}}).Eval
 	return []expr.Eval{func(env *expr.Env) value.Value {
 		if key := own(env); !key.IsNull() {
 			return key
