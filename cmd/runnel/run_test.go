@@ -9,9 +9,12 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -345,6 +348,15 @@ steps:
 	}
 }
 
+func TestParallelStepsTakeTurnsAtAFile(t *testing.T) {
+	t.Parallel()
+	rows := strings.Join(testkit.Numbered(0, 30_000), "\n") + "\n"
+	f := newFolder(t, "in.jsonl", rows, "add.yaml", chainOf(`in file {datasource: in.jsonl}`, `out file {path: out, ifExists: append}`),
+		"job.yaml", "steps: {fork: {parallel: true, always: [a, b]}, a: {file: add.yaml}, b: {file: add.yaml}}")
+	f.run(0, "b: done", "job.yaml")
+	assert.Equal(t, []string{"", "", ""}, strings.Split(f.read("out"), rows))
+}
+
 func TestAKettleJobFollowsItsHops(t *testing.T) {
 	t.Parallel()
 	f := examplesCopy(t)
@@ -369,12 +381,14 @@ func TestCtrlCEndsARunCleanly(t *testing.T) {
 	f := newFolder(t, "job.yaml", `steps: {long: {always: [next], rule: {`+
 		chainOf(`in file {datasource: in.jsonl, sendInterval: 10}`, `out file {path: out, fileType: json}`)+`}},
   next: {rule: {`+chainOf(threeRows, `out file {path: next}`)+`}}}`, "in.jsonl", strings.Repeat(`{"n":1}`+"\n", 100_000))
-	cmd, out := f.start("job.yaml", "--level", "rowlevel")
-	testkit.Eventually(t, func(c *assert.CollectT) { assert.Regexp(c, `long: out: in [1-9]`, out.String()) })
-	require.NoError(t, cmd.Process.Signal(os.Interrupt))
-	f.await(cmd, out, 130, "long: interrupted")
-	var rows []struct{ N int }
-	require.NoError(t, json.Unmarshal([]byte(f.read("out")), &rows))
-	assert.NotEmpty(t, rows)
-	assert.NoFileExists(t, f.path("next"))
+	for _, ending := range slices.DeleteFunc([]os.Signal{os.Interrupt, syscall.SIGHUP}, func(s os.Signal) bool { return s == syscall.SIGHUP && signal.Ignored(s) }) {
+		cmd, out := f.start("job.yaml", "--level", "rowlevel")
+		testkit.Eventually(t, func(c *assert.CollectT) { assert.Regexp(c, `long: out: in [1-9]`, out.String()) })
+		require.NoError(t, cmd.Process.Signal(ending))
+		f.await(cmd, out, 130, "long: interrupted")
+		var rows []struct{ N int }
+		require.NoError(t, json.Unmarshal([]byte(f.read("out")), &rows))
+		assert.NotEmpty(t, rows)
+		assert.NoFileExists(t, f.path("next"))
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -37,6 +38,8 @@ type Runner struct {
 	Memory int64
 	// Patience is how long a source or a target other than a file can be down.
 	Patience time.Duration
+
+	turns turns
 }
 
 // Count is how a node has done so far.
@@ -70,7 +73,7 @@ func (r *Runner) open(parts []part) (_ *run, err error) {
 	return started, err
 }
 
-// Check reports all faults of a step's definitions, and starts nothing.
+// Check reports all faults of a step's definitions, and starts nothing. All steps are checked before any runs.
 func (r *Runner) Check(work *job.Work) (notes []string, err error) {
 	trial, err := r.open(nil)
 	if err != nil {
@@ -85,11 +88,16 @@ func (r *Runner) Check(work *job.Work) (notes []string, err error) {
 			}
 		}
 	}
+	r.turns.add(work, slices.Sorted(maps.Keys(trial.files.outputs)))
 	return notes, cmp.Or(err, trial.files.checkOverlap(), trial.close())
 }
 
 // Run runs a checked step to its end, or to its first failure. Look gets the counts many times a second.
 func (r *Runner) Run(ctx context.Context, work *job.Work, look func([]Count)) ([]Count, error) {
+	defer r.turns.take(work)()
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	set, parts := divide(toRun(work.Set()))
 	started, err := r.open(parts)
 	if err != nil {
@@ -150,7 +158,7 @@ func (r *run) failureOf(p *part, status *engine.Status) error {
 	ended := status.State != engine.Running
 	switch {
 	case errors.Is(status.Halt, operators.ErrStateLimit):
-		return fmt.Errorf("%w, which --memory sets; a sort or group of all rows does so only if %s is full", status.Halt, os.TempDir())
+		return fmt.Errorf("%w, which --memory sets", status.Halt)
 	case status.Halt != nil:
 		return status.Halt
 	case ended && status.Message != engine.Done:

@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"os/signal"
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -72,9 +74,20 @@ Pan's spellings work too: /file:x.ktr, -file=x.ktr, -param:A=1, -level:Rowset.`,
 		}
 		b.open(cmd)
 		b.progress = newProgress(cmd)
-		return b.finish(b.conclude(b.run(cmd.Context(), engines)))
+		ctx, stop := outlastTerminal(cmd.Context())
+		defer stop()
+		return b.finish(b.conclude(b.run(ctx, engines)))
 	}
 	return cmd
+}
+
+// outlastTerminal keeps a closed terminal or pipe from killing a run, which would leave its files open and its temporary folder.
+func outlastTerminal(ctx context.Context) (context.Context, context.CancelFunc) {
+	signal.Ignore(syscall.SIGPIPE)
+	if signal.Ignored(syscall.SIGHUP) { // under nohup
+		return ctx, func() {}
+	}
+	return signal.NotifyContext(ctx, syscall.SIGHUP)
 }
 
 func (b *batch) parse(cmd *cobra.Command, args []string) error {
