@@ -77,6 +77,15 @@ func peakMemory(pid int) (peak int64) {
 	return peak
 }
 
+func TestASortThatFindsNoRoomOnDiskSaysSo(t *testing.T) {
+	t.Parallel()
+	f := newFolder(t, "flow.yaml", chainOf(`in rows {rows: [{n: 1}], repeat: 5000}`,
+		`wide function {expr: "concat('`+strings.Repeat("x", 1000)+`', n) AS text"}`, `sort orderby {sorts: [{field: n}]}`, toOut))
+	cmd, out := f.command("sh", "-c", `ulimit -f 2048 && exec "$0" run flow.yaml --memory 1MiB`, program(t))
+	assert.Contains(t, f.await(cmd, out, 1, "runnel: sort cannot keep its rows on disk: write "), "file too large")
+	assert.NoFileExists(t, f.path("out"))
+}
+
 func TestInputTenTimesTheMemoryIsSortedAndGrouped(t *testing.T) {
 	t.Parallel()
 	rows, memory := 1_500_000, int64(4<<20)

@@ -67,7 +67,11 @@ func (f *folder) query(db *sql.DB, query string) (result string) {
 }
 
 func (f *folder) start(args ...string) (*exec.Cmd, *screen) {
-	cmd, out := exec.CommandContext(f.t.Context(), program(f.t), append([]string{"run"}, args...)...), new(screen)
+	return f.command(program(f.t), append([]string{"run"}, args...)...)
+}
+
+func (f *folder) command(name string, args ...string) (*exec.Cmd, *screen) {
+	cmd, out := exec.CommandContext(f.t.Context(), name, args...), new(screen)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = f.dir, out, out
 	cmd.Env = append(os.Environ(), "TMPDIR="+f.tmp, "FROM_SHELL=shell", "GORACE=atexit_sleep_ms=0")
 	require.NoError(f.t, cmd.Start())

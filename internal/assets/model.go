@@ -67,10 +67,10 @@ type Asset struct {
 // ParseModel checks all of a model that does not depend on flows, apart from its own name.
 func ParseModel(text []byte) (*Model, error) {
 	var written struct {
-		Name        string               `json:"name"`
-		Description string               `json:"description"`
-		Properties  map[string]props.Set `json:"properties"`
-		Tasks       map[string]props.Set `json:"tasks"`
+		Name        string    `json:"name"`
+		Description string    `json:"description"`
+		Properties  props.Set `json:"properties"`
+		Tasks       props.Set `json:"tasks"`
 	}
 	if err := decode(text, &written); err != nil {
 		return nil, err
@@ -95,7 +95,7 @@ func decode[T any](text []byte, target *T) error {
 	return props.Decode(set, target)
 }
 
-func decodeEach[T any](what string, written map[string]props.Set) (decoded map[string]T, err error) {
+func decodeEach[T any](what string, written props.Set) (decoded map[string]T, err error) {
 	decoded = map[string]T{}
 	folded := map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(written)) {
@@ -104,7 +104,7 @@ func decodeEach[T any](what string, written map[string]props.Set) (decoded map[s
 			err = errors.Join(err, failure)
 		} else if other := folded[strings.ToLower(name)]; other != "" {
 			err = errors.Join(err, fmt.Errorf("%s %s: it differs from %s only in case", what, name, other))
-		} else if failure := props.Decode(written[name], &item); failure != nil {
+		} else if failure := decode(written[name], &item); failure != nil {
 			err = errors.Join(err, fmt.Errorf("%s %s: %w", what, name, failure))
 		}
 		decoded[name], folded[strings.ToLower(name)] = item, name

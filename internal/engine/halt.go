@@ -17,7 +17,10 @@ func (r *runner) haltAt(node string, step *operators.Step, err error) {
 	if !r.worker.engine.options.Once || r.halt != nil {
 		return
 	}
+	full := slices.IndexFunc(r.spills, func(s *spill) bool { return s.failure != nil })
 	switch l := r.lane; {
+	case full >= 0 && errors.Is(err, operators.ErrStateLimit):
+		r.halt = fmt.Errorf("%s cannot keep its rows on disk: %w", r.spills[full].node, r.spills[full].failure)
 	case l.decoding != nil:
 		r.halt = fmt.Errorf("%s failed at %s: %w", node, r.rowInHand(step), err)
 	case step != nil && step.In > 0:

@@ -17,11 +17,14 @@ type spill struct {
 	files      disk.FS
 	path, home string
 	file       disk.File
+	node       string
+	// failure is that of the last write.
+	failure error
 }
 
 func (e *Engine) newSpill(rule, node string) *spill {
 	name := fmt.Sprintf("%x", sha256.Sum256([]byte(node)))[:16]
-	return &spill{files: e.options.Files, home: e.options.Dir, path: filepath.Join(e.actionsDir(rule), spillDir, name)}
+	return &spill{node: node, files: e.options.Files, home: e.options.Dir, path: filepath.Join(e.actionsDir(rule), spillDir, name)}
 }
 
 func (s *spill) open() (err error) {
@@ -43,11 +46,11 @@ func (s *spill) ReadAt(p []byte, offset int64) (int, error) {
 }
 
 // WriteAt implements operators.Spill.
-func (s *spill) WriteAt(p []byte, offset int64) (int, error) {
-	if err := s.open(); err != nil {
-		return 0, err
+func (s *spill) WriteAt(p []byte, offset int64) (written int, _ error) {
+	if s.failure = s.open(); s.failure == nil {
+		written, s.failure = s.file.WriteAt(p, offset)
 	}
-	return s.file.WriteAt(p, offset)
+	return written, s.failure
 }
 
 // sync is safe beside the other calls.
