@@ -3,6 +3,7 @@ package rowfile
 import (
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -35,8 +36,10 @@ var dayLayouts = []struct {
 
 var (
 	isoDate = regexp.MustCompile(`^\d{4}-\d\d-\d\d([T ]\d|$)`)
-	// dayShape spares most text the trial of each layout.
-	dayShape = regexp.MustCompile(`^(\d{1,4}[-/. 年]\w{1,9}[-/. 月]\d{1,4}日?|\pL{3,9} \d\d?,? \d{4})`)
+	// dayShape spares most text the trial of each layout. It is large, so an idle daemon does without it.
+	dayShape = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(\d{1,4}[-/. 年]\w{1,9}[-/. 月]\d{1,4}日?|\pL{3,9} \d\d?,? \d{4})`)
+	})
 )
 
 // date is a cell that is a day, perhaps with a time.
@@ -73,7 +76,7 @@ type rememberedDay struct {
 func (r *rememberedDay) read(cell string) (*date, bool) {
 	rest, same := strings.CutPrefix(cell, r.written)
 	if !same || r.written == "" || rest != "" && rest[0] != ' ' {
-		r.written = strings.Clone(dayShape.FindString(cell))
+		r.written = strings.Clone(dayShape().FindString(cell))
 		r.date, rest = readDay(r.written), cell[len(r.written):]
 	}
 	var ok bool
