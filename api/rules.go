@@ -11,6 +11,7 @@ import (
 	"runnel/internal/engine"
 	"runnel/internal/props"
 	"runnel/planner"
+	"runnel/planner/graph"
 )
 
 func (s *server) createRule(c *gin.Context) error {
@@ -128,6 +129,8 @@ func explainGraph(plan *planner.Plan) string {
 		line := explainedNode{explainedStep{Op: node.NodeType, Info: node.Type}, node.Name, node.Blocking, node.Next}
 		if node.Input != nil {
 			line.Info = node.Input.Describe().Info
+		} else if node.Runs != nil {
+			line.Op, line.Info = graph.Subflow, string(props.JSON(node.Runs.SubflowProps))
 		} else if node.Outlet == nil {
 			line.Info = string(props.JSON(node.Props))
 		}

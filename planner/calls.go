@@ -175,6 +175,12 @@ func (b *builder) aggregate(call *sql.Call) expr.Binding {
 		b.Refuse(call, "an aggregate cannot stand %s", cmp.Or(b.singleRows, "here"))
 		return expr.Binding{}
 	}
+	for _, name := range b.at.ofGroups {
+		if b.at.grouped && mentions(call, name) {
+			b.Refuse(call, "%s is computed once for each group, so an aggregate cannot read it; compute it before the grouping", name)
+			return expr.Binding{}
+		}
+	}
 	key, failureKey := callAt{call, grouped.grouping, false}, callAt{call, grouped.grouping, true}
 	if b.results[key] == nil {
 		computed := &operators.Aggregate{Text: b.Text.Excerpt(call), Aggregator: b.aggregator(call)}

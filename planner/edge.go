@@ -26,6 +26,8 @@ type edge struct {
 	frame *frame
 	// grouped says that each row stands for a group.
 	grouped bool
+	// ofGroups names the columns that have been added since, which the groups' rows do not have.
+	ofGroups []string
 	// sorter is set while they come in the order of their timestamps.
 	sorter *operators.Sorter
 	// lateRows is that sorter too, as far as its rows go one way, so that a window there can ask it for the late ones.

@@ -133,8 +133,18 @@ func (n *nodeBuilder) keys(names []string) []expr.Eval {
 
 // amend makes the rows from here on some with other columns.
 func (n *nodeBuilder) amend(amended amendedRows) {
+	n.noteAdded(amended.columns...)
 	amended.under, amended.home, amended.node, amended.found = n.at.rows, n.at.stage, n.Name, found{}
 	n.at.rows, n.at.window, n.at.untouched = &amended, nil, nil
+}
+
+// noteAdded passes over a column such as that of avg(t) AS t, since the rows have one of that name too.
+func (n *nodeBuilder) noteAdded(columns ...expr.Part) {
+	for _, column := range columns {
+		if n.at.grouped && !slices.ContainsFunc(n.fieldExprs(), func(node sql.Expr) bool { return mentions(node, column.Name) }) {
+			n.at.ofGroups = append(slices.Clip(n.at.ofGroups), column.Name)
+		}
+	}
 }
 
 // computed returns the part for a value that a node gives a column.
@@ -167,6 +177,7 @@ func (n *nodeBuilder) setColumn(column expr.Part, dropped ...string) {
 		return
 	}
 	// One amendment builds the row in one go.
+	n.noteAdded(column)
 	merged := *last
 	merged.columns, merged.node, merged.found = slices.Clone(last.columns), n.Name, found{}
 	if i := slices.IndexFunc(last.columns, func(other expr.Part) bool { return other.Name == name }); i >= 0 {

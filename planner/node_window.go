@@ -147,7 +147,7 @@ func (n *nodeBuilder) group(by grouper, evenEmpty bool) *operators.Grouping {
 	grouped, own := n.at.stage, len(n.nodes)
 	grouped.grouping, grouped.groupedAt, grouped.readsBounds = grouping, before, n.uses(needsWindow, n.fieldExprs()...) && by != nil
 	n.add(whole, &grouping.Step, "", "")
-	n.at.grouped, n.at.window, n.at.untouched, n.Blocking = true, nil, nil, true
+	n.at.grouped, n.at.ofGroups, n.at.window, n.at.untouched, n.Blocking = true, nil, nil, nil, true
 	if whole == nil {
 		n.finishing = append(n.finishing, func() { n.nodes[own].operator = placeGrouping(grouped, kept) })
 	}

@@ -201,6 +201,7 @@ func TestTestingARule(t *testing.T) {
 		{[]string{"{" + sortingGraph + "}", "-i", `{"t":60}`, "--node", "hut"}, 1, `there is no node "hut"; did you mean "hot"?`},
 		{[]string{lookup, "-i", `t={"id":1,"n":1} {"id":1,"n":2} {"@wait":"1s","id":1,"n":3}`, "-i", `a={"id":1} {"@wait":"2s","id":1}`, "-e", `{"n":2} {"n":3}`}, 0, "ok"},
 		{[]string{lookup, "-i", `a={"id":1}`}, 0, "table t is empty"},
+		{[]string{plain, "-i", `[5]`}, 1, "expected a row"},
 		{[]string{plain}, 1, "no sample rows"},
 		{[]string{`SELECT "${NOT_SET}" AS s FROM a`}, 1, "${NOT_SET} is not set"},
 		{[]string{fileOf(t, "mac.sql", "-- a comment\r"+plain), "-i", fileOf(t, "rows", "\xff\xfe{\x00\"\x00n\x00\"\x00:\x001\x00}\x00")}, 0, `{"n":1}`},

@@ -101,3 +101,20 @@ func TestAPreviewRunsAnUnfinishedFlowAndWritesNothing(t *testing.T) {
 	require.NoError(t, err)
 	assert.Len(t, written, 1)
 }
+
+func TestASubflowNodeCountsWhatLeavesItsFlow(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.must("PUT", "/flows/hot", `{"graph": {"nodes": {"in": {"type": "source", "nodeType": "input"}, "out": {"type": "sink", "nodeType": "output"},
+		"f": {"type": "operator", "nodeType": "filter", "props": {"expr": "t > 50"}}}, "topo": {"edges": {"in": ["f"], "f": ["out"]}}}}`)
+	s.must("POST", "/rules", `{"id": "g", "graph": {"nodes": {"in": {"type": "source", "nodeType": "mqtt", "props": {"datasource": "t"}},
+		"sub": {"type": "operator", "nodeType": "subflow", "props": {"flow": "hot"}},
+		"out": {"type": "sink", "nodeType": "file", "props": {"path": "out"}}}, "topo": {"edges": {"in": ["sub"], "sub": ["out"]}}}}`)
+	s.awaitConnected("g")
+	testkit.Connect(t, s.broker.URL()).Send("t", `{"t":1}`, `{"t":2}`, `{"t":60}`)
+	s.awaitLines("out", `{"t":60}`)
+	s.converse([]exchange{
+		{"GET /rules/g/status", "", 200, `..."op_sub_0_records_in_total":3,"op_sub_0_records_out_total":1,...`},
+		{"GET /rules/g/explain", "", 200, `...{"op":"subflow",..."node":"sub",...`},
+	})
+}

@@ -108,6 +108,16 @@ func (s *survey) addGraph() {
 			feeders[next] = append(feeders[next], index)
 		}
 	}
+	for i, planned := range s.plan.Nodes {
+		if planned.Runs != nil {
+			s.Nodes[i].Out = 0
+			for _, inner := range s.Nodes[i+1:] {
+				if slices.Contains(planned.Runs.Outputs, inner.Name) {
+					s.Nodes[i].Out += inner.In
+				}
+			}
+		}
+	}
 }
 
 func (s *survey) addParts(node *Node, planned *planner.Node) {

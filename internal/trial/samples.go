@@ -61,7 +61,7 @@ func parseSample(row Row, stream string, pause time.Duration) (sample Sample, wa
 	sample, wait = Sample{Place: row.Place, Stream: stream, Payload: row.JSON}, pause
 	var arena value.Arena
 	object, err := value.ParseJSON(row.JSON, sql.MaxDepth, &arena)
-	if err != nil {
+	if err != nil || object.Kind() != value.Object {
 		return sample, wait, nil //nolint:nilerr // the rule drops it, as it would a live one
 	}
 	var data []value.Member

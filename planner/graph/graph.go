@@ -52,6 +52,8 @@ type Node struct {
 	// ErrorTo can also stand among the Props.
 	ErrorTo string          `json:"errorTo,omitempty"`
 	UI      json.RawMessage `json:"ui,omitempty"`
+	// Runs is set on the node that is left of a subflow node, and leads into its flow.
+	Runs *Call `json:"-"`
 	// optional says that it is a sub-flow's output, which need lead nowhere.
 	optional bool
 	// fault is what is wrong with how it is written.

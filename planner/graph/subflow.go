@@ -37,6 +37,13 @@ type SubflowProps struct {
 	Params props.Set `json:"params" doc:"The values of its parameters."`
 }
 
+// Call is a use of a stored flow.
+type Call struct {
+	SubflowProps
+	// Outputs names the nodes that its rows leave by.
+	Outputs []string
+}
+
 // Library finds stored flows.
 type Library interface {
 	// Flow returns nil for an unknown name.
@@ -140,8 +147,9 @@ func (e *Expansion) addSubflow(name string, node *Node, within []string) error {
 	prefix := name + "/"
 	e.Topo.Edges[name] = Ways{{prefix + input}}
 	e.add(inner, prefix, errorTo, append(within, p.Flow))
+	node.Runs = &Call{SubflowProps: p}
 	for i, output := range outputs {
-		switch {
+		switch node.Runs.Outputs = append(node.Runs.Outputs, prefix+output); {
 		case len(ways) == 1:
 			e.Topo.Edges[prefix+output] = ways
 		case i < len(ways):
