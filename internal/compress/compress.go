@@ -2,8 +2,12 @@
 package compress
 
 import (
+	"archive/zip"
 	"bytes"
+	"errors"
+	"fmt"
 	"io"
+	"slices"
 	"sync"
 
 	"github.com/klauspost/compress/flate"
@@ -91,6 +95,8 @@ func NewReader(method string, src io.Reader) (io.ReadCloser, error) {
 		return zlib.NewReader(src)
 	case "flate":
 		return flate.NewReader(src), nil
+	case "zip":
+		return openArchive(src)
 	case "zstd":
 		reader, err := newZstdReader(src)
 		if err != nil {
@@ -99,4 +105,24 @@ func NewReader(method string, src io.Reader) (io.ReadCloser, error) {
 		return reader.IOReadCloser(), nil
 	}
 	return io.NopCloser(src), nil
+}
+
+// openArchive reads the one file in a zip archive, whose index is at its end.
+func openArchive(src io.Reader) (io.ReadCloser, error) {
+	whole, isFile := src.(interface {
+		io.ReaderAt
+		Size() int64
+	})
+	if !isFile {
+		return nil, errors.New("zip is only for files")
+	}
+	archive, err := zip.NewReader(whole, whole.Size())
+	if err != nil {
+		return nil, err
+	}
+	files := slices.DeleteFunc(archive.File, func(f *zip.File) bool { return f.FileInfo().IsDir() })
+	if len(files) != 1 {
+		return nil, fmt.Errorf("expected one file in the zip archive, and there are %d", len(files))
+	}
+	return files[0].Open()
 }

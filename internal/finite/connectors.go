@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 
 	"runnel/internal/engine"
 	"runnel/internal/props"
@@ -18,8 +21,7 @@ const fileType = "file"
 
 // files are those that a step reads and writes.
 type files struct {
-	// inputs are files, folders or globs.
-	inputs []string
+	inputs []input
 	// outputs has those with one name each, by their paths.
 	outputs map[string]*output
 }
@@ -63,7 +65,10 @@ func (f *files) addInput(stream *sql.Stream, set props.Set) error {
 		return errors.New("actionAfterRead: a run that fails would lose the rows of a deleted file; 2 moves it")
 	}
 	path, err := filepath.Abs(filepath.Join(set.Text("path"), stream.Options.Datasource))
-	f.inputs = append(f.inputs, path)
+	in := input{path: path}
+	choices, _ := set.Split([]string{"subfolders", "namePattern", "excludePattern"})
+	err = cmp.Or(err, props.Decode(choices, &in))
+	f.inputs = append(f.inputs, in)
 	return err
 }
 
@@ -89,15 +94,34 @@ func (f *files) addOutput(set props.Set) *output {
 	return f.outputs[o.path]
 }
 
+// input is a file, a folder or a glob, with the settings that choose among its files.
+type input struct {
+	path       string
+	Subfolders bool   `json:"subfolders"`
+	Wanted     string `json:"namePattern"`
+	Unwanted   string `json:"excludePattern"`
+}
+
+func (in input) files() []string {
+	paths, _ := filepath.Glob(in.path)
+	_ = filepath.WalkDir(in.path+"/", func(path string, entry fs.DirEntry, err error) error { // the source reports a failure
+		if err == nil && entry.IsDir() && !in.Subfolders && path != in.path+"/" {
+			return fs.SkipDir
+		}
+		paths = append(paths, path)
+		return nil
+	})
+	return slices.DeleteFunc(append(paths, in.path), func(path string) bool {
+		wanted, _ := regexp.MatchString(in.Wanted, filepath.Base(path))
+		unwanted, _ := regexp.MatchString(cmp.Or(in.Unwanted, "^$"), filepath.Base(path))
+		return !wanted || unwanted
+	})
+}
+
 // checkOverlap refuses to overwrite a file while it is read.
 func (f *files) checkOverlap() error {
 	for _, input := range f.inputs {
-		matches, _ := filepath.Glob(input)
-		entries, _ := os.ReadDir(input)
-		for _, entry := range entries {
-			matches = append(matches, filepath.Join(input, entry.Name()))
-		}
-		for _, read := range append(matches, input) {
+		for _, read := range input.files() {
 			info, _ := os.Stat(read)
 			for path, o := range f.outputs {
 				if os.SameFile(info, o.info) {

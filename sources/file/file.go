@@ -41,7 +41,7 @@ type settings struct {
 	Columns          []string       `json:"columns" doc:"The names of the columns of csv that has no header."`
 	IgnoreStartLines uint16         `json:"ignoreStartLines" doc:"How many lines to pass over at the start of each file, blank ones included."`
 	IgnoreEndLines   uint16         `json:"ignoreEndLines" doc:"How many lines to leave out at the end of each file, blank ones included."`
-	Decompression    string         `json:"decompression" choices:"gzip zstd zlib flate" doc:"How the files are compressed; gzip and zstd are found from the file, unless it is raw."`
+	Decompression    string         `json:"decompression" choices:"gzip zstd zlib flate zip" doc:"How the files are compressed; gzip and zstd are found from the file, unless it is raw. A zip archive must hold one file."`
 	Encoding         string         `json:"encoding" doc:"The name of the text's encoding, such as windows-1252, if it is not UTF-8 and has no byte order mark."`
 	Delimiter        string         `json:"delimiter" doc:"The text between the cells of csv, unless the stream has a DELIMITER; found from the file if unset."`
 	Decimal          string         `json:"decimal" choices:". ," doc:"The decimal mark in csv; found from the file if unset."`
@@ -50,6 +50,7 @@ type settings struct {
 	Cells          *rowfile.Cells `json:"cells" doc:"Cuts csv into columns in just this way, and leaves each cell text. With hasHeader, a column takes the cell of its name, and the others pair up in order."`
 	NamePattern    string         `json:"namePattern" doc:"A regular expression that the name of a file in a folder or glob must match."`
 	ExcludePattern string         `json:"excludePattern" doc:"One that it must not match."`
+	Subfolders     bool           `json:"subfolders" doc:"Whether the folders within a folder are read too, at any depth, less hidden ones and links."`
 	Optional       bool           `json:"optional" doc:"Whether a reading that is made once ends, and does not wait, if there is no file."`
 
 	// wanted and unwanted are the patterns, if they are set.

@@ -98,6 +98,9 @@ func (j *job) scope() (s scope, err error) {
 	info, absent := os.Stat(resolved)
 	folder, name := filepath.Dir(resolved), filepath.Base(resolved)
 	switch {
+	case absent == nil && info.IsDir() && j.Subfolders:
+		folders, err := j.foldersWithin(resolved)
+		return scope{folders: folders, name: "*", isFolder: true}, err
 	case absent == nil && info.IsDir():
 		return scope{folders: []string{resolved}, name: "*", isFolder: true}, nil
 	case absent == nil || !strings.ContainsAny(resolved, "*?["):
@@ -111,6 +114,21 @@ func (j *job) scope() (s scope, err error) {
 		return err != nil || !isFolder(folder) || j.ActionAfterRead == move && resolved == j.MoveTo
 	})
 	return scope{folders: folders, name: name, isGlob: true}, err
+}
+
+// foldersWithin begins with the top one. It follows no link, so it stays beneath the file root.
+func (j *job) foldersWithin(top string) (folders []string, err error) {
+	err = filepath.WalkDir(top, func(path string, e fs.DirEntry, failure error) error {
+		switch {
+		case failure != nil || !e.IsDir(): // listing the folder gives the same failure
+		case path != top && strings.HasPrefix(e.Name(), "."), j.ActionAfterRead == move && path == j.MoveTo:
+			return fs.SkipDir
+		default:
+			folders = append(folders, path)
+		}
+		return nil
+	})
+	return folders, err
 }
 
 func (s *scope) isSingle() bool { return !s.isFolder && !s.isGlob }

@@ -90,7 +90,7 @@ func (r *reading) read(ctx context.Context, e *entry, open []*record, l *listing
 	if r.FileType == typeRaw {
 		return r.readRaw(ctx, e, open, file)
 	}
-	if r.Decompression == "zlib" || r.Decompression == "flate" {
+	if r.Decompression != "gzip" && r.Decompression != "zstd" {
 		file.Compression = r.Decompression
 	}
 	options := r.options
