@@ -5,51 +5,76 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"runnel/sql"
 )
 
 func (s *step) valueMapper() {
 	from := *s.field("field_to_use", cmp.Or(s.text("field_to_use"), s.word("field_from")))
-	into, fallback := cmp.Or(s.text("target_field"), s.word("field_to")), s.text("non_match_default")
-	pairs, orNull := s.all("fields/field"), func(written string) *string { return map[bool]*string{true: &written}[written != ""] }
+	mapped, forNull := s.mappedValues()
+	target, fallback := from, s.text("non_match_default")
+	into := cmp.Or(s.text("target_field"), s.word("field_to"))
+	if into != "" {
+		target = s.declare(newField(into, text))
+	}
+	key, result := from.column(), target.column()
+	if expr := s.plain(from.value(), from); expr != from.ref() {
+		key = s.temporaryName()
+		s.pending = append(s.pending, column{key, expr})
+	}
+	keeps := into == "" && fallback == ""
+	if keeps && forNull == "" && key == result {
+		s.operator("", "valuemap", object{"field": key, "map": mapped})
+		return
+	}
+	// The operator gives null its default, and any other type text, so those need a further step.
+	isFinal := into != "" && fallback+forNull == ""
+	if !isFinal {
+		result = s.temporaryName()
+	}
+	properties := object{"field": key, "into": result, "map": mapped, "default": orNull(fallback)}
+	if keeps {
+		properties["default"] = "" // which no target is
+	}
+	if s.operator("", "valuemap", properties); isFinal {
+		return
+	}
+	found := when(from.value()+" IS NULL", s.literal(forNull, newField(into, text)), sql.QuoteName(result))
+	if keeps || target.kind != text {
+		found = s.temporary(found)
+	}
+	replaced := s.convert(found, newField(from.name, text), target.kind)
+	if keeps {
+		replaced = when(found+` = ""`, from.ref(), replaced)
+	}
+	s.set(target, replaced)
+}
+
+func orNull(written string) *string {
+	if written == "" {
+		return nil
+	}
+	return &written
+}
+
+// mappedValues returns the target for each text, and that for null.
+func (s *step) mappedValues() (mapped map[string]*string, forNull string) {
+	pairs, empties := s.all("fields/field"), 0
 	if len(pairs) == 0 && s.file.isSketch() {
 		s.faultf("no values are set: each is a fields/field with a source_value and a target_value")
 	}
-	mapped, longest, forNull := map[string]*string{}, utf8.RuneCountInString(fallback), []string(nil)
+	mapped = map[string]*string{}
 	for _, e := range pairs {
-		source, target := e.text("source_value"), e.text("target_value")
-		if longest = max(longest, utf8.RuneCountInString(target)); source != "" {
-			mapped[source] = orNull(target)
-		} else if forNull = append(forNull, target); len(forNull) > 1 {
+		if source := e.text("source_value"); source != "" {
+			mapped[source] = orNull(e.text("target_value"))
+		} else if forNull, empties = e.text("target_value"), empties+1; empties > 1 {
 			s.faultf("only one source_value can be empty")
 		}
-	}
-	key, result := s.temporaryName(), s.temporaryName()
-	s.pending = append(s.pending, column{key, s.plain(from.value(), from)})
-	properties := object{"field": key, "into": result, "map": mapped, "default": orNull(fallback)}
-	keeps := into == "" && fallback == ""
-	if keeps {
-		properties["default"] = "" // which no target is
 	}
 	if len(mapped) == 0 {
 		mapped[""] = nil // the operator needs one
 	}
-	s.operator("", "valuemap", properties)
-	found := when(from.value()+" IS NULL", s.literal(strings.Join(forNull, ""), newField(into, text)), sql.QuoteName(result))
-	if into != "" {
-		f := newField(into, text)
-		f.length = cmp.Or(longest, -1)
-		s.append(f, found)
-		return
-	}
-	found = s.temporary(found)
-	replaced := s.convert(found, newField(from.name, text), from.kind)
-	if keeps {
-		replaced = when(found+` = ""`, from.ref(), replaced)
-	}
-	s.set(from, replaced)
+	return mapped, forNull
 }
 
 // unchanged is the length or precision of a field that keeps its own.
@@ -75,10 +100,7 @@ func (s *step) selectValues() {
 	}
 	// place finds a field by the name that it has by now.
 	place := func(e *element) int {
-		before := s.fields
-		s.fields = next.fields
-		s.field(e.tag, e.text("name"))
-		s.fields = before
+		s.fieldAmong(next.fields, e.tag, e.text("name"))
 		return indexOf(next.fields, e.text("name"))
 	}
 	for _, e := range removals {
@@ -115,11 +137,15 @@ func (s *step) selectValues() {
 // selected has some fields, and then perhaps the rest in the order of their names.
 func (s *step) selected(picks []*element, withRest bool) (next layout) {
 	rest := slices.Clone(s.fields)
+	var seen []renaming
 	for _, e := range picks {
 		f := *s.field("field", e.text("name"))
 		rest = slices.DeleteFunc(rest, func(other field) bool { return other.name == f.name })
-		expr := f.ref()
-		f.name = cmp.Or(e.text("rename"), f.name)
+		expr, picked := f.ref(), renaming{f.name, cmp.Or(e.text("rename"), f.name)}
+		if slices.Contains(seen, picked) {
+			s.faultf("field: %s is listed twice", f.name)
+		}
+		f.name, seen = picked.to, append(seen, picked)
 		f.resize(e)
 		next.add(f, expr)
 	}

@@ -20,7 +20,7 @@ func TestADamagedFileIsRefusedOrSound(t *testing.T) {
 	example, err := os.ReadFile("../../etc/examples/flows/orders.ktr")
 	require.NoError(t, err)
 	random, setting := rand.New(rand.NewPCG(1, 2)), regexp.MustCompile(`<\w+>[^<]*</`)
-	words := append(slices.Sorted(maps.Keys(stepTypes)), "", "", "Y", "N", "-1", "99999999999", "id", "Orders", "Status", "Valid?", "${DATABASE}")
+	words := append(slices.Sorted(maps.Keys(stepTypes())), "", "", "Y", "N", "-1", "99999999999", "id", "Orders", "Status", "Valid?", "${DATABASE}")
 	sound := 0
 	for range 600 {
 		damaged := setting.ReplaceAllStringFunc(string(example), func(match string) string {

@@ -3,6 +3,7 @@ package kettle
 import (
 	"cmp"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -45,6 +46,8 @@ type field struct {
 	blank bool
 	// folded says that a sort has made it compare in any letter case.
 	folded bool
+	// unbounded says that a Number can be infinite or NaN, which it then holds as the text that double_math gives.
+	unbounded bool
 }
 
 func newField(name string, of kind) field {
@@ -53,8 +56,15 @@ func newField(name string, of kind) field {
 
 func (f field) String() string { return f.name + " " + string(f.kind) }
 
-func (f field) column() string { return strings.ReplaceAll(f.name, "`", "'") }
-func (f field) ref() string    { return sql.QuoteName(f.name) }
+// column differs for each name, has no backtick, and is never that of a temporary.
+func (f field) column() string {
+	if strings.HasPrefix(f.name, "~") || strings.Contains(f.name, "`") {
+		return "~~" + url.PathEscape(f.name)
+	}
+	return f.name
+}
+
+func (f field) ref() string { return sql.QuoteName(f.column()) }
 
 // value reads it, with null for empty text.
 func (f field) value() string {
@@ -69,7 +79,22 @@ func (f field) key() string {
 	if f.folded && f.kind == text {
 		return call("lower", f.value())
 	}
-	return f.value()
+	return f.bounded()
+}
+
+// bounded reads it with numbers in place of infinity and of NaN, which Java puts above that.
+func (f field) bounded() string {
+	const infinite, notANumber = "1.7976931348623155e308", "1.7976931348623157e308"
+	return f.unlessFinite(f.value(), infinite, "-"+infinite, notANumber, f.value())
+}
+
+// unlessFinite chooses an expression by whether the field's value is infinite, negatively so, NaN, or none of these.
+func (f field) unlessFinite(expr, above, below, notANumber, otherwise string) string {
+	if !f.unbounded || f.kind != number {
+		return otherwise
+	}
+	special := when(expr+` = "Infinity"`, above, when(expr+` = "NaN"`, notANumber, below))
+	return when(call("is_finite", expr)+" = false", special, otherwise)
 }
 
 func call(function string, args ...string) string {
@@ -121,11 +146,17 @@ func (s *step) kindAt(e *element, path string) kind {
 
 // definition reads a field as the input steps have it.
 func (s *step) definition(e *element) field {
-	f := field{name: e.text("name"), kind: s.kindAt(e, "type"), Symbols: numberformat.Symbols{Decimal: e.text("decimal"), Group: e.text("group"), Currency: e.text("currency")}}
-	if f.length, f.precision, f.mask = e.number("length", -1), e.number("precision", -1), e.text("format"); f.kind == untyped {
+	f := field{name: e.text("name"), kind: s.kindAt(e, "type")}
+	if f.setFormat(e); f.kind == untyped {
 		f.kind = text
 	}
 	return f
+}
+
+// setFormat takes all that a field's definition says of its text.
+func (f *field) setFormat(e *element) {
+	f.length, f.precision, f.mask = e.number("length", -1), e.number("precision", -1), e.text("format")
+	f.Symbols = numberformat.Symbols{Decimal: e.text("decimal"), Group: e.text("group"), Currency: e.text("currency")}
 }
 
 // setSymbols takes those that an element has, as the later steps spell them.
@@ -190,7 +221,12 @@ func (s *step) print(expr string, f field) string {
 	case f.kind == boolean:
 		return ifSet(expr, when(expr, `"Y"`, `"N"`))
 	}
-	return s.patterned("format", expr, f, f.kind, f.printMask(), false)
+	return f.unlessFinite(expr, `"∞"`, `"-∞"`, expr, s.patterned("format", expr, f, f.kind, f.printMask(), false))
+}
+
+// printsDigits says that its mask adds nothing to a whole number.
+func (f field) printsDigits() bool {
+	return f.kind == integer && strings.TrimLeft(strings.TrimSuffix(f.printMask(), "0"), "#") == ""
 }
 
 // plain gives the text by which filters and mappers know a value, whatever its mask.
@@ -199,7 +235,7 @@ func (s *step) plain(expr string, f field) string {
 	case integer, bigNumber:
 		return cast(expr, "string")
 	case number:
-		return call("format_double", expr)
+		return f.unlessFinite(expr, expr, expr, expr, call("format_double", expr))
 	}
 	f.mask = ""
 	return s.print(expr, f)
@@ -218,11 +254,13 @@ func typed(expr string, as kind) string {
 // canFail says that text may not be of the kind.
 func canFail(from, to kind) bool { return from == text && (to.isNumeric() || to.isDate()) }
 
+var truths = []string{"Y", "YES", "TRUE", "1"}
+
 // parse reads text by a field's mask. With the verb try_parse, bad text gives null.
 func (s *step) parse(verb, expr string, f field, to kind) string {
 	switch {
 	case to == boolean:
-		return ifSet(expr, call("upper", expr)+` IN ("Y", "YES", "TRUE", "1")`)
+		return ifSet(expr, call("upper", expr)+` IN ("`+strings.Join(truths, `", "`)+`")`)
 	case to.isNumeric():
 		return typed(s.patterned(verb, expr, f, to, cmp.Or(f.mask, defaultMasks[to]), f.lenientNumber), to)
 	case to.isDate():
@@ -265,7 +303,7 @@ func (s *step) literal(written string, f field) string {
 	var err error
 	switch mask := cmp.Or(f.mask, defaultMasks[f.kind]); {
 	case f.kind == boolean:
-		return fmt.Sprint(slices.Contains([]string{"Y", "YES", "TRUE", "1"}, strings.ToUpper(written)))
+		return fmt.Sprint(slices.Contains(truths, strings.ToUpper(written)))
 	case f.kind.isNumeric():
 		var x value.Value
 		format, failure := numberformat.Compile(mask, f.marks())

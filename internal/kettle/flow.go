@@ -45,7 +45,7 @@ type rows struct {
 }
 
 func (f *flow) add(wanted string, node *graph.Node, from []port) string {
-	wanted = strings.Map(func(c rune) rune { return map[bool]rune{false: c, true: ' '}[unicode.IsControl(c)] }, wanted)
+	wanted = strings.Join(strings.FieldsFunc(wanted, unicode.IsControl), " ")
 	name := wanted
 	for f.uses[wanted]++; f.Nodes[name] != nil; f.uses[wanted]++ {
 		name = fmt.Sprint(wanted, " ", f.uses[wanted])
@@ -186,14 +186,16 @@ func (s *step) declare(f field) field {
 func (s *step) append(f field, expr string) { s.set(s.declare(f), expr) }
 
 // field finds one in any letter case. The result can be changed, until another is added.
-func (s *step) field(setting, name string) *field {
-	if i := indexOf(s.fields, name); i >= 0 {
-		return &s.fields[i]
+func (s *step) field(setting, name string) *field { return s.fieldAmong(s.fields, setting, name) }
+
+func (s *step) fieldAmong(fields []field, setting, name string) *field {
+	if i := indexOf(fields, name); i >= 0 {
+		return &fields[i]
 	} else if name == "" {
 		s.faultf("%s is not set", setting)
 	} else if !s.vague {
 		var names []string
-		for _, f := range s.fields {
+		for _, f := range fields {
 			names = append(names, f.name)
 		}
 		s.faultf("%s: the rows here have no field %q%s", setting, name, suggest.Hint(name, names))
@@ -283,7 +285,8 @@ func (s *step) unite(inputs []rows) {
 		default:
 			renamed := false
 			for i, f := range s.fields {
-				renamed, all.fields[i].blank = renamed || f.name != all.fields[i].name, f.blank || all.fields[i].blank
+				first := &all.fields[i]
+				renamed, first.blank, first.unbounded = renamed || f.name != first.name, f.blank || first.blank, f.unbounded || first.unbounded
 			}
 			if renamed {
 				s.become("same names", layout{all.fields, layoutOf(s.fields).exprs})

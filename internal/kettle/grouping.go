@@ -94,7 +94,7 @@ func (s *step) groupBy(adjacent bool) {
 		running = append(running, i)
 	}
 	for _, e := range s.all("fields/field") {
-		if strings.HasPrefix(e.word("type"), "CUM_") && allRows {
+		if strings.HasPrefix(e.keyword("type"), "CUM_") && allRows {
 			running = append(running, len(result.fields))
 			result.add(s.cumulative(e, keys[0]))
 		} else {
@@ -162,15 +162,13 @@ func (s *step) rowForNoRows(result layout) {
 
 // aggregateOf returns the subject, and the field for the result if that has the same kind.
 func (s *step) aggregateOf(e *element) (subject, result field) {
-	if subject = newField("", untyped); e.word("type") != "COUNT_ANY" || indexOf(s.fields, e.text("subject")) >= 0 {
+	if subject = newField("", untyped); e.keyword("type") != "COUNT_ANY" {
 		subject = *s.field("subject", e.text("subject"))
-	} else {
-		subject.mask = defaultMasks[integer]
 	}
 	if result = newField(e.text("aggregate"), subject.kind); result.name == "" {
 		s.faultf("an aggregate has no name")
 	}
-	result.mask = subject.mask
+	result.mask, result.unbounded = subject.mask, subject.unbounded
 	return subject, result
 }
 
@@ -186,7 +184,7 @@ func (s *step) summable(subject field, result *field) string {
 func (s *step) cumulative(e *element, key string) (field, string) {
 	subject, f := s.aggregateOf(e)
 	x, function := s.summable(subject, &f), "acc_sum"
-	if e.word("type") == "CUM_AVG" {
+	if e.keyword("type") == "CUM_AVG" {
 		if function = "acc_avg"; f.kind == integer {
 			f.kind = number
 		}
@@ -196,7 +194,7 @@ func (s *step) cumulative(e *element, key string) (field, string) {
 
 func (s *step) aggregate(e *element) (field, string) {
 	subject, f := s.aggregateOf(e)
-	x, name := subject.value(), e.word("type")
+	x, name := subject.value(), e.keyword("type")
 	switch name {
 	case "SUM":
 		x = s.summable(subject, &f)
@@ -205,21 +203,29 @@ func (s *step) aggregate(e *element) (field, string) {
 		x = s.summable(subject, &f)
 		return f, when(call("count", x)+" > 0", call("sum", x)+" / "+call("count", x), "")
 	case "MIN", "MAX":
+		if subject.kind == boolean {
+			return f, cast(call(strings.ToLower(name), cast(x, "bigint")), "boolean")
+		}
 		return f, call(strings.ToLower(name), x)
 	case "FIRST", "LAST", "FIRST_INCL_NULL", "LAST_INCL_NULL":
 		end, _, takesNulls := strings.Cut(strings.ToLower(name), "_")
 		return f, call(end+"_value", x, strconv.FormatBool(!takesNulls))
-	case "COUNT_ALL", "COUNT_ANY", "COUNT_DISTINCT":
-		f.kind, f.length, f.precision = integer, counter("").length, 0
-		if subject.kind == untyped || subject.kind.isDate() {
-			f.mask = defaultMasks[integer]
-		}
-		return f, map[string]string{"COUNT_ALL": call("count", x), "COUNT_ANY": "count(*)", "COUNT_DISTINCT": "array_cardinality(array_distinct(collect(" + x + ")))"}[name]
+	case "COUNT_ALL":
+		return counter(f.name), call("count", x)
+	case "COUNT_ANY":
+		return counter(f.name), "count(*)"
+	case "COUNT_DISTINCT":
+		return counter(f.name), call("array_cardinality", call("array_distinct", call("collect", x)))
 	case "CONCAT_COMMA", "CONCAT_STRING":
-		separator := map[bool]string{true: ", ", false: s.expand("valuefield", e.text("valuefield"))}[name == "CONCAT_COMMA"]
+		separator := ", "
+		if name == "CONCAT_STRING" {
+			separator = s.expand("valuefield", e.text("valuefield"))
+		}
 		return newField(f.name, text), nullIfEmpty(call("array_join", call("collect", s.print(x, subject)), quote(separator)))
 	}
-	x, f.kind = s.convert(x, subject, number), number
+	if x, f.kind = s.convert(x, subject, number), number; !subject.kind.isNumeric() {
+		f.mask = "" // it is not one for numbers
+	}
 	switch name {
 	case "STD_DEV":
 		return f, call("stddev", x)

@@ -1,6 +1,7 @@
 package kettle
 
 import (
+	"cmp"
 	"math"
 	"strconv"
 	"strings"
@@ -22,7 +23,25 @@ func counter(name string) field {
 }
 
 func (s *step) rowGenerator() {
-	s.refuse("never_ending")
+	if s.flag("never_ending") {
+		s.endlessRows()
+	} else {
+		s.limitedRows()
+	}
+	s.constants(s.literal)
+}
+
+func (s *step) endlessRows() {
+	s.source("rows", object{"rows": []object{{}}, "interval": max(1, s.count("interval_in_ms", cmp.Or(s.word("interval_in_ms"), "5000")))})
+	if name := s.text("row_time_field"); name != "" {
+		s.append(newField(name, date), cast("tstamp()", "datetime"))
+	}
+	if name := s.text("last_time_field"); name != "" {
+		s.append(newField(name, date), cast("lag(tstamp())", "datetime"))
+	}
+}
+
+func (s *step) limitedRows() {
 	limit := s.count("limit", s.required("limit"))
 	if limit > math.MaxUint32 {
 		s.faultf("limit: at most %d rows are supported", uint32(math.MaxUint32))
@@ -32,7 +51,6 @@ func (s *step) rowGenerator() {
 	} else {
 		s.source("rows", object{"rows": []object{{}}, "repeat": limit})
 	}
-	s.constants(s.literal)
 }
 
 func (s *step) constant() {

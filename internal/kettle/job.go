@@ -3,9 +3,12 @@ package kettle
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"runnel/internal/job"
+	"runnel/internal/suggest"
 )
 
 // entryName tells apart the copies of one entry.
@@ -14,6 +17,11 @@ func entryName(name string, copyNumber int) string {
 		return fmt.Sprintf("%s #%d", name, copyNumber+1)
 	}
 	return name
+}
+
+type jobHop struct {
+	*element
+	to string
 }
 
 // job translates the entries that can be reached from the start.
@@ -33,10 +41,24 @@ func (l *loader) job(f *file, vars variables) *job.Job {
 		(&part{element: f.element, loader: l, file: f, title: "job"}).faultf("it has no start: an entry of the type SPECIAL whose start is Y")
 		return j
 	}
-	hops := map[string][]*element{}
-	for _, hop := range f.all("hops/hop") {
-		if from := entryName(hop.text("from"), hop.number("from_nr", 0)); hop.flagOr("enabled", true) {
-			hops[from] = append(hops[from], hop)
+	hops, names := map[string][]jobHop{}, slices.Sorted(maps.Keys(entries))
+	// end finds the entry at one end of a hop, in any letter case.
+	end := func(hop *element, side string) string {
+		name := entryName(hop.text(side), hop.number(side+"_nr", 0))
+		for _, known := range append([]string{name}, names...) {
+			if entries[known] != nil && strings.EqualFold(known, name) {
+				return known
+			}
+		}
+		(&part{element: hop, loader: l, file: f, title: "hop"}).faultf("%s: there is no entry %q%s", side, name, suggest.Hint(name, names))
+		return ""
+	}
+	for _, e := range f.all("hops/hop") {
+		if !e.flagOr("enabled", true) {
+			continue
+		}
+		if from, to := end(e, "from"), end(e, "to"); from != "" && to != "" {
+			hops[from] = append(hops[from], jobHop{e, to})
 		}
 	}
 	for reached := []string{j.Start}; len(reached) > 0; reached = reached[1:] {
@@ -48,19 +70,17 @@ func (l *loader) job(f *file, vars variables) *job.Job {
 		step := entry.jobStep()
 		j.Steps[name] = step
 		for _, hop := range hops[name] {
-			to, list := entryName(hop.text("to"), hop.number("to_nr", 0)), &step.OnFailure
-			if hop.flag("unconditional") || entry.word("type") == "SPECIAL" {
-				list = &step.Always
-			} else if hop.flagOr("evaluation", true) {
-				list = &step.OnSuccess
+			if entries[hop.to].flag("dummy") && len(hops[hop.to]) == 0 { // it would leave the result as it is
+				continue
 			}
-			switch next := entries[to]; {
-			case next == nil:
-				entry.faultf("a hop leads to %q, which is no entry", to)
-			case next.flag("dummy") && len(hops[to]) == 0: // it would leave the result as it is
-			case !slices.Contains(*list, to):
-				*list, reached = append(*list, to), append(reached, to)
+			// Hops are followed in the order of the file, so one without a condition goes into both lists and not into Always.
+			always := hop.flag("unconditional") || entry.word("type") == "SPECIAL"
+			for succeeded, list := range map[bool]*[]string{true: &step.OnSuccess, false: &step.OnFailure} {
+				if (always || succeeded == hop.flagOr("evaluation", true)) && !slices.Contains(*list, hop.to) {
+					*list = append(*list, hop.to)
+				}
 			}
+			reached = append(reached, hop.to)
 		}
 	}
 	return j

@@ -163,7 +163,7 @@ func (p *part) check(setting string, err error) {
 // refuse notes each of some options that is switched on, or set.
 func (p *part) refuse(paths ...string) {
 	for _, path := range paths {
-		if word := strings.ToUpper(p.word(path)); !slices.Contains([]string{"", "N", "FALSE", "NONE", "0"}, word) {
+		if word := p.keyword(path); !slices.Contains([]string{"", "N", "FALSE", "NONE", "0"}, word) {
 			p.faultf("the option %s is not supported", path)
 		}
 	}
@@ -203,6 +203,9 @@ func (p *part) include(wantsJob bool, translate func(*file)) {
 	path := p.pathOf("filename", p.required("filename"))
 	if p.faulty {
 		return
+	}
+	if _, err := os.Stat(path); err != nil && !filepath.IsAbs(path) {
+		path = filepath.Join(p.file.folder, path)
 	}
 	f, err := p.open(path)
 	if p.check("filename", err); err != nil {

@@ -36,7 +36,7 @@ func TestAMalformedFileGetsItsLineAndCause(t *testing.T) {
 func TestAllThatIsNotSupportedIsToldAtOnce(t *testing.T) {
 	assert.ElementsMatch(t, []string{
 		`2: hop: to: there is no step "nowhere"`,
-		`5: step "a" (RowGenerator): the option never_ending is not supported`,
+		`5: step "a" (RowGenerator): the option cluster_schema is not supported`,
 		`5: step "a" (RowGenerator): field n: "x" is not a number of the form "####0"`,
 		`6: step "b" (ScriptValueMod): this type of step is not supported`,
 		`7: step "c" (Calculator): the calc_type MD5 is not supported`,
@@ -46,7 +46,7 @@ func TestAllThatIsNotSupportedIsToldAtOnce(t *testing.T) {
 		<hop><from>a</from><to>nowhere</to></hop><hop><from>a</from><to>b</to></hop><hop><from>b</from><to>c</to></hop>
 		<hop><from>c</from><to>d</to></hop><hop><from>d</from><to>off</to><enabled>N</enabled></hop><hop><from>e</from><to>f</to></hop>
 		</order>
-		<step><name>a</name><type>RowGenerator</type><limit>1</limit><never_ending>Y</never_ending><fields><field><name>n</name><type>Integer</type><nullif>x</nullif></field></fields></step>
+		<step><name>a</name><type>RowGenerator</type><limit>1</limit><cluster_schema>c</cluster_schema><fields><field><name>n</name><type>Integer</type><nullif>x</nullif></field></fields></step>
 		<step><name>b</name><type>ScriptValueMod</type></step>
 		<step><name>c</name><type>Calculator</type><calculation><field_name>h</field_name><calc_type>MD5</calc_type></calculation></step>
 		<step><name>d</name><type>SortRows</type><copies>2</copies><fields><field><name>scripted</name></field></fields></step>

@@ -1,9 +1,7 @@
 package kettle
 
 import (
-	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -49,7 +47,7 @@ func (s *step) condition(e *element) (test string) {
 		test = s.comparison(e)
 	}
 	for i, child := range children {
-		next, operator := "("+s.condition(child)+")", child.word("operator")
+		next, operator := "("+s.condition(child)+")", child.keyword("operator")
 		if i > 1 && (operator == "XOR" || strings.TrimSuffix(operator, " NOT") != strings.TrimSuffix(last, " NOT")) {
 			test = "(" + test + ")"
 		}
@@ -95,7 +93,7 @@ func (s *step) rightSide(e *element) operand {
 }
 
 func (s *step) comparison(e *element) string {
-	function := e.word("function")
+	function := e.keyword("function")
 	if function == "TRUE" {
 		return "true"
 	}
@@ -107,16 +105,18 @@ func (s *step) comparison(e *element) string {
 		return s.textTest(function, s.plain(left.value(), left), s.rightSide(e))
 	case "<>":
 		return "NOT (" + s.order("=", left, s.rightSide(e)) + ")"
-	case "", "=", "<", "<=", ">", ">=":
-		return s.order(cmp.Or(function, "="), left, s.rightSide(e))
+	case "<", "<=", ">", ">=":
+		return s.order(function, left, s.rightSide(e))
 	}
-	s.faultf("the function %q is not supported", function)
-	return "false"
+	return s.order("=", left, s.rightSide(e)) // Kettle takes any unknown function for it
 }
 
 // order compares as Kettle does, where null equals null and is below all else. A null on the left is never less.
 func (s *step) order(operator string, left field, right operand) string {
 	a, b := left.key(), right.expr
+	if right.unbounded && left.kind != text {
+		b = right.bounded()
+	}
 	switch {
 	case b == "null":
 		return map[string]string{"=": a + " IS NULL", "<": "false", "<=": "false", ">": a + " IS NOT NULL", ">=": "true"}[operator]
@@ -142,7 +142,7 @@ func (s *step) order(operator string, left field, right operand) string {
 	return test
 }
 
-var listItem = regexp.MustCompile(`(?s)(?:[^;\\]|\\.)+`)
+var listItem = onFirstUse(`(?s)(?:[^;\\]|\\.)+`)
 
 func (s *step) textTest(function, left string, right operand) string {
 	part := s.plain(right.expr, right.field)
@@ -159,7 +159,7 @@ func (s *step) textTest(function, left string, right operand) string {
 		return ifSet(left, call("indexof", call("concat", `";"`, part, `";"`), call("concat", `";"`, left, `";"`))) + " >= 0"
 	case function == "IN LIST":
 		items := []string{`""`}
-		for _, item := range listItem.FindAllString(right.written, -1) {
+		for _, item := range listItem().FindAllString(right.written, -1) {
 			items = append(items, quote(strings.ReplaceAll(item, `\`, "")))
 		}
 		return left + " IN " + call("", items...)
@@ -182,7 +182,13 @@ func (s *step) switchCase() {
 	if contains || as.kind == untyped {
 		as.kind = text
 	}
-	key := s.temporary(s.convert(subject.value(), subject, as.kind))
+	key := s.convert(subject.value(), subject, as.kind)
+	if as.kind == subject.kind {
+		key = subject.bounded()
+	}
+	if key != subject.ref() {
+		key = s.temporary(key)
+	}
 	var cases []string
 	var ways [][]*step
 	for _, e := range s.all("cases/case") {

@@ -18,8 +18,10 @@ func (s *step) encoding() string {
 	if strings.EqualFold(name, "UTF-8") || strings.EqualFold(name, "UTF8") {
 		return ""
 	}
-	_, err := textfile.NewReader(nil, name)
-	s.check("encoding", err)
+	name = strings.Replace(name, "8859_", "8859-", 1) // Java's own spelling
+	if _, err := textfile.NewReader(nil, name); err != nil {
+		s.faultf("%v", err)
+	}
 	return name
 }
 
@@ -43,21 +45,30 @@ func (s *step) textFields(cells object) object {
 	return properties
 }
 
+// separator is the one that Spoon proposes, if the element is left out.
 func (s *step) separator() string {
-	if s.text("separator") == "" {
-		s.faultf("separator is not set")
+	switch {
+	case s.at("separator") != nil:
+		return s.setting("separator")
+	case s.word("type") == "CsvInput":
+		return ","
 	}
-	return s.setting("separator")
+	return ";"
 }
 
-const (
-	fileOfRow    = "meta(file)"
-	numberInFile = rowNumber + " OVER (PARTITION BY " + fileOfRow + ")"
-)
+func (s *step) delimiter() string {
+	separator := s.separator()
+	if separator == "" {
+		s.faultf("separator is not set")
+	}
+	return separator
+}
+
+const fileOfRow = "meta(file)"
 
 func (s *step) csvInput() {
 	properties := s.textFields(object{"multiline": true, "keepBlank": true})
-	properties["delimiter"], properties["hasHeader"] = s.separator(), s.flag("header")
+	properties["delimiter"], properties["hasHeader"] = s.delimiter(), s.flag("header")
 	properties["datasource"] = s.pathOf("filename", s.required("filename"))
 	s.source("file", properties)
 	var tried attempts
@@ -83,9 +94,6 @@ func (s *step) csvInput() {
 func (s *step) textFileInput() {
 	s.refuse("accept_filenames", "line_wrapped", "layout_paged", "shortFileFieldName", "pathFieldName", "hiddenFieldName",
 		"lastModificationTimeFieldName", "uriNameFieldName", "rootUriNameFieldName", "extensionFieldName", "sizeFieldName")
-	if packing := s.word("file/compression"); packing != "" && packing != "None" && packing != "GZip" {
-		s.faultf("the compression %s is not supported", packing)
-	}
 	isFixed, line := strings.EqualFold(s.word("file/type"), "Fixed"), s.temporaryName()
 	cells := object{"escape": s.setting("escapechar"), "keepBlank": !s.flag("noempty")}
 	if isFixed || s.at("filters/filter") != nil {
@@ -95,7 +103,14 @@ func (s *step) textFileInput() {
 	if isFixed {
 		delete(properties, "columns")
 	} else {
-		properties["delimiter"] = s.separator()
+		properties["delimiter"] = s.delimiter()
+	}
+	switch s.keyword("file/compression") {
+	case "", "NONE", "GZIP":
+	case "ZIP":
+		properties["decompression"] = "zip"
+	default:
+		s.faultf("the compression %s is not supported", s.word("file/compression"))
 	}
 	if s.flag("header") {
 		properties["ignoreStartLines"] = s.number("nr_headerlines", 1)
@@ -120,7 +135,11 @@ func (s *step) textFileInput() {
 		s.append(newField(s.required("include_field"), text), fileOfRow)
 	}
 	if s.flag("rownum") {
-		s.append(counter(s.required("rownum_field")), map[bool]string{false: rowNumber, true: numberInFile}[s.flag("rownumByFile")])
+		numbering := rowNumber
+		if s.flag("rownumByFile") {
+			numbering = partitioned(rowNumber, fileOfRow)
+		}
+		s.append(counter(s.required("rownum_field")), numbering)
 	}
 	s.limit(s.count("limit", s.text("limit")))
 }
@@ -141,7 +160,7 @@ func (s *step) files(common object) {
 			}
 		}
 		if strings.EqualFold(given("include_subfolders"), "Y") {
-			s.faultf("the option include_subfolders is not supported")
+			properties["subfolders"] = true
 		}
 		s.source("file", properties)
 	}
@@ -171,7 +190,7 @@ func (s *step) filterLines(line string) {
 		switch {
 		case part == "":
 		case e.flag("filter_is_last_line"):
-			tests = append(tests, fmt.Sprintf("acc_count(%s) OVER (PARTITION BY %s) = 0", when(test, "1", ""), fileOfRow))
+			tests = append(tests, partitioned(call("acc_count", when(test, "1", "")), fileOfRow)+" = 0")
 		case e.flag("filter_is_positive"):
 			wanted = append(wanted, test)
 		default:
@@ -187,7 +206,11 @@ func (s *step) filterLines(line string) {
 }
 
 func (s *step) readCell(f field, e *element, tried *attempts) {
-	isNull := fmt.Sprintf("%s IS NULL OR lower(rtrim(%[1]s)) = %s", f.ref(), quote(strings.ToLower(e.text("nullif"))))
+	known, forNull := call("rtrim", f.ref()), strings.ToLower(e.text("nullif"))
+	if forNull != strings.ToUpper(forNull) {
+		known = call("lower", known)
+	}
+	isNull := fmt.Sprintf("%s IS NULL OR %s = %s", f.ref(), known, quote(forNull))
 	cell := trimmed(when(isNull, s.literal(e.text("ifnull"), newField(f.name, text)), f.ref()), e.word("trim_type"))
 	if s.flag("error_ignored") && canFail(text, f.kind) {
 		cell = s.attempt(tried, s.temporary(cell), f, f.kind)

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"runnel/planner/graph"
-	"runnel/sql/numberformat"
 	"runnel/sql/timeformat"
 )
 
@@ -17,7 +16,7 @@ const self = "self"
 
 func (s *step) textFileOutput() {
 	s.refuse("file/is_command", "file/servlet_output", "file/haspartno")
-	ending, known := map[string]string{"": "\r\n", "DOS": "\r\n", "UNIX": "\n", "CR": "\r", "NONE": ""}[strings.ToUpper(s.word("format"))]
+	ending, known := map[string]string{"": "\r\n", "DOS": "\r\n", "UNIX": "\n", "CR": "\r", "NONE": ""}[s.keyword("format")]
 	if !known {
 		s.faultf("the format %s is not supported", s.word("format"))
 	}
@@ -53,31 +52,28 @@ func (s *step) textFileOutput() {
 
 // textLine returns the header, and the expression for a row's line. The formats of listed fields stay with them.
 func (s *step) textLine() (header, line string) {
-	separator, enclosure, definitions := s.setting("separator"), s.setting("enclosure"), s.all("fields/field")
+	separator, enclosure, definitions := s.separator(), s.setting("enclosure"), s.all("fields/field")
 	for _, e := range definitions {
-		f := s.field("fields", e.text("name"))
-		f.length, f.precision, f.mask = e.number("length", -1), e.number("precision", -1), e.text("format")
-		f.Symbols = numberformat.Symbols{Decimal: e.text("decimal"), Group: e.text("group"), Currency: e.text("currency")}
+		s.field("fields", e.text("name")).setFormat(e)
 	}
 	forces, mends := s.flag("enclosure_forced"), !s.flagOr("enclosure_fix_disabled", true)
-	var names, parts []string
+	var names, cells []string
 	for i, f := range s.listed() {
 		e := nth(definitions, i)
 		name, cell := cmp.Or(e.text("name"), f.name), s.cell(f, e)
 		if forces && f.kind == text || mends && enclosure != "" && (separator != "" && strings.Contains(name, separator) || strings.Contains(name, enclosure)) {
 			name = enclosure + name + enclosure
 		}
-		if forces && !s.flag("file/pad") {
-			cell = call("enclose", cell, quote(enclosure))
-		} else if mends {
-			cell = call("enclose", cell, quote(enclosure), quote(separator))
-		}
-		if i > 0 {
-			parts = append(parts, quote(separator))
-		}
-		names, parts = append(names, name), append(parts, cell)
+		names, cells = append(names, name), append(cells, cell)
 	}
-	return strings.Join(names, separator), call("concat", append(parts, `""`)...)
+	if cells == nil {
+		return "", `""`
+	}
+	enclosesAll := forces && !s.flag("file/pad")
+	if !enclosesAll && !mends {
+		enclosure = ""
+	}
+	return strings.Join(names, separator), call("join_cells", append([]string{quote(separator), quote(enclosure), strconv.FormatBool(enclosesAll)}, cells...)...)
 }
 
 func (s *step) cell(f field, e *element) (cell string) {
@@ -97,7 +93,7 @@ func (s *step) cell(f field, e *element) (cell string) {
 		cell = call("fit", trimmed(cell, e.word("trim_type")), strconv.Itoa(f.length))
 	case f.kind == text:
 		cell = trimmed(cell, e.word("trim_type"))
-	default:
+	case !f.printsDigits():
 		cell = s.print(cell, f)
 	}
 	if forNull := e.text("nullif"); forNull != "" {
@@ -108,14 +104,16 @@ func (s *step) cell(f field, e *element) (cell string) {
 
 // outputPath sets the properties that say where rows go, and returns the columns that the path reads.
 func (s *step) outputPath(properties object) (columns []column) {
-	fixed := strings.NewReplacer("{{", `{{"{{"}}`).Replace
-	var path string
-	if s.flag("fileNameInField") {
-		path, columns = "/{{.file}}", []column{{"file", s.pathInField()}}
-	} else {
-		path = fixed(s.pathOf("file/name", s.required("file/name")))
+	path, extension := s.pathStamp(), s.setting("file/extention") //nolint:misspell // Kettle spells it so
+	if !s.flag("fileNameInField") {
+		path = s.pathOf("file/name", s.required("file/name")) + path
 	}
-	path += fixed(s.pathStamp())
+	if strings.Contains(path, "{{") || strings.Contains(extension, "{{") { // the action's path is a template
+		s.faultf("a file's name with {{ is not supported")
+	}
+	if s.flag("fileNameInField") {
+		path, columns = "/{{.file}}"+path, []column{{"file", s.pathInField()}}
+	}
 	if s.flag("file/split") {
 		path += "_0"
 	}
@@ -128,15 +126,15 @@ func (s *step) outputPath(properties object) (columns []column) {
 		}
 		path, columns = path+"_{{.part}}", append(columns, column{"part", cast(fmt.Sprintf("(%s - 1) / %d", rowNumber, max(lines, 1)), "string")})
 	}
-	if extension := s.setting("file/extention"); extension != "" { //nolint:misspell // Kettle spells it so
-		path += "." + fixed(extension)
+	if extension != "" {
+		path += "." + extension
 	}
-	switch packing := s.word("compression"); packing {
-	case "GZip":
+	switch s.keyword("compression") {
+	case "GZIP":
 		path, properties["compression"] = path+".gz", "gzip"
-	case "", "None":
+	case "", "NONE":
 	default:
-		s.faultf("the compression %s is not supported", packing)
+		s.faultf("the compression %s is not supported", s.word("compression"))
 	}
 	if properties["path"] = path; columns == nil && !s.flag("file/do_not_open_new_file_init") {
 		properties["createEmpty"] = true
@@ -159,7 +157,7 @@ func (s *step) pathInField() string {
 func (s *step) pathStamp() string {
 	pattern := s.text("file/date_time_format")
 	if !s.flag("file/SpecifyFormat") || pattern == "" {
-		pattern = map[bool]string{true: "_yyyyMMdd"}[s.flag("file/add_date")] + map[bool]string{true: "_HHmmss"}[s.flag("file/add_time")]
+		pattern = textIf(s.flag("file/add_date"), "_yyyyMMdd") + textIf(s.flag("file/add_time"), "_HHmmss")
 	}
 	format, err := timeformat.CompileJava(pattern)
 	if s.check("file/date_time_format", err); err != nil {
@@ -168,13 +166,20 @@ func (s *step) pathStamp() string {
 	return string(format.Append(nil, time.Now()))
 }
 
+func textIf(holds bool, then string) string {
+	if holds {
+		return then
+	}
+	return ""
+}
+
 func (s *step) writeToLog() {
 	var parts []string
 	if message := s.setting("logmessage"); message != "" {
 		parts = append(parts, quote(message))
 	}
 	for _, f := range s.listed() {
-		label := map[bool]string{true: f.name + " = "}[s.flag("displayHeader")]
+		label := textIf(s.flag("displayHeader"), f.name+" = ")
 		if parts != nil {
 			label = "\n" + label
 		}

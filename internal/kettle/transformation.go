@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -19,24 +18,24 @@ type stepType struct {
 	translate func(*step)
 	// reads says that it takes no rows, and single that several copies of it would give another result than one.
 	reads, single bool
+	// neverRejects says that its errors stop the run, so that an error hop gets no row.
+	neverRejects bool
 }
 
-var stepTypes map[string]stepType
-
-func init() {
-	stepTypes = map[string]stepType{
+func stepTypes() map[string]stepType {
+	return map[string]stepType{
 		"RowGenerator":   {translate: (*step).rowGenerator, reads: true, single: true},
 		"DataGrid":       {translate: (*step).dataGrid, reads: true, single: true},
 		"CsvInput":       {translate: (*step).csvInput, reads: true, single: true},
 		"TextFileInput":  {translate: (*step).textFileInput, reads: true, single: true},
 		"TableInput":     {translate: (*step).tableInput, reads: true, single: true},
-		"FilterRows":     {translate: (*step).filterRows},
+		"FilterRows":     {translate: (*step).filterRows, neverRejects: true},
 		"SwitchCase":     {translate: (*step).switchCase},
 		"Dummy":          {translate: func(*step) {}},
 		"Constant":       {translate: (*step).constant},
 		"ValueMapper":    {translate: (*step).valueMapper},
 		"SelectValues":   {translate: (*step).selectValues},
-		"Calculator":     {translate: (*step).calculator},
+		"Calculator":     {translate: (*step).calculator, neverRejects: true},
 		"SortRows":       {translate: (*step).sortRows, single: true},
 		"Unique":         {translate: (*step).unique, single: true},
 		"GroupBy":        {translate: func(s *step) { s.groupBy(true) }, single: true},
@@ -62,7 +61,7 @@ type transformation struct {
 	isMapping bool
 }
 
-var notInID = regexp.MustCompile(`[^\pL\pN_-]+`)
+var notInID = onFirstUse(`[^\pL\pN_-]+`)
 
 // rule returns the rule for a transformation. It is of no use if there were faults.
 func (l *loader) rule(f *file, vars variables) json.RawMessage {
@@ -73,7 +72,7 @@ func (l *loader) rule(f *file, vars variables) json.RawMessage {
 		Graph   *graph.Graph `json:"graph"`
 		Options object       `json:"options"`
 	}{
-		ID:    cmp.Or(strings.Trim(notInID.ReplaceAllString(f.name(), "_"), "_"), "transformation"),
+		ID:    cmp.Or(strings.Trim(notInID().ReplaceAllString(f.name(), "_"), "_"), "transformation"),
 		Graph: t.finished(),
 		// A null is then written to a table as such, and not left to the column's default.
 		Options: object{"sendNilField": true},
@@ -187,7 +186,7 @@ type step struct {
 
 func (s *step) translate() {
 	name := s.word("type")
-	kind, known := stepTypes[name]
+	kind, known := stepTypes()[name]
 	switch isMapping := strings.Contains(name, "Mapping"); {
 	case kind.reads && len(s.before) > 0:
 		s.faultf("rows that come into an input step are not supported")
@@ -206,7 +205,7 @@ func (s *step) translate() {
 	} else if s.required("type") != "" {
 		s.faultf("this type of step is not supported")
 	}
-	if s.errorsTo != nil && s.sent[s.errorsTo] == nil && known {
+	if s.errorsTo != nil && s.sent[s.errorsTo] == nil && known && !kind.neverRejects {
 		s.faultf("an error hop is not supported for this type of step")
 	}
 	if s.flush(""); !s.named && !s.routed {

@@ -5,17 +5,17 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 )
 
 type variables map[string]string
 
 var (
-	reference = regexp.MustCompile(`\$\{([^${}]+)\}|%%([^%]+)%%`)
-	hexBytes  = regexp.MustCompile(`\$\[[[:xdigit:]]{2}(?:,[[:xdigit:]]{2})*\]`)
+	reference = onFirstUse(`\$\{([^${}]+)\}|%%([^%]+)%%`)
+	hexBytes  = onFirstUse(`\$\[[[:xdigit:]]{2}(?:,[[:xdigit:]]{2})*\]`)
 )
 
 // expand leaves an unknown name as it is.
@@ -23,7 +23,7 @@ func (v variables) expand(text string) (string, error) {
 	const mostRounds, longest = 50, 1 << 20
 	for round := 0; ; round++ {
 		before, size := text, len(text)
-		text = reference.ReplaceAllStringFunc(text, func(match string) string {
+		text = reference().ReplaceAllStringFunc(text, func(match string) string {
 			if given, known := v[strings.Trim(match, "${}%")]; known && size <= longest {
 				size += len(given)
 				return given
@@ -36,7 +36,7 @@ func (v variables) expand(text string) (string, error) {
 			return "", errors.New("its variables never end")
 		}
 	}
-	return hexBytes.ReplaceAllStringFunc(text, func(match string) string {
+	return hexBytes().ReplaceAllStringFunc(text, func(match string) string {
 		decoded, _ := hex.DecodeString(strings.ReplaceAll(strings.Trim(match, "$[]"), ",", "")) // the pattern has checked it
 		return string(decoded)
 	}), nil
@@ -69,15 +69,18 @@ func (v variables) within(f *file, given variables) variables {
 	return own
 }
 
-var scheme = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9]*:[/\\]|^(zip|gz|tar|tgz|jar):`)
+var scheme = onFirstUse(`^[a-zA-Z][a-zA-Z0-9]*:[/\\]|^(zip|gz|tar|tgz|jar):`)
 
 // localPath takes the spellings of Kettle's virtual file system and of Windows.
 func localPath(text string) (string, error) {
 	path := strings.ReplaceAll(text, `\`, "/")
 	if rest, isURL := strings.CutPrefix(path, "file:"); isURL {
 		path = "/" + strings.TrimLeft(rest, "/")
+		if decoded, err := url.PathUnescape(path); err == nil {
+			path = decoded
+		}
 	}
-	if scheme.MatchString(strings.TrimPrefix(path, "/")) {
+	if scheme().MatchString(strings.TrimPrefix(path, "/")) {
 		return "", fmt.Errorf("only files of this machine are supported, not one on %s:", strings.Split(strings.TrimPrefix(path, "/"), ":")[0]) //nolint:staticcheck // the colon is the scheme's
 	}
 	return filepath.Clean(path), nil

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"runnel/internal/textfile"
@@ -62,10 +63,13 @@ func (e *element) text(path string) string { return e.at(path).own() }
 // word is for text in which white space means nothing.
 func (e *element) word(path string) string { return strings.TrimSpace(e.text(path)) }
 
+// keyword is for one of Kettle's own names, which it reads in any letter case.
+func (e *element) keyword(path string) string { return strings.ToUpper(e.word(path)) }
+
 func (e *element) flag(path string) bool { return e.flagOr(path, false) }
 
 func (e *element) flagOr(path string, absent bool) bool {
-	word := strings.ToUpper(e.word(path))
+	word := e.keyword(path)
 	return word == "" && absent || word == "Y" || word == "YES" || word == "TRUE"
 }
 
@@ -77,16 +81,16 @@ func (e *element) number(path string, absent int) int {
 }
 
 var (
-	sketchRoot = regexp.MustCompile(`^\s*(?:<\?.*?\?>\s*|<!--(?s:.*?)-->\s*)*<trans\s*>`)
+	sketchRoot = onFirstUse(`^\s*(?:<\?.*?\?>\s*|<!--(?s:.*?)-->\s*)*<trans\s*>`)
 	// These are what tutorials print that is not XML.
-	sketchWay       = regexp.MustCompile(`<(true|false)>(?:\s*(?i:Y|true)?\s*</(?:true|false)>)?`)
-	sketchCondition = regexp.MustCompile(`(<condition>\s*)<>`)
+	sketchWay       = onFirstUse(`<(true|false)>(?:\s*(?i:Y|true)?\s*</(?:true|false)>)?`)
+	sketchCondition = onFirstUse(`(<condition>\s*)<>`)
 )
 
 // parse returns the root of a document. An error begins with the line.
 func parse(content []byte) (*element, error) {
-	if content = textfile.Decode(content); sketchRoot.Match(content) {
-		content = sketchCondition.ReplaceAll(sketchWay.ReplaceAll(content, []byte("<$1/>")), []byte("$1"))
+	if content = textfile.Decode(content); sketchRoot().Match(content) {
+		content = sketchCondition().ReplaceAll(sketchWay().ReplaceAll(content, []byte("<$1/>")), []byte("$1"))
 	}
 	decoder := xml.NewDecoder(bytes.NewReader(content))
 	decoder.CharsetReader = func(label string, rest io.Reader) (io.Reader, error) {
@@ -124,4 +128,9 @@ func parse(content []byte) (*element, error) {
 			return nil, fmt.Errorf("%d: %w", line, err)
 		}
 	}
+}
+
+// onFirstUse spares a daemon that translates nothing the memory of a compiled pattern.
+func onFirstUse(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }

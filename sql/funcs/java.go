@@ -2,7 +2,11 @@ package funcs
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
+	"math"
 	"slices"
+	"strconv"
 	"time"
 
 	"runnel/sql/numberformat"
@@ -18,6 +22,17 @@ var (
 )
 
 var javaFuncs = slices.Concat([]Func{
+	{
+		Name: "double_math", Params: []Param{anyX, {Name: "operator", Type: Text, Literal: true}, {Name: "y"}},
+		Doc:     "Does `+`, `-`, `*`, `/`, `%` or `^` as Java does for doubles. What is not finite is the text `Infinity`, `-Infinity` or `NaN`, going in and coming out.",
+		Example: "double_math(1, '/', 0)", Gives: `"Infinity"`, Prepare: prepareDoubleMath,
+	},
+	{
+		Name: "is_finite", Params: []Param{anyX}, Doc: "Whether x is a number, and not such a text.", Example: "is_finite(double_math(0, '/', 0))", Gives: "false",
+		Call: func(_ *Context, args []value.Value) (value.Value, error) {
+			return value.NewBool(args[0].Kind() == value.Int || args[0].Kind() == value.Float), nil
+		},
+	},
 	{
 		Name: "format_date", Params: []Param{timeT, javaPattern, dateZone},
 		Doc: "A datetime as text, in a zone or else the daemon's, by a pattern of Java's `SimpleDateFormat` with English names. " +
@@ -104,4 +119,44 @@ func formatDate(ctx *Context, p datePattern, args []value.Value) (value.Value, e
 func parseDate(ctx *Context, p datePattern, args []value.Value) (value.Value, error) {
 	t, err := p.Parse(args[0].Text(), ctx.Now.In(p.zone), isTrue(optional(args, 3)))
 	return value.NewTime(t), err
+}
+
+func prepareDoubleMath(literals []value.Value) (Call, error) {
+	compute := map[string]func(x, y float64) float64{
+		"+": func(x, y float64) float64 { return x + y }, "-": func(x, y float64) float64 { return x - y },
+		"*": func(x, y float64) float64 { return x * y }, "/": func(x, y float64) float64 { return x / y },
+		"%": math.Mod, "^": math.Pow,
+	}[literalText(literals, 1)]
+	if compute == nil {
+		return nil, errors.New("operator: expected +, -, *, /, % or ^")
+	}
+	return func(_ *Context, args []value.Value) (value.Value, error) {
+		x, errX := toDouble(args[0])
+		y, errY := toDouble(args[2])
+		return fromDouble(compute(x, y)), cmp.Or(errX, errY)
+	}, nil
+}
+
+func toDouble(v value.Value) (float64, error) {
+	switch v.Kind() {
+	case value.Int, value.Float:
+		return v.Float(), nil
+	case value.Text:
+		if x, err := strconv.ParseFloat(v.Text(), 64); err == nil && x-x != 0 {
+			return x, nil
+		}
+	}
+	return 0, fmt.Errorf("expected a number, not %v", v)
+}
+
+func fromDouble(x float64) value.Value {
+	switch {
+	case math.IsNaN(x):
+		return value.NewText("NaN")
+	case math.IsInf(x, 1):
+		return value.NewText("Infinity")
+	case math.IsInf(x, -1):
+		return value.NewText("-Infinity")
+	}
+	return value.NewFloat(x)
 }

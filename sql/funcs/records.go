@@ -29,11 +29,6 @@ var recordFuncs = []Func{
 		Example: "column_of(object_construct('RPM', 900), 'rpm')", Gives: "900", Call: columnOf,
 	},
 	{
-		Name: "enclose", Params: []Param{textS, {Name: "quote", Type: Text}, {Name: "separator", Type: Text, Optional: true}},
-		Doc:     "Puts s in quotes, and doubles those within it. With a separator, only if s has that or a quote. Empty text stays.",
-		Example: "enclose('a;b', '|', ';')", Gives: `"|a;b|"`, Call: enclose,
-	},
-	{
 		Name: "fail", Params: []Param{nullable(Param{Name: "reason", Type: Text})}, Volatile: true, Doc: "Fails the row, for a reason.",
 		Example: "CASE WHEN pi() > 4 THEN fail('too large') ELSE 0 END", Gives: "0",
 		Call: func(_ *Context, args []value.Value) (value.Value, error) {
@@ -47,6 +42,11 @@ var recordFuncs = []Func{
 	{
 		Name: "initcap", Params: []Param{textS}, Doc: "Gives each word, as white space parts them, one capital.",
 		Example: "initcap('nORTH hall')", Gives: `"North Hall"`, Call: initialCapitals,
+	},
+	{
+		Name: "join_cells", Params: []Param{{Name: "separator", Type: Text}, {Name: "quote", Type: Text}, {Name: "always", Type: Boolean}, {Name: "cell", Repeats: true, Nullable: true}},
+		Doc:     "A line of cells, with nothing for null. A cell that has the separator or the quote, or with `always` any that is not empty, is put in quotes, and those within it are doubled.",
+		Example: "join_cells(';', '|', false, 'a;b', null, 7)", Gives: `"|a;b|;;7"`, Call: joinCells,
 	},
 	{
 		Name: "nullif", Params: []Param{anyX, nullable(Param{Name: "y"})}, Doc: "Null if x equals y, and else x.",
@@ -82,20 +82,47 @@ func columnOf(ctx *Context, args []value.Value) (value.Value, error) {
 	return value.Value{}, unknownName("column", name, names)
 }
 
-func enclose(ctx *Context, args []value.Value) (value.Value, error) {
-	text, quote := args[0].Text(), args[1].Text()
-	if text == "" || quote == "" {
-		return args[0], nil
+func joinCells(ctx *Context, args []value.Value) (value.Value, error) {
+	separator, quote, enclosesAll, line := args[0].Text(), args[1].Text(), isTrue(args[2]), ctx.Arena.Buffer()
+	for i, cell := range args[3:] {
+		if i > 0 {
+			line = append(line, separator...)
+		}
+		start := len(line)
+		line = appendAsText(line, cell)
+		if written := line[start:]; quote != "" && len(written) > 0 && (enclosesAll || hasEither(written, quote, separator)) {
+			// The enclosed text is built behind the bare one, and then takes its place.
+			end := len(line)
+			line = appendEnclosed(line, value.BorrowText(written).Text(), quote)
+			line = append(line[:start], line[end:]...)
+		}
+		if int64(len(line)) > ctx.ValueLimit {
+			return value.Value{}, ctx.CheckSize(int64(len(line)), 1)
+		}
 	}
-	quotes := strings.Count(text, quote)
-	if len(args) > 2 && quotes == 0 && (args[2].Text() == "" || !strings.Contains(text, args[2].Text())) {
-		return args[0], nil
+	return ctx.Arena.Text(line), nil
+}
+
+// hasEither is for short text, where two searches cost more than one loop. The second part may be empty.
+func hasEither(text []byte, first, second string) bool {
+	if second == "" {
+		second = first
 	}
-	enclosed := append(ctx.Arena.Buffer(), quote...)
+	for i, c := range text {
+		if c == first[0] || c == second[0] {
+			rest := value.BorrowText(text[i:]).Text()
+			return strings.Contains(rest, first) || strings.Contains(rest, second)
+		}
+	}
+	return false
+}
+
+func appendEnclosed(dst []byte, text, quote string) []byte {
+	dst = append(dst, quote...)
 	for piece := range strings.SplitAfterSeq(text, quote) {
-		enclosed = append(append(enclosed, piece...), quote...)
+		dst = append(append(dst, piece...), quote...)
 	}
-	return ctx.Arena.Text(enclosed), nil
+	return dst
 }
 
 func fit(ctx *Context, args []value.Value) (value.Value, error) {

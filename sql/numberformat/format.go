@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -96,8 +97,8 @@ func (f *Format) Append(dst []byte, x value.Value) []byte {
 		}
 	}
 	var room [48]byte
-	digits := append(room[:0], x.AppendText(dst)[len(dst):]...) // given room itself, AppendText would put it on the heap
-	if x.Kind() == value.Float && bytes.ContainsAny(digits, "eE") {
+	digits := append(room[:0], x.AppendText(dst)[len(dst):]...)                                       // given room itself, AppendText would put it on the heap
+	if x.Kind() == value.Float && slices.ContainsFunc(digits, func(c byte) bool { return c > '9' }) { // it has an exponent
 		digits = strconv.AppendFloat(room[:0], x.Float(), 'f', -1, 64)
 	}
 	digits, isNegative := bytes.CutPrefix(digits, []byte("-"))
@@ -106,13 +107,13 @@ func (f *Format) Append(dst []byte, x value.Value) []byte {
 		around = &f.negative
 	}
 	dst = append(dst, around.prefix...)
-	whole, fraction, _ := bytes.Cut(digits, []byte("."))
+	whole, fraction := cutAtPoint(digits)
 	size := max(x.Float(), -x.Float())
 	if f.exponent > 0 {
 		return append(f.appendScientific(dst, size), around.suffix...)
 	}
 	if len(fraction) > f.mostFraction {
-		whole, fraction, _ = bytes.Cut(strconv.AppendFloat(room[:0], size, 'f', f.mostFraction, 64), []byte("."))
+		whole, fraction = cutAtPoint(strconv.AppendFloat(room[:0], size, 'f', f.mostFraction, 64))
 	}
 	return append(f.appendDigits(dst, bytes.TrimLeft(whole, "0"), fraction, f.leastWhole, f.leastFraction, f.groupSize), around.suffix...)
 }
@@ -135,6 +136,14 @@ func (f *Format) appendDigits(dst, whole, fraction []byte, leastWhole, leastFrac
 		dst = append(dst, digitAt(fraction, i))
 	}
 	return dst
+}
+
+// cutAtPoint takes less time than bytes.Cut does for so few digits.
+func cutAtPoint(digits []byte) (whole, fraction []byte) {
+	if point := slices.Index(digits, '.'); point >= 0 {
+		return digits[:point], digits[point+1:]
+	}
+	return digits, nil
 }
 
 func digitAt(digits []byte, i int) byte {

@@ -12,7 +12,7 @@ var panOption = regexp.MustCompile(`(?s)^[-/]([A-Za-z]{3,})(?:[:=](.*))?$`)
 func fromPan(args []string) (flags []string, err error) {
 	unsupported := []string{
 		"rep", "user", "pass", "dir", "trans", "job", "listdir", "listtrans", "listjobs", "listrep", "exprep", "export",
-		"logfile", "log", "listparam", "safemode", "metrics", "version", "maxloglines", "maxlogtimeout",
+		"logfile", "log", "listparam", "version",
 	}
 	for i, arg := range args {
 		match := panOption.FindStringSubmatch(arg)
@@ -23,7 +23,9 @@ func fromPan(args []string) (flags []string, err error) {
 			continue
 		}
 		switch name := strings.ToLower(match[1]); {
-		case name == "norep": // there never is a repository
+		// There never is a repository or a log in memory, layouts are always checked, and the counts are printed anyway.
+		case slices.Contains([]string{"norep", "maxloglines", "maxlogtimeout", "safemode", "metrics"}, name):
+		case name == "level" && match[2] != "" && !slices.Contains(levels, strings.ToLower(match[2])): // Pan takes it for Basic
 		case name == "file" || name == "level" || name == "param":
 			if flags = append(flags, "--"+name); len(arg) > len(name)+1 {
 				flags = append(flags, match[2])
