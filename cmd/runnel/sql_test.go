@@ -193,6 +193,7 @@ func testSQLServer(t *testing.T, server *sqlServer) {
 	for name, test := range map[string]func(*sqlSite){
 		"types": sqlTypes, "names": sqlNames, "bad rows": sqlBadRows, "changes": sqlChanges, "backlog": sqlBacklog, "roles": sqlRoles,
 		"polling": sqlPolling, "templates": sqlTemplates, "only reads": sqlOnlyReads, "lookup": sqlLookup, "joins": sqlJoins,
+		"truncates": sqlTruncates, "table per row": sqlTablePerRow,
 	} {
 		run(name, test)
 	}

@@ -38,6 +38,18 @@ type Column struct {
 
 	typeName string
 	class    class
+	// zoned says that it holds an instant, and not what a clock showed.
+	zoned bool
+	// fits is set in a result, for numbers of which its class says too little.
+	fits value.Kind
+}
+
+// decimalKind is Int for a decimal type whose values all fit one.
+func decimalKind(digits, scale int64) value.Kind {
+	if scale == 0 && digits > 0 && digits <= 18 {
+		return value.Int
+	}
+	return value.Float
 }
 
 // convert makes of a value what a column takes. What it cannot make sense of it leaves for the database to judge.

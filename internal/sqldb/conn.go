@@ -27,6 +27,9 @@ type dialect struct {
 	// the name, the type, whether it is in the primary key, and whether the table has transactions.
 	describe func(schema, table value.Value) Statement
 	classOf  func(typeName string) class
+	isZoned  func(typeName string) bool
+	// truncate comes before a table's name. The names of the database's own tables begin with ownPrefix, if that is set.
+	truncate, ownPrefix string
 	// blamesValue reports whether a statement failed for the values that it was given, and would with no others.
 	blamesValue func(error) bool
 	// blamesKey reports whether a query failed because a parameter is no value of its column's type.

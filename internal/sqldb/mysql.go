@@ -26,7 +26,7 @@ var mySQL = dialect{
 				WHERE t.table_schema = coalesce(nullif(?, ''), database()) AND t.table_name = ?), 1)
 			FROM information_schema.columns WHERE table_schema = coalesce(nullif(?, ''), database()) AND table_name = ? ORDER BY ordinal_position`, []value.Value{schema, table, schema, table}}
 	},
-	classOf: mysqlClass,
+	classOf: mysqlClass, isZoned: mysqlIsZoned, truncate: "TRUNCATE TABLE ",
 	blamesKey: func(err error) bool {
 		failure, ok := errors.AsType[*mysql.MySQLError](err)
 		// Two columns that cannot be compared have the same number, but neither is COERCIBLE as a parameter is.
@@ -49,6 +49,11 @@ var mySQL = dialect{
 		}, failure.Number)
 	},
 }
+
+// isRepeatedName reports whether a subquery was refused for having two columns of one name.
+func isRepeatedName(err error) bool { return errors.Is(err, &mysql.MySQLError{Number: 1060}) }
+
+func mysqlIsZoned(typeName string) bool { return strings.EqualFold(typeName, "timestamp") }
 
 // mysqlClass takes a name from the catalog or from the driver.
 func mysqlClass(typeName string) class {
@@ -191,7 +196,13 @@ func (s *mysqlSession) query(ctx context.Context, statement Statement, each func
 	row := new(Row)
 	for i, name := range rows.Columns() {
 		typeName := rows.(driver.RowsColumnTypeDatabaseTypeName).ColumnTypeDatabaseTypeName(i)
-		row.Columns = append(row.Columns, Column{Name: name, typeName: typeName, class: mysqlClass(typeName)})
+		column := Column{Name: name, typeName: typeName, class: mysqlClass(typeName), zoned: mysqlIsZoned(typeName)}
+		if digits, scale, _ := rows.(driver.RowsColumnTypePrecisionScale).ColumnTypePrecisionScale(i); typeName == "DECIMAL" {
+			column.fits = decimalKind(digits, scale)
+		} else if typeName == "UNSIGNED BIGINT" {
+			column.fits = value.Float
+		}
+		row.Columns = append(row.Columns, column)
 	}
 	cells := make([]driver.Value, len(row.Columns))
 	for {

@@ -33,6 +33,8 @@ var postgres = dialect{
 		oid, _ := strconv.ParseUint(number, 10, 32)
 		return postgresClass(uint32(oid))
 	},
+	isZoned:  func(typeName string) bool { return strings.HasPrefix(typeName, strconv.Itoa(oidTimestampTZ)+" ") },
+	truncate: "TRUNCATE TABLE ", ownPrefix: "pg_",
 	blamesKey: func(err error) bool {
 		failure, ok := errors.AsType[*pgconn.PgError](err)
 		return ok && isOneOf(failure.Code, "22P02", "22P05", "22003", "22007", "22008", "22009", "22021")
@@ -178,7 +180,11 @@ func (s *postgresSession) query(ctx context.Context, statement Statement, each f
 func readPostgres(result *pgconn.ResultReader, each func(*Row) error) ([]Column, error) {
 	row, fields := new(Row), result.FieldDescriptions()
 	for _, field := range fields {
-		row.Columns = append(row.Columns, Column{Name: field.Name, class: postgresClass(field.DataTypeOID)})
+		column := Column{Name: field.Name, class: postgresClass(field.DataTypeOID), zoned: field.DataTypeOID == oidTimestampTZ}
+		if sizes := int64(field.TypeModifier) - 4; field.DataTypeOID == oidNumeric { // as make_numeric_typmod packs them
+			column.fits = decimalKind(sizes>>16, sizes&0xffff)
+		}
+		row.Columns = append(row.Columns, column)
 	}
 	for result.NextRow() {
 		row.begin()

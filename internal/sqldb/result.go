@@ -1,6 +1,7 @@
 package sqldb
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -9,41 +10,40 @@ import (
 	"runnel/sql/value"
 )
 
-// ResultColumn is a column of a query, for those who must know its type before any row is read.
-type ResultColumn struct {
-	Name string
-	// Kind is what its values can be cast to, or Missing if the database does not say.
-	Kind value.Kind
-	// IsDay says that it is a date without a time.
-	IsDay bool
-}
+// Kind is what a column's values can be cast to, or Missing if the database does not say.
+func (c *Column) Kind() value.Kind { return cmp.Or(c.fits, classKinds[c.class]) }
 
 var classKinds = map[class]value.Kind{
 	textClass: value.Text, integerClass: value.Int, numberClass: value.Float, boolClass: value.Bool, timeClass: value.Time, dateClass: value.Time,
 }
 
-// ResultColumns asks for the columns of a query without parameters, and for none of its rows.
-func (db *Database) ResultColumns(ctx context.Context, query string) (result []ResultColumn, err error) {
-	template, err := db.ParseTemplate(query)
+// IsDay reports whether it is a date without a time.
+func (c *Column) IsDay() bool { return c.class == dateClass }
+
+// IsZoned reports whether it holds an instant, and not what a clock showed.
+func (c *Column) IsZoned() bool { return c.zoned }
+
+// ResultColumns asks for the columns of a query without parameters, and for none of its rows. Several can have one name.
+func (c *Conn) ResultColumns(ctx context.Context, query string) (columns []Column, err error) {
+	template, err := c.ParseTemplate(query)
 	if err != nil {
 		return nil, err
 	} else if names := template.Names(); names != nil {
 		return nil, fmt.Errorf("{{.%s}} has no value", names[0])
 	}
-	conn := db.NewConn(ReadOnly)
-	defer conn.Close()
-	columns, err := conn.Inspect(ctx, &Relation{Query: template}, nil)
-	for _, c := range columns {
-		result = append(result, ResultColumn{c.Name, classKinds[c.class], c.class == dateClass})
+	columns, err = c.Inspect(ctx, &Relation{Query: template}, nil)
+	switch session, isSQLite := c.session.(*sqliteSession); {
+	case isSQLite && err == nil:
+		err = session.refine(template.texts[0], columns)
+	case isRepeatedName(err):
+		return c.Query(ctx, c.Build("(").SQL(template.texts[0]).SQL(") LIMIT 0").Statement(), func(*Row) error { return nil })
 	}
-	if session, isSQLite := conn.session.(*sqliteSession); isSQLite && err == nil {
-		err = session.findNumbers(db.Select(&Relation{Query: template}, nil).Statement().Text, result)
-	}
-	return result, err
+	return columns, err
 }
 
-// findNumbers goes by the rules of affinity in SQLite's manual. Such columns have no class, since they take any value.
-func (s *sqliteSession) findNumbers(query string, columns []ResultColumn) (err error) {
+// refine restores the names that a subquery has made unique, and finds the numbers by the rules of affinity in SQLite's manual.
+// Such columns have no class, since they take any value.
+func (s *sqliteSession) refine(query string, columns []Column) (err error) {
 	defer catch(&err)
 	stmt, _, err := s.conn.Prepare(query)
 	if err != nil {
@@ -51,10 +51,11 @@ func (s *sqliteSession) findNumbers(query string, columns []ResultColumn) (err e
 	}
 	fractional := regexp.MustCompile("REAL|FLOA|DOUB|NUMERIC|DECIMAL") //nolint:misspell // SQLite looks for these four letters
 	for i := range min(len(columns), stmt.ColumnCount()) {
+		columns[i].Name = stmt.ColumnName(i)
 		if declared := strings.ToUpper(stmt.ColumnDeclType(i)); strings.Contains(declared, "INT") {
-			columns[i].Kind = value.Int
+			columns[i].fits = value.Int
 		} else if fractional.MatchString(declared) {
-			columns[i].Kind = value.Float
+			columns[i].fits = value.Float
 		}
 	}
 	return stmt.Close()

@@ -32,23 +32,23 @@ func (w *Writer) shapeOf(members []value.Member) (s *shape, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if s = w.last; s != nil && s.change == change && slices.EqualFunc(s.names, members, func(name string, m value.Member) bool { return name == m.Name }) {
+	if s = w.table.last; s != nil && s.change == change && slices.EqualFunc(s.names, members, func(name string, m value.Member) bool { return name == m.Name }) {
 		return s, nil
 	}
 	w.scratch = append(w.scratch[:0], byte(change))
 	for _, m := range members {
 		w.scratch = append(binary.AppendUvarint(w.scratch, uint64(len(m.Name))), m.Name...)
 	}
-	if s = w.shapes[string(w.scratch)]; s == nil {
+	if s = w.table.shapes[string(w.scratch)]; s == nil {
 		if s, err = w.newShape(change, members); err != nil {
 			return nil, err
 		}
-		if len(w.shapes) >= mostShapes {
-			clear(w.shapes)
+		if len(w.table.shapes) >= mostShapes {
+			clear(w.table.shapes)
 		}
-		w.shapes[string(w.scratch)] = s
+		w.table.shapes[string(w.scratch)] = s
 	}
-	w.last = s
+	w.table.last = s
 	return s, nil
 }
 
@@ -59,9 +59,9 @@ func (w *Writer) newShape(change change, members []value.Member) (*shape, error)
 	for i, m := range members {
 		s.names = append(s.names, strings.Clone(m.Name))
 		switch at, err := Locate(w.table.Columns, m.Name); {
-		case err != nil && (w.KindField != "" && m.Name == w.KindField || change == remove):
+		case err != nil && (m.Name != "" && (m.Name == w.KindField || m.Name == w.TableField) || change == remove):
 		case err != nil:
-			return nil, fmt.Errorf("table %s: %w; fields or excludeFields can leave it out", w.Table, err)
+			return nil, fmt.Errorf("table %s: %w; fields or excludeFields can leave it out", w.table.TableName, err)
 		case memberAt[at] > 0:
 			return nil, fmt.Errorf("both %q and %q are for the column %s", members[memberAt[at]-1].Name, m.Name, w.table.Columns[at].Name)
 		default:
@@ -69,12 +69,12 @@ func (w *Writer) newShape(change change, members []value.Member) (*shape, error)
 		}
 	}
 	for at, member := range memberAt {
-		if member > 0 && change != remove && (change == insert || !slices.Contains(w.keys, at)) {
+		if member > 0 && change != remove && (change == insert || !slices.Contains(w.table.keys, at)) {
 			s.columns = append(s.columns, at)
 		}
 	}
 	if change != insert {
-		s.columns = append(s.columns, w.keys...)
+		s.columns = append(s.columns, w.table.keys...)
 	}
 	for _, at := range s.columns {
 		if s.members = append(s.members, memberAt[at]-1); memberAt[at] == 0 {
@@ -84,8 +84,8 @@ func (w *Writer) newShape(change change, members []value.Member) (*shape, error)
 	switch {
 	case len(s.columns) == 0:
 		return nil, errors.New("the row is empty")
-	case change == upsert && !w.hasUniqueKey:
-		return nil, fmt.Errorf("table %s: %w", w.Table, errNoUniqueKey)
+	case change == upsert && !w.table.hasUniqueKey:
+		return nil, fmt.Errorf("table %s: %w", w.table.TableName, errNoUniqueKey)
 	}
 	for change <= upsert && s.mostRows < mostRows && 2*s.mostRows*len(s.columns) <= mostParams {
 		s.mostRows *= 2
@@ -125,14 +125,14 @@ func (w *Writer) text(s *shape, rows int) string {
 	if s.change == insert {
 		return b.Statement().Text
 	}
-	others := s.columns[:len(s.columns)-len(w.keys)]
+	others := s.columns[:len(s.columns)-len(w.table.keys)]
 	switch {
 	case s.change == upsert && w.conn.dialect == &mySQL:
 		b.SQL(" ON DUPLICATE KEY UPDATE ")
 		list(s.columns[:max(len(others), 1)], ", ", func(at int) { name(at).SQL(" = VALUES("); name(at).SQL(")") })
 	case s.change == upsert:
 		b.SQL(" ON CONFLICT (")
-		list(w.keys, ", ", bare)
+		list(w.table.keys, ", ", bare)
 		b.SQL(") DO UPDATE SET ")
 		list(s.columns[:max(len(others), 1)], ", ", func(at int) { name(at).SQL(" = excluded."); name(at) })
 	default:
@@ -141,11 +141,11 @@ func (w *Writer) text(s *shape, rows int) string {
 		} else if b.SQL("UPDATE ").Table(w.table.TableName).SQL(" SET "); len(others) > 0 {
 			list(others, ", ", bound)
 		} else {
-			name(w.keys[0]).SQL(" = ")
-			name(w.keys[0])
+			name(w.table.keys[0]).SQL(" = ")
+			name(w.table.keys[0])
 		}
 		b.SQL(" WHERE ")
-		list(w.keys, " AND ", bound)
+		list(w.table.keys, " AND ", bound)
 	}
 	return b.Statement().Text
 }

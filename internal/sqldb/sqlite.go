@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	"github.com/ncruces/go-sqlite3"
 
@@ -20,7 +22,9 @@ var sqlite = dialect{
 	describe: func(schema, table value.Value) Statement {
 		return Statement{`SELECT name, type, pk, 1 FROM pragma_table_info(?, coalesce(nullif(?, ''), 'main'))`, []value.Value{table, schema}}
 	},
-	classOf:   sqliteClass,
+	classOf:  sqliteClass,
+	isZoned:  func(string) bool { return false },
+	truncate: "DELETE FROM ", ownPrefix: "sqlite_",
 	blamesKey: func(error) bool { return false },
 	blamesValue: func(err error) bool {
 		return errors.Is(err, sqlite3.CONSTRAINT) || errors.Is(err, sqlite3.MISMATCH) || errors.Is(err, sqlite3.TOOBIG) ||
@@ -64,7 +68,7 @@ func sqliteConnector(path string, roots *fileroot.Roots) (connector, error) {
 		if err != nil {
 			return nil, err
 		}
-		s := &sqliteSession{path: resolved, prepared: map[string]*sqlite3.Stmt{}}
+		s := &sqliteSession{path: resolved, progress: progressOf(resolved), prepared: map[string]*sqlite3.Stmt{}}
 		if err := s.open(access); err != nil {
 			s.close()
 			return nil, err
@@ -73,8 +77,21 @@ func sqliteConnector(path string, roots *fileroot.Roots) (connector, error) {
 	}, err
 }
 
+// progressRows is how many rows of one query make a step of progress.
+const progressRows = 4096
+
+// progresses is for the whole process, as the locks of its files are.
+var progresses sync.Map
+
+// progressOf returns what counts the steps of all queries on a file.
+func progressOf(path string) *atomic.Uint64 {
+	counter, _ := progresses.LoadOrStore(path, new(atomic.Uint64))
+	return counter.(*atomic.Uint64)
+}
+
 type sqliteSession struct {
 	path     string
+	progress *atomic.Uint64
 	file     fs.FileInfo
 	conn     *sqlite3.Conn
 	prepared map[string]*sqlite3.Stmt
@@ -157,6 +174,8 @@ func (s *sqliteSession) query(ctx context.Context, statement Statement, each fun
 	defer stmt.Close()
 	if stmt == nil || strings.TrimSpace(rest) != "" || !stmt.ReadOnly() || stmt.ColumnCount() == 0 {
 		return nil, errors.New("expected one statement, which only reads")
+	} else if stmt.BindCount() > len(statement.Args) { // SQLite would take it for null
+		return nil, errors.New("a parameter such as ? has no value")
 	}
 	if err := s.bind(stmt, statement.Args); err != nil {
 		return nil, err
@@ -166,7 +185,10 @@ func (s *sqliteSession) query(ctx context.Context, statement Statement, each fun
 	for i := range row.Columns {
 		row.Columns[i] = Column{Name: stmt.ColumnName(i), class: sqliteClass(stmt.ColumnDeclType(i))}
 	}
-	for ; more; more = stmt.Step() {
+	for count := 1; more; count, more = count+1, stmt.Step() {
+		if count%progressRows == 0 {
+			s.progress.Add(1)
+		}
 		row.begin()
 		for i := range row.Columns {
 			row.Cells = append(row.Cells, sqliteCell(stmt, i, row))
@@ -200,7 +222,17 @@ func sqliteCell(stmt *sqlite3.Stmt, i int, row *Row) value.Value {
 	return value.NewNull()
 }
 
-func (s *sqliteSession) write(ctx context.Context, statements []Statement) (err error) {
+// write outwaits a query of our own that is getting on, or a large table could not be copied within its file.
+func (s *sqliteSession) write(ctx context.Context, statements []Statement) error {
+	for {
+		before := s.progress.Load()
+		if err := s.transact(ctx, statements); !errors.Is(err, sqlite3.BUSY) || s.progress.Load() == before || ctx.Err() != nil {
+			return err
+		}
+	}
+}
+
+func (s *sqliteSession) transact(ctx context.Context, statements []Statement) (err error) {
 	defer catch(&err)
 	old := s.conn.SetInterrupt(ctx)
 	err = s.conn.Exec("BEGIN IMMEDIATE")

@@ -48,15 +48,18 @@ func (c *Conn) Describe(ctx context.Context, name TableName) (*Table, error) {
 		table := &Table{TableName: spelling}
 		if _, err := c.Query(ctx, c.describe(value.NewText(spelling.Schema), value.NewText(spelling.Name)), func(row *Row) error {
 			text := func(i int) string { return string(row.Cells[i].Bytes()) }
-			table.Columns = append(table.Columns, Column{Name: text(0), IsKey: row.Cells[2].Int() != 0, typeName: text(1), class: c.classOf(text(1))})
+			table.Columns = append(table.Columns, Column{Name: text(0), IsKey: row.Cells[2].Int() != 0, typeName: text(1), class: c.classOf(text(1)), zoned: c.isZoned(text(1))})
 			table.undoable = row.Cells[3].Int() != 0
 			return nil
 		}); err != nil || len(table.Columns) > 0 {
 			return table, err
 		}
 	}
-	return nil, fmt.Errorf("there is no table %s, or no permission to use it", name)
+	return nil, unfitTable{fmt.Errorf("there is no table %s, or no permission to use it", value.Excerpt(name.String(), 200))}
 }
+
+// unfitTable is the error of a database that answers, but lacks a table or a column.
+type unfitTable struct{ error }
 
 // Locate returns the place of the column with a name, or else with that name in another letter case.
 func Locate(columns []Column, name string) (int, error) {

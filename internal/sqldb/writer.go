@@ -31,6 +31,8 @@ var changeNames = []string{insert: "insert", upsert: "upsert", update: "update",
 // Destination says where and how rows are written.
 type Destination struct {
 	Table TableName
+	// TableField, if set, is the member that gives each row's table a Name. All of its text is that name.
+	TableField string
 	// Keys are the columns that identify a row. With them and no KindField, each row is upserted.
 	Keys []string
 	// KindField, if set, is the member that says whether to insert, upsert, update or delete.
@@ -47,16 +49,14 @@ func (e RowError) Unwrap() error { return e.error }
 // Writer writes objects as rows. A column that an object does not mention keeps its default or, in an update, its value.
 type Writer struct {
 	Destination
-	conn  *Conn
-	table *Table
-	// keys are the places of the Keys in the table.
-	keys         []int
-	hasUniqueKey bool
+	conn *Conn
+	// tables has those that have been described, by the names that they were asked for. table is that of the last row.
+	tables map[string]*knownTable
+	table  *knownTable
+	// first is the name of the table of the first row that was planned, unless that has none.
+	first string
 	// most halves while a bad row is being searched for, and doubles again after.
 	most int
-
-	shapes map[string]*shape
-	last   *shape
 
 	// opened has the members of one row.
 	opened value.Arena
@@ -80,7 +80,7 @@ type run struct {
 // NewWriter makes no contact yet.
 func (db *Database) NewWriter(to Destination) *Writer {
 	return &Writer{
-		Destination: to, conn: db.NewConn(ReadWrite), most: math.MaxInt32,
+		Destination: to, conn: db.NewConn(ReadWrite), most: math.MaxInt32, tables: map[string]*knownTable{},
 		run: run{keys: map[uint64]struct{}{}, seed: maphash.MakeSeed()},
 	}
 }
@@ -88,52 +88,10 @@ func (db *Database) NewWriter(to Destination) *Writer {
 // Close ends the connection.
 func (w *Writer) Close() { w.conn.Close() }
 
-// Open connects and checks the table. Write does so too when it needs to.
-func (w *Writer) Open(ctx context.Context) error {
-	_, err := w.describe(ctx)
-	return err
-}
-
-// forget also ends the session, whose prepared statements have the types that the table had.
-func (w *Writer) forget() {
-	w.table = nil
-	w.conn.Close()
-}
-
-func (w *Writer) describe(ctx context.Context) (changed bool, err error) {
-	table, err := w.conn.Describe(ctx, w.Table)
-	if w.table != nil {
-		if err == nil && slices.Equal(w.table.Columns, table.Columns) {
-			return false, nil
-		}
-		w.forget()
-	}
-	if err != nil {
-		return false, err
-	}
-	places, err := LocateAll(table.Columns, slices.Concat(w.Keys, w.Needed))
-	if err != nil {
-		return false, fmt.Errorf("table %s: %w", w.Table, err)
-	}
-	if w.hasUniqueKey, err = w.findUniqueKey(ctx, table, places[:len(w.Keys)]); err != nil {
-		return false, err
-	}
-	w.table, w.keys, w.shapes, w.last = table, places[:len(w.Keys)], map[string]*shape{}, nil
-	return true, nil
-}
-
 // Write writes the first of some rows in one transaction, and returns how many. A RowError is about the very first.
 // After any other error nothing has been written, unless the connection was lost during the commit.
 func (w *Writer) Write(ctx context.Context, count int, row func(i int, arena *value.Arena) (value.Value, error)) (int, error) {
-	if w.table == nil {
-		if err := w.Open(ctx); err != nil {
-			return 0, err
-		}
-	}
 	for {
-		if !w.table.undoable {
-			w.most = 1
-		}
 		planned, err := w.plan(min(count, w.most), row)
 		if planned > 0 {
 			err = w.conn.use(ctx, func(s session) error { return s.write(ctx, w.statements) })
@@ -148,11 +106,16 @@ func (w *Writer) Write(ctx context.Context, count int, row func(i int, arena *va
 		case planned > 1:
 			w.most = planned / 2
 			continue
+		case w.first == "":
+			return 0, RowError{err}
 		}
 		// The row is not at fault if the table has been altered since we looked.
-		if changed, failure := w.describe(ctx); failure != nil {
+		switch changed, failure := w.describe(ctx, w.first); {
+		case w.TableField != "" && (errors.As(failure, new(unfitTable)) || w.conn.blamesValue(failure)):
+			return 0, RowError{failure}
+		case failure != nil:
 			return 0, failure
-		} else if !changed {
+		case !changed:
 			return 0, RowError{err}
 		}
 	}
@@ -162,11 +125,11 @@ func (w *Writer) Write(ctx context.Context, count int, row func(i int, arena *va
 func (w *Writer) plan(count int, row func(int, *value.Arena) (value.Value, error)) (planned int, err error) {
 	w.arena.Shrink()
 	w.opened.Shrink()
-	w.args, w.statements = w.args[:0], w.statements[:0]
-	for ; planned < count; planned++ {
+	w.args, w.statements, w.first = w.args[:0], w.statements[:0], w.Table.Name
+	for ; planned < count && (planned == 0 || w.table.undoable); planned++ {
 		var object value.Value
 		if object, err = row(planned, &w.arena); err == nil {
-			err = w.add(object)
+			err = w.add(object, planned == 0)
 		}
 		if err != nil {
 			break
@@ -176,12 +139,15 @@ func (w *Writer) plan(count int, row func(int, *value.Arena) (value.Value, error
 	return planned, err
 }
 
-func (w *Writer) add(object value.Value) error {
+func (w *Writer) add(object value.Value, isFirst bool) error {
 	if object.Kind() != value.Object {
 		return fmt.Errorf("expected an object, not %v", object)
 	}
 	w.opened.Reset()
 	members := object.Members(&w.opened)
+	if err := w.turnTo(members, isFirst); err != nil {
+		return err
+	}
 	s, err := w.shapeOf(members)
 	if err != nil {
 		return err
@@ -200,7 +166,7 @@ func (w *Writer) add(object value.Value) error {
 	}
 	if s.change == upsert && w.conn.dialect == &postgres {
 		w.scratch = w.scratch[:0]
-		for _, v := range w.args[len(w.args)-len(w.keys):] {
+		for _, v := range w.args[len(w.args)-len(w.table.keys):] {
 			w.scratch = v.AppendKey(w.scratch, &w.arena)
 		}
 		hash := maphash.Bytes(w.run.seed, w.scratch)
@@ -220,7 +186,7 @@ func (w *Writer) convert(s *shape, i int, v value.Value) (value.Value, error) {
 	if v.Kind() == value.Text { // it may be in opened
 		v = w.arena.Text(v.Bytes())
 	}
-	if s.change == insert || i < len(s.columns)-len(w.keys) {
+	if s.change == insert || i < len(s.columns)-len(w.table.keys) {
 		return column.convert(v, &w.arena)
 	}
 	key, ok := column.convertKey(v, &w.arena)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"runnel/internal/fileroot"
+	"runnel/internal/health"
 	"runnel/internal/outbox"
 	"runnel/internal/props"
 	"runnel/internal/sqldb"
@@ -23,7 +24,11 @@ const anyDepth = 1 << 20
 type config struct {
 	outbox.Config
 	sqldb.Settings
-	Table          string `json:"table" required:"true" doc:"The table, as name or schema.name. It must exist."`
+	Table          string `json:"table" doc:"The table, as name or schema.name. It must exist. Either this or tableField is required."`
+	TableField     string `json:"tableField" doc:"The field whose text is the name of each row's table."`
+	Schema         string `json:"tableSchema" doc:"The schema of the tables that tableField names."`
+	Truncate       bool   `json:"truncate" doc:"Empty the table when the action first runs, and never again."`
+	IgnoreErrors   bool   `json:"ignoreErrors" doc:"Count a row that the database refuses as the action's error, and not as a loss, so that runnel run goes on."`
 	KeyField       string `json:"keyField" doc:"The column that identifies a row, or several with commas. Without rowkindField, each row is then upserted."`
 	RowkindField   string `json:"rowkindField" doc:"The field that says insert, upsert, update or delete. A row without it is inserted."`
 	TableDataField string `json:"tableDataField" doc:"An older name for dataField."`
@@ -53,17 +58,21 @@ func Type(roots *fileroot.Roots, budget *outbox.Budget) sinks.Type {
 			if err != nil {
 				return nil, err
 			}
-			action, err := budget.NewAction(&c.Config, nil, func(sinks.Env) outbox.Target { return newTarget(db.NewWriter(to), count, linger) })
+			emptying := &truncation{wanted: c.Truncate}
+			action, err := budget.NewAction(&c.Config, nil, func(sinks.Env) outbox.Target { return newTarget(db.NewWriter(to), emptying, count, linger) })
 			if err != nil {
 				return nil, err
 			}
 			open := action.Open
 			action.Open = func(env sinks.Env) (sinks.Sink, error) {
+				if err := emptying.load(env); err != nil {
+					return nil, err
+				}
 				queue, err := open(env)
 				if err != nil {
 					return nil, err
 				}
-				return &splitter{Sink: queue}, nil
+				return &sink{Sink: queue, emptying: emptying, ignoresErrors: c.IgnoreErrors}, nil
 			}
 			return action, nil
 		},
@@ -75,11 +84,11 @@ func (c *config) destination() (to sqldb.Destination, err error) {
 	if c.RowkindField != "" && c.KeyField == "" {
 		return to, errors.New("keyField is required with rowkindField")
 	}
-	if to.Table, err = sqldb.ParseTableName(c.Table); err != nil {
-		return to, fmt.Errorf("table: %w", err)
+	if to.Table, err = c.table(); err != nil {
+		return to, err
 	}
-	to.KindField = c.RowkindField
-	to.Needed = slices.DeleteFunc(slices.Clone(c.Fields), func(name string) bool { return name == c.RowkindField })
+	to.KindField, to.TableField = c.RowkindField, c.TableField
+	to.Needed = slices.DeleteFunc(slices.Clone(c.Fields), func(name string) bool { return name == c.RowkindField || name == c.TableField })
 	for key := range strings.SplitSeq(c.KeyField, ",") {
 		if key = strings.TrimSpace(key); slices.Contains(to.Keys, key) {
 			return to, errors.New("keyField: a name is given twice")
@@ -87,7 +96,7 @@ func (c *config) destination() (to sqldb.Destination, err error) {
 			to.Keys = append(to.Keys, key)
 		}
 	}
-	for _, name := range append([]string{c.RowkindField}, to.Keys...) {
+	for _, name := range append([]string{c.RowkindField, c.TableField}, to.Keys...) {
 		same := func(field string) bool { return strings.EqualFold(field, name) }
 		if c.ExcludeFields = slices.DeleteFunc(c.ExcludeFields, same); name != "" && len(c.Fields) > 0 && !slices.ContainsFunc(c.Fields, same) {
 			c.Fields = append(c.Fields, name)
@@ -101,13 +110,47 @@ func (c *config) destination() (to sqldb.Destination, err error) {
 	return to, nil
 }
 
-// splitter queues each row of an item as a message of its own, so that a bad one takes no other with it.
-type splitter struct {
-	sinks.Sink
-	row sinks.Item
+// table has no Name where rows give theirs.
+func (c *config) table() (name sqldb.TableName, err error) {
+	switch {
+	case c.TableField != "" && (c.Table != "" || c.Truncate):
+		err = errors.New("tableField cannot go with table or truncate")
+	case c.TableField != "":
+		name.Schema = c.Schema
+	case c.Table == "":
+		err = errors.New("table is required")
+	case c.Schema != "":
+		err = errors.New("tableSchema is for tableField; write table as schema.name")
+	default:
+		if name, err = sqldb.ParseTableName(c.Table); err != nil {
+			err = fmt.Errorf("table: %w", err)
+		}
+	}
+	return name, err
 }
 
-func (s *splitter) Write(item *sinks.Item) (err error) {
+// sink is the rule's end of the backlog.
+type sink struct {
+	sinks.Sink
+	emptying      *truncation
+	ignoresErrors bool
+	row           sinks.Item
+}
+
+func (s *sink) Status() sinks.Status {
+	status := s.Sink.Status()
+	if s.emptying.due.Load() {
+		status.Backlog++ // so that a rule whose input has ended waits for it
+	}
+	if s.ignoresErrors {
+		status.Notices.Merge(status.Refused)
+		status.Refused = health.Failures{}
+	}
+	return status
+}
+
+// Write queues each row of an item as a message of its own, so that a bad one takes no other with it.
+func (s *sink) Write(item *sinks.Item) (err error) {
 	if err := item.Parse(anyDepth); err != nil {
 		return err
 	} else if item.Data.Kind() != value.Array {
@@ -119,3 +162,6 @@ func (s *splitter) Write(item *sinks.Item) (err error) {
 	}
 	return err
 }
+
+// EndBatches implements sinks.Batcher.
+func (s *sink) EndBatches() { s.Sink.(sinks.Batcher).EndBatches() }

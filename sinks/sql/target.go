@@ -21,30 +21,37 @@ const (
 )
 
 type target struct {
-	writer *sqldb.Writer
-	count  int
-	linger time.Duration
-	// stopProbing returns once the writer is free for Send.
-	stopProbing func()
+	writer   *sqldb.Writer
+	emptying *truncation
+	count    int
+	linger   time.Duration
+	// The writer is the probe's until probed is closed. endProbe lets an attempt finish, and cutProbe does not.
+	probed             chan struct{}
+	endProbe, cutProbe func()
 
 	health.Monitor
 }
 
 // newTarget makes contact at once, so that a wrong password or a missing table shows before the first row.
-func newTarget(writer *sqldb.Writer, count int, linger time.Duration) *target {
-	ctx, cancel := context.WithCancel(context.Background())
-	done := make(chan struct{})
-	t := &target{writer: writer, count: count, linger: linger, stopProbing: func() { cancel(); <-done }}
+func newTarget(writer *sqldb.Writer, emptying *truncation, count int, linger time.Duration) *target {
+	attempts, cut := context.WithCancel(context.Background())
+	pauses, end := context.WithCancel(attempts)
+	t := &target{writer: writer, emptying: emptying, count: count, linger: linger, probed: make(chan struct{}), endProbe: end, cutProbe: cut}
 	go func() {
-		defer close(done)
-		for err := writer.Open(ctx); ctx.Err() == nil; err = writer.Open(ctx) {
-			if t.Report(err); err == nil {
+		defer close(t.probed)
+		for pauses.Err() == nil {
+			err := emptying.ensure(attempts, writer)
+			if err == nil {
+				err = writer.Open(attempts)
+			}
+			if attempts.Err() != nil {
+				return
+			} else if t.Report(err); err == nil {
 				return
 			}
 			select {
 			case <-time.After(probeInterval):
-			case <-ctx.Done():
-				return
+			case <-pauses.Done():
 			}
 		}
 	}()
@@ -56,7 +63,6 @@ func (*target) Address(*sinks.Item) ([]byte, error) { return nil, nil }
 func (t *target) Show([]byte) string                { return t.writer.Table.String() }
 
 func (t *target) Send(ctx context.Context, messages []journal.Message) (int, error) {
-	t.stopProbing()
 	patient, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	defer context.AfterFunc(ctx, func() {
@@ -66,6 +72,16 @@ func (t *target) Send(ctx context.Context, messages []journal.Message) (int, err
 			cancel()
 		}
 	})()
+	t.endProbe() // a TRUNCATE that was cut off could still take effect, after the first rows
+	select {
+	case <-t.probed:
+	case <-patient.Done():
+		return 0, patient.Err()
+	}
+	if err := t.emptying.ensure(patient, t.writer); err != nil {
+		t.Report(err)
+		return 0, err
+	}
 	written, err := t.writer.Write(patient, len(messages), func(i int, arena *value.Arena) (value.Value, error) {
 		return value.ParseJSON(messages[i].Payload, anyDepth, arena)
 	})
@@ -78,6 +94,7 @@ func (t *target) Send(ctx context.Context, messages []journal.Message) (int, err
 }
 
 func (t *target) Close() {
-	t.stopProbing()
+	t.cutProbe()
+	<-t.probed
 	t.writer.Close()
 }

@@ -4,13 +4,14 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"strconv"
 
 	"runnel/internal/journal"
 	"runnel/internal/sqldb"
 )
 
-var errChanged = errors.New("the result has changed")
+var errChanged, errEnough = errors.New("the result has changed"), errors.New("the limit is reached")
 
 // countCursor is for a result without an index. After an interruption it asks again and skips the rows
 // that it has passed on. If those turn out to be other rows, it starts over, so as to lose none.
@@ -55,6 +56,17 @@ func (c *countCursor) statement(ctx context.Context) (sqldb.Statement, error) {
 	return b.Statement(), err
 }
 
+// rename changes the columns that all rows of a result share.
+func (c *countCursor) rename(columns []sqldb.Column) error {
+	if len(c.names) > 0 && len(c.names) != len(columns) {
+		return fmt.Errorf("columnNames has %d names, but the result has %d columns", len(c.names), len(columns))
+	}
+	for i, name := range c.names {
+		columns[i].Name = name
+	}
+	return nil
+}
+
 func (c *countCursor) read(ctx context.Context) (more bool, err error) {
 	if c.now.Done {
 		if c.interval == 0 {
@@ -68,6 +80,13 @@ func (c *countCursor) read(ctx context.Context) (more bool, err error) {
 	}
 	got := progress{Sum: hashStart}
 	_, err = c.conn.Query(ctx, statement, func(row *sqldb.Row) error {
+		if c.limit > 0 && got.Rows == uint64(c.limit) { // a user's query may have a LIMIT, or an order that a subquery would lose
+			return errEnough
+		} else if got.Rows == 0 {
+			if err := c.rename(row.Columns); err != nil {
+				return err
+			}
+		}
 		text := c.encode(row)
 		switch got.Rows, got.Sum = got.Rows+1, hashMore(got.Sum, text); {
 		case got.Rows > c.now.Rows:
@@ -78,6 +97,9 @@ func (c *countCursor) read(ctx context.Context) (more bool, err error) {
 		}
 		return nil
 	})
+	if errors.Is(err, errEnough) {
+		err = nil
+	}
 	switch {
 	case errors.Is(err, errChanged) || err == nil && got.Rows < c.now.Rows:
 		c.now = progress{}

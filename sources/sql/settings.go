@@ -38,7 +38,9 @@ type tableSettings struct {
 }
 
 type querySettings struct {
-	SQL string `json:"templateSql" doc:"A SELECT, in which {{.name}} is a parameter: the value of that index field, or of that key of a lookup."`
+	SQL   string   `json:"templateSql" doc:"A SELECT, in which {{.name}} is a parameter: the value of that index field, or of that key of a lookup."`
+	Limit uint32   `json:"limit" doc:"The most rows of one reading, without an index."`
+	Names []string `json:"columnNames" doc:"A name for each column of the result, in order, as where several have the same. It cannot go with an index or a lookup."`
 	indexes
 }
 
@@ -59,6 +61,8 @@ type plan struct {
 	db    *sqldb.Database
 	from  sqldb.Relation
 	limit int
+	// names, if set, replace those of a query's columns.
+	names []string
 	// index has the columns by which new rows are known, and initial their values to start after, or null.
 	index   []string
 	initial []value.Value
@@ -86,6 +90,10 @@ func parse(set props.Set, roots *fileroot.Roots) (p *plan, err error) {
 	if query.SQL != "" {
 		if p.from.Query, err = p.db.ParseTemplate(query.SQL); err != nil {
 			return nil, within("templateSqlQueryCfg: templateSql", err)
+		}
+		p.limit, p.names = int(min(query.Limit, 1<<30)), query.Names
+		if (p.limit > 0 || len(p.names) > 0) && (query.Name != "" || len(query.Fields) > 0) {
+			return nil, errors.New("templateSqlQueryCfg: limit and columnNames cannot go with an index")
 		}
 		return p, within("templateSqlQueryCfg", p.addIndexes(&query.indexes))
 	}

@@ -52,6 +52,8 @@ func Type(roots *fileroot.Roots, maxPayload int64) sources.Type {
 			}
 			if err != nil {
 				return nil, err
+			} else if p.from.Query != nil && (p.limit > 0 || len(p.names) > 0) {
+				return nil, errors.New("templateSqlQueryCfg: limit and columnNames cannot go with a lookup")
 			}
 			return &sources.Lookup{Cache: p.cache, Open: func() sources.Finder { return p.db.NewFinder(p.from) }}, nil
 		},
