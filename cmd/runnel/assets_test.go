@@ -186,6 +186,7 @@ func TestWhatWouldBreakATaskIsRefused(t *testing.T) {
 		{`"flow": "pairs"`, `"flow": "pairs", "params": {"n": 1}`, `no parameter "n"`},
 		{`"flow": "pairs"`, `"flow": "pairs", "options": {"fast": 1}`, "unknown property"},
 		{`"OBJECT"`, `"BLOB"`, "property place"},
+		{`"place"`, `"short": "DOUBLE", "place"`, "property short: expected a JSON object"},
 		{`"place"`, `"T"`, "only in case"},
 		{`"place"`, "\"a`b\"", "use letters"},
 	} {
@@ -202,7 +203,7 @@ func TestWhatWouldBreakATaskIsRefused(t *testing.T) {
 	s.refusesWith("DELETE", "/models/boiler", "", "model boiler is used by asset b1")
 	s.refusesWith("DELETE", "/rules/boiler.halve", "", "is a task")
 	s.refusesWith("POST", "/rules/boiler.halve/stop", "", "is a task")
-	s.set("b1", `{"t": 2}`, `{"t": 4}`)
+	s.set("b1", `{"t": 2}`, "\uFEFF"+`{"t": 4}`)
 	s.awaitValues("b1", `{"t": 4, "mean": 3, "half": 1.5}`)
 }
 

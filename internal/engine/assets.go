@@ -10,6 +10,7 @@ import (
 	"runnel/internal/assets"
 	"runnel/internal/ruleset"
 	"runnel/internal/suggest"
+	"runnel/internal/textfile"
 	"runnel/sql/value"
 )
 
@@ -104,7 +105,7 @@ func (d *draft) checkAssets() {
 // SetProperties returns once an update, which is a JSON object, is in the journal. Its time is in Unix milliseconds, or 0 for now.
 func (e *Engine) SetProperties(id string, text []byte, at int64) error {
 	arena := new(value.Arena)
-	values, err := value.ParseJSON(text, e.options.JSONDepth, arena)
+	values, err := value.ParseJSON(textfile.Decode(text), e.options.JSONDepth, arena)
 	if err != nil {
 		return err
 	} else if values.Kind() != value.Object {

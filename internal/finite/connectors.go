@@ -47,9 +47,10 @@ func (f *files) adapt(options *engine.Options) {
 	}
 	for i, kind := range options.Sinks {
 		options.Sinks[i].Check = func(set props.Set) (*sinks.Action, error) {
-			if kind.Name == "memory" || kind.Name == "asset" {
+			switch kind.Name {
+			case "memory", "asset":
 				return nil, fmt.Errorf("what the %s action is given would end with the run, so it needs a daemon: runnel serve", kind.Name)
-			} else if kind.Name == fileType {
+			case fileType:
 				return f.checkOutput(kind, set)
 			}
 			return kind.Check(set)

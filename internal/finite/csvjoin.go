@@ -69,14 +69,15 @@ func (c csvFiles) write(to io.Writer, columns, paths []string) error {
 		var places []int
 		row := make([]value.Value, len(columns))
 		for cells, err := range c.records(path) {
-			if err != nil {
+			switch {
+			case err != nil:
 				return err
-			} else if places == nil {
+			case places == nil:
 				if places, err = placesOf(cells, columns); err != nil {
 					return err
 				}
 				continue
-			} else if len(cells) > len(places) {
+			case len(cells) > len(places):
 				return fmt.Errorf("a row of %s has more cells than its header", path)
 			}
 			clear(row)
