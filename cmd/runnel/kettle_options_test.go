@@ -2,6 +2,7 @@ package main
 
 import (
 	"archive/zip"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -117,4 +118,28 @@ func TestAKettleJobFollowsHopsInTheirOrder(t *testing.T) {
 	assert.Equal(t, "a\nb\nc\n", f.read("out"))
 	f.write("j.kjb", strings.Replace(job, "START<", "Begin<", 1))
 	f.run(1, `from: there is no entry "Begin"`, "j.kjb")
+}
+
+func TestKettleReadsSeveralFilesInTurn(t *testing.T) {
+	t.Parallel()
+	var long strings.Builder
+	for i := range 30_000 {
+		fmt.Fprintln(&long, i)
+	}
+	f := ranKettle(t, ktr("in>out>both", textOutput("out", "header=N|fields/field/name=k"), textOutput("both", "header=N"),
+		kettleStep("in", "TextFileInput", "fields/field/name=k|rownum=Y|rownumByFile=Y|rownum_field=nr", nested("file", tags("name=z|name=a")))),
+		"z", long.String(), "a", "last\n")
+	assert.Equal(t, long.String()+"last\n", f.read("out"))
+	assert.True(t, strings.HasSuffix(f.read("both"), "29999;30000\nlast;1\n"))
+}
+
+func TestAPrintedTranslationKeepsItsText(t *testing.T) {
+	t.Parallel()
+	f := newFolder(t, "t.ktr", ktr("in>map>out", grid("in", "${k} String", "${HOME}", "$${PATH}"), textOutput("out"),
+		kettleStep("map", "ValueMapper", "field_to_use=${k}", each("fields/field", "source_value=${HOME}|target_value=${USER}"))))
+	var printed screen
+	require.Zero(t, execute(t.Context(), &printed, "import", "--print", f.path("t.ktr")))
+	f.write("t.json", printed.String())
+	f.run(0, "done", "t.json")
+	assert.Equal(t, "${k}\n${USER}\n$${PATH}\n", f.read("out"))
 }

@@ -101,13 +101,7 @@ func call(function string, args ...string) string {
 	return function + "(" + strings.Join(args, ", ") + ")"
 }
 
-// quote parts ${, which would stand for a parameter in a file of rules.
-func quote(literal string) string {
-	if before, after, found := strings.Cut(literal, "${"); found {
-		return call("concat", sql.QuoteText(before+"$"), quote("{"+after))
-	}
-	return sql.QuoteText(literal)
-}
+func quote(literal string) string { return sql.QuoteText(literal) }
 
 func cast(expr, to string) string    { return call("cast", expr, quote(to)) }
 func nullIfEmpty(expr string) string { return call("nullif", expr, `""`) }
@@ -190,23 +184,23 @@ func (f field) marks() numberformat.Symbols {
 }
 
 // patterned calls a function of a value, a mask, the symbols or the zone, and leniency, having checked the mask.
-func (s *step) patterned(verb, expr string, f field, of kind, mask string, lenient bool) string {
-	function, detail := verb+"_date", f.zone
+func (s *step) patterned(function, expr string, f field, of kind, mask string, lenient bool) string {
+	detail := f.zone
 	_, err := timeformat.CompileJava(mask)
 	if marks := f.marks(); of.isNumeric() {
 		_, err = numberformat.Compile(mask, marks)
-		if function, detail = verb+"_decimal", marks.Decimal+marks.Group; strings.Contains(mask, "¤") {
+		if detail = marks.Decimal + marks.Group; strings.Contains(mask, "¤") {
 			detail += marks.Currency
 		}
 	}
 	s.check("field "+f.name, err)
 	switch {
 	case lenient:
-		return call(function, expr, sql.QuoteText(mask), sql.QuoteText(detail), "true")
+		return call(function, expr, quote(mask), quote(detail), "true")
 	case detail != "" && detail != ".,":
-		return call(function, expr, sql.QuoteText(mask), sql.QuoteText(detail))
+		return call(function, expr, quote(mask), quote(detail))
 	}
-	return call(function, expr, sql.QuoteText(mask))
+	return call(function, expr, quote(mask))
 }
 
 // print gives the text of a value, by its field's mask.
@@ -220,8 +214,10 @@ func (s *step) print(expr string, f field) string {
 		return cast(expr, "string")
 	case f.kind == boolean:
 		return ifSet(expr, when(expr, `"Y"`, `"N"`))
+	case f.kind.isDate():
+		return s.patterned("format_date", expr, f, f.kind, f.printMask(), false)
 	}
-	return f.unlessFinite(expr, `"∞"`, `"-∞"`, expr, s.patterned("format", expr, f, f.kind, f.printMask(), false))
+	return f.unlessFinite(expr, `"∞"`, `"-∞"`, expr, s.patterned("format_decimal", expr, f, f.kind, f.printMask(), false))
 }
 
 // printsDigits says that its mask adds nothing to a whole number.
@@ -258,13 +254,13 @@ var truths = []string{"Y", "YES", "TRUE", "1"}
 
 // parse reads text by a field's mask. With the verb try_parse, bad text gives null.
 func (s *step) parse(verb, expr string, f field, to kind) string {
-	switch {
+	switch mask := cmp.Or(f.mask, defaultMasks[to]); {
 	case to == boolean:
 		return ifSet(expr, call("upper", expr)+` IN ("`+strings.Join(truths, `", "`)+`")`)
 	case to.isNumeric():
-		return typed(s.patterned(verb, expr, f, to, cmp.Or(f.mask, defaultMasks[to]), f.lenientNumber), to)
+		return s.patterned(verb+map[kind]string{integer: "_long", number: "_double", bigNumber: "_decimal"}[to], expr, f, to, mask, f.lenientNumber)
 	case to.isDate():
-		return s.patterned(verb, expr, f, to, cmp.Or(f.mask, defaultMasks[to]), f.lenientDate)
+		return s.patterned(verb+"_date", expr, f, to, mask, f.lenientDate)
 	}
 	return expr
 }

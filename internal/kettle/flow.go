@@ -98,12 +98,10 @@ func (s *step) operator(label, nodeType string, properties object) {
 	s.node(label, graph.Operator, nodeType, properties)
 }
 
-// source adds its rows to those in hand.
+// source puts its rows in place of those in hand.
 func (s *step) source(nodeType string, properties object) {
-	others := s.from
 	s.from = nil
 	s.node("", graph.Source, nodeType, properties)
-	s.from = append(others, s.from...)
 }
 
 func (s *step) noRows() {

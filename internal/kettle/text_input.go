@@ -144,12 +144,14 @@ func (s *step) textFileInput() {
 	s.limit(s.count("limit", s.text("limit")))
 }
 
-// files adds a source for each name.
+// files adds a source for each name. Sources run side by side, so the rows of several are sorted back into turn.
 func (s *step) files(common object) {
 	names := s.all("file/name")
 	if len(names) == 0 || names[0].own() == "" {
 		s.faultf("file/name is not set")
 	}
+	turn := s.temporaryName()
+	var all []port
 	for i, name := range names {
 		properties, given := maps.Clone(common), func(tag string) string { return nth(s.all("file/"+tag), i).own() }
 		properties["datasource"] = s.pathOf("file/name", name.own())
@@ -162,7 +164,13 @@ func (s *step) files(common object) {
 		if strings.EqualFold(given("include_subfolders"), "Y") {
 			properties["subfolders"] = true
 		}
-		s.source("file", properties)
+		if s.source("file", properties); len(names) > 1 {
+			s.operator("turn", "compute", object{"columns": []column{{turn, strconv.Itoa(i)}}})
+		}
+		all = append(all, s.from...)
+	}
+	if s.from = all; len(names) > 1 {
+		s.operator("in turn", "orderby", object{"sorts": []object{{"field": sql.QuoteName(turn)}}})
 	}
 }
 

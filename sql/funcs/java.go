@@ -65,7 +65,24 @@ var javaFuncs = slices.Concat([]Func{
 	Prepare: withNumberPattern(func(ctx *Context, format *numberformat.Format, args []value.Value) (value.Value, error) {
 		return format.Parse(args[0].Text(), isTrue(optional(args, 3)), ctx.Arena)
 	}),
-}, "isnull(try_parse_decimal('12 kg', '#'))"))
+}, "isnull(try_parse_decimal('12 kg', '#'))"),
+	parsingAs("parse_long", value.Int, "`parse_decimal` as a BIGINT, without the fraction.", "-2"),
+	parsingAs("parse_double", value.Float, "`parse_decimal` as a FLOAT.", "-2.5"),
+)
+
+// parsingAs saves the call of a cast for each cell of a file.
+func parsingAs(name string, kind value.Kind, doc, gives string) []Func {
+	return withTry(Func{
+		Name: name, Params: []Param{textS, javaPattern, numberSymbols, lenientArg}, Doc: doc, Example: name + "('-2.50', '#')", Gives: gives,
+		Prepare: withNumberPattern(func(ctx *Context, format *numberformat.Format, args []value.Value) (value.Value, error) {
+			x, err := format.Parse(args[0].Text(), isTrue(optional(args, 3)), ctx.Arena)
+			if err != nil {
+				return x, err
+			}
+			return x.Cast(kind, ctx.Arena)
+		}),
+	}, "isnull(try_"+name+"('12 kg', '#'))")
+}
 
 // withTry returns a function, and its twin that gives null in place of an error. The example is true.
 func withTry(f Func, example string) []Func {

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -97,7 +98,10 @@ func (f *Format) Append(dst []byte, x value.Value) []byte {
 		}
 	}
 	var room [48]byte
-	digits := append(room[:0], x.AppendText(dst)[len(dst):]...)                                       // given room itself, AppendText would put it on the heap
+	digits, isShort := appendShort(room[:0], x)
+	if !isShort {
+		digits = append(room[:0], x.AppendText(dst)[len(dst):]...) // given room itself, AppendText would put it on the heap
+	}
 	if x.Kind() == value.Float && slices.ContainsFunc(digits, func(c byte) bool { return c > '9' }) { // it has an exponent
 		digits = strconv.AppendFloat(room[:0], x.Float(), 'f', -1, 64)
 	}
@@ -112,7 +116,7 @@ func (f *Format) Append(dst []byte, x value.Value) []byte {
 	if f.exponent > 0 {
 		return append(f.appendScientific(dst, size), around.suffix...)
 	}
-	if len(fraction) > f.mostFraction {
+	if fraction = bytes.TrimRight(fraction, "0"); len(fraction) > f.mostFraction {
 		whole, fraction = cutAtPoint(strconv.AppendFloat(room[:0], size, 'f', f.mostFraction, 64))
 	}
 	return append(f.appendDigits(dst, bytes.TrimLeft(whole, "0"), fraction, f.leastWhole, f.leastFraction, f.groupSize), around.suffix...)
@@ -136,6 +140,26 @@ func (f *Format) appendDigits(dst, whole, fraction []byte, leastWhole, leastFrac
 		dst = append(dst, digitAt(fraction, i))
 	}
 	return dst
+}
+
+// appendShort writes a float of up to four decimals, as most in a file are, without the search for its shortest digits.
+// One that has kept its own digits may have more than the float.
+func appendShort(dst []byte, x value.Value) (_ []byte, isShort bool) {
+	const scale, largest = 10_000, 1e10
+	size := math.Abs(x.Float())
+	if x.Kind() != value.Float || x.Text() != "" || size == 0 || size >= largest {
+		return dst, false
+	}
+	scaled := int64(size*scale + 0.5)
+	if float64(scaled)/scale != size {
+		return dst, false
+	}
+	if x.Float() < 0 {
+		dst = append(dst, '-')
+	}
+	dst = append(strconv.AppendInt(dst, scaled/scale, 10), '.')
+	fraction := int(scaled % scale)
+	return append(dst, '0'+byte(fraction/1000), '0'+byte(fraction/100%10), '0'+byte(fraction/10%10), '0'+byte(fraction%10)), true
 }
 
 // cutAtPoint takes less time than bytes.Cut does for so few digits.

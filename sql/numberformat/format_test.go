@@ -1,6 +1,9 @@
 package numberformat
 
 import (
+	"math"
+	"math/rand/v2"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -18,7 +21,7 @@ func compile(t *testing.T, pattern string) *Format {
 
 func TestAppend(t *testing.T) {
 	for _, line := range []string{
-		"#|0|0", "#|1E3|1000", "#|2.5|2", "#|-0.001|-0", "#.##|0.125|0.12", "#.00|0.5|.50", ".##|1|1.0", "0.|1|1.", "0.00|1.005|1.00", "0.00|99.999|100.00",
+		"#|0|0", "0.####################|1.50000000000000000001|1.50000000000000000001", "#|1E3|1000", "#|2.5|2", "#|-0.001|-0", "#.##|0.125|0.12", "#.00|0.5|.50", ".##|1|1.0", "0.|1|1.", "0.00|1.005|1.00", "0.00|99.999|100.00",
 		"#,####|1234567.891|123,4568", "#,##0.00;(#)|-1234.5678|(1,234.57)", " 000.00;-000.00|-1|-001.00", "#%|0.07|7%", "'#'# 'o''clock'|5|#5 o'clock",
 		"¤#,###|9007199254740993|$9,007,199,254,740,993", "0.###E0|1234567.891|1.235E6", "00.##E00|0.0001|10E-05", "##0.##E0|12345|12.345E3",
 	} {
@@ -28,6 +31,14 @@ func TestAppend(t *testing.T) {
 	}
 	for x, want := range map[float64]string{5: "5.0", -0.001: "-0.001", 1e-4: "1.0E-4", 12345678: "1.2345678E7"} {
 		assert.Equal(t, want, string(AppendDouble(nil, x)))
+	}
+}
+
+func TestShortFloatsHaveTheirShortestDigits(t *testing.T) {
+	f, random := compile(t, "0.###################"), rand.New(rand.NewPCG(1, 2))
+	for range 20_000 {
+		x := float64(random.Int64N(1<<random.IntN(52))+1) / math.Pow10(random.IntN(7)) * float64(1-2*random.IntN(2))
+		require.Equal(t, strconv.FormatFloat(x, 'f', -1, 64), string(f.Append(nil, value.NewFloat(x))))
 	}
 }
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -8,6 +9,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -92,11 +94,21 @@ func (c *call) printTranslation(files []string, params map[string]string) error 
 		return err
 	}
 	if rule := loaded.Steps[loaded.Start].Rule; rule != nil {
-		_, err = c.out.Write(indented(rule))
+		_, err = c.out.Write(indented(escapeValues(rule)))
 	} else {
-		_, err = c.out.Write(indented(jobText(loaded)))
+		_, err = c.out.Write(indented(escapeValues(jobText(loaded))))
 	}
 	return err
+}
+
+// escapeValues keeps ${NAME} in some compact JSON from being taken for a variable. Keys never are.
+func escapeValues(text []byte) []byte {
+	return regexp.MustCompile(`"(?:[^"\\]|\\.)*":?`).ReplaceAllFunc(text, func(quoted []byte) []byte {
+		if bytes.HasSuffix(quoted, []byte(":")) {
+			return quoted
+		}
+		return ruleset.EscapeVariables(quoted)
+	})
 }
 
 // jobText leaves out what is unset.
