@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -27,6 +28,21 @@ func sqlTruncates(s *sqlSite) {
 	s.awaitRows("SELECT n FROM late", "7")
 	s.exec("ALTER TABLE late ADD m int")
 	s.awaitRows("SELECT n, m FROM late", "|1")
+}
+
+func TestAKillDoesNotEmptyATableAgain(t *testing.T) {
+	skipIfShort(t)
+	daemon := startCapped(t)
+	s := startSQLServer(t, onSQLite).newSite(t, daemon.site)
+	s.exec("CREATE TABLE t (n int PRIMARY KEY)", "INSERT INTO t VALUES (7)", "CREATE TABLE feed (n int)", "INSERT INTO feed VALUES (1)")
+	s.define("feed", `"interval": 20, "internalSqlQueryCfg": {"table": "feed", "indexField": "n"}`)
+	s.must("POST", "/rules", `{"id": "t", "sql": "SELECT n FROM feed", "actions": [`+s.action(`"table": "t", "keyField": "n", "truncate": true`)+`]}`)
+	s.awaitRows("SELECT n FROM t", "1")
+	s.exec("INSERT INTO t VALUES (8)") // no replay would bring this one back
+	daemon.server.Stop(os.Kill)
+	daemon.server.Start()
+	s.exec("INSERT INTO feed VALUES (2)")
+	s.awaitRows("SELECT n FROM t ORDER BY n", "1", "2", "8")
 }
 
 func sqlTablePerRow(s *sqlSite) {

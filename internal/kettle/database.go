@@ -102,6 +102,8 @@ func (s *step) connection() database {
 		schema, _, _ = strings.Cut(cmp.Or(options.Get("search_path"), "public"), ",")
 	case "MYSQL", "MARIADB":
 		u.Scheme = "mysql"
+	case "":
+		s.faultf("connection %s: type is not set", name)
 	default:
 		s.faultf("connection %s: the type %s is not supported, only SQLITE, POSTGRESQL, MYSQL and MARIADB", name, kind)
 	}

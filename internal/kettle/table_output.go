@@ -35,13 +35,14 @@ func (s *step) tableOutput() {
 	} else {
 		table = s.fixedTable(db, schema, properties)
 	}
-	if !s.flag("specify_fields") {
+	switch {
+	case !s.flag("specify_fields"):
 		for _, f := range fields {
 			columns = append(columns, s.toColumn(db, table, f.name, f))
 		}
-	} else if s.at("fields/field") == nil {
+	case s.at("fields/field") == nil:
 		s.faultf("specify_fields is set, but no field is listed")
-	} else {
+	default:
 		for _, e := range s.all("fields/field") {
 			from := cmp.Or(e.text("stream_name"), e.text("column_name"))
 			columns = append(columns, s.toColumn(db, table, cmp.Or(e.text("column_name"), from), *s.field("stream_name", from)))
