@@ -155,7 +155,7 @@ func (s *step) rowForNoRows(result layout) {
 	empty := layout{fields: result.fields}
 	for _, expr := range result.exprs {
 		isCount := strings.HasPrefix(expr, "count(") || strings.HasPrefix(expr, "array_cardinality(")
-		empty.exprs = append(empty.exprs, map[bool]string{true: "0", false: "null"}[isCount])
+		empty.exprs = append(empty.exprs, cmp.Or(textIf(isCount, "0"), "null"))
 	}
 	s.become("empty row", empty)
 }
@@ -238,7 +238,11 @@ func (s *step) aggregate(e *element) (field, string) {
 		if err != nil || !(percent > 0 && percent <= 100) {
 			s.faultf("aggregate %s: valuefield: expected a percentile, above 0 and up to 100", f.name)
 		}
-		return f, call(map[bool]string{true: "percentile_exc", false: "percentile_disc"}[name == "PERCENTILE"], x, strconv.FormatFloat(percent/100, 'f', -1, 64))
+		function := "percentile_exc"
+		if name == "PERCENTILE_NEAREST_RANK" {
+			function = "percentile_disc"
+		}
+		return f, call(function, x, strconv.FormatFloat(percent/100, 'f', -1, 64))
 	case "CUM_SUM", "CUM_AVG":
 		s.faultf("aggregate %s: %s needs a GroupBy with all_rows", f.name, name)
 	default:

@@ -118,9 +118,12 @@ func (j *job) scope() (s scope, err error) {
 
 // foldersWithin begins with the top one. It follows no link, so it stays beneath the file root.
 func (j *job) foldersWithin(top string) (folders []string, err error) {
-	err = filepath.WalkDir(top, func(path string, e fs.DirEntry, failure error) error {
+	err = filepath.WalkDir(top, func(path string, e fs.DirEntry, unreadable error) error {
+		if unreadable != nil {
+			return fs.SkipDir // listing that folder reports it
+		}
 		switch {
-		case failure != nil || !e.IsDir(): // listing the folder gives the same failure
+		case !e.IsDir():
 		case path != top && strings.HasPrefix(e.Name(), "."), j.ActionAfterRead == move && path == j.MoveTo:
 			return fs.SkipDir
 		default:

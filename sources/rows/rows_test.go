@@ -3,6 +3,7 @@ package rows
 import (
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -74,4 +75,16 @@ func TestNoRowsEndAtOnce(t *testing.T) {
 
 func TestARowMustBeAnObject(t *testing.T) {
 	assert.ErrorContains(t, Type().CheckSettings(props.Set{"rows": []byte(`[{}, null]`)}), "row 2 is no object")
+}
+
+func TestRowsComeAgainAtEachInterval(t *testing.T) {
+	start, err := Type().Check(new(sql.Stream), props.Set{"rows": []byte(`[{"n": 0}, {"n": 1}]`), "interval": []byte(`"10s"`)})
+	require.NoError(t, err)
+	r := &receiver{room: 100}
+	synctest.Test(t, func(*testing.T) {
+		defer start(r, true).Stop()
+		time.Sleep(25 * time.Second)
+	})
+	assert.Len(t, r.rows, 6)
+	assert.False(t, r.ended)
 }
