@@ -127,11 +127,12 @@ func explainGraph(plan *planner.Plan) string {
 	var text strings.Builder
 	for _, node := range plan.Nodes {
 		line := explainedNode{explainedStep{Op: node.NodeType, Info: node.Type}, node.Name, node.Blocking, node.Next}
-		if node.Input != nil {
+		switch {
+		case node.Input != nil:
 			line.Info = node.Input.Describe().Info
-		} else if node.Runs != nil {
+		case node.Runs != nil:
 			line.Op, line.Info = graph.Subflow, string(props.JSON(node.Runs.SubflowProps))
-		} else if node.Outlet == nil {
+		case node.Outlet == nil:
 			line.Info = string(props.JSON(node.Props))
 		}
 		fmt.Fprintf(&text, "%s\n", props.JSON(line))

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"runnel/sql/expr"
@@ -48,7 +49,11 @@ type Batch struct {
 }
 
 // Input is where a stream's rows enter a chain. Its Step counts those that reach it, or fail before it.
-type Input struct{ Step }
+type Input struct {
+	Step
+	// Unseen are the columns that are watched for, and that no row has had yet.
+	Unseen []*value.Column
+}
 
 // Chain runs the operators of one rule.
 type Chain struct {
@@ -115,6 +120,9 @@ func (c *Chain) Process(b *Batch, in *Input, rows []value.Row) {
 
 func (c *Chain) pushAll(in *Input, rows []value.Row) {
 	in.In += int64(len(rows))
+	in.Unseen = slices.DeleteFunc(in.Unseen, func(column *value.Column) bool {
+		return slices.ContainsFunc(rows, func(row value.Row) bool { return row.Err == nil && row.Slots[column.Slot].Kind() != value.Missing })
+	})
 	for next := 0; next < len(rows); {
 		c.push(in, rows, &next)
 	}

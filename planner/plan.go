@@ -3,6 +3,8 @@ package planner
 
 import (
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -116,6 +118,26 @@ type Input struct {
 	// MeetsTables says that its rows are joined with some. Probe takes them to the joins that look rows up.
 	MeetsTables bool
 	Probe       operators.Fork
+}
+
+// WatchColumns prepares for Absent. A name with a dot is left out, since it may have been meant as a path.
+func (in *Input) WatchColumns() {
+	in.Unseen = slices.DeleteFunc(slices.Clone(in.Columns), func(column *value.Column) bool {
+		return column.Meta || len(column.Path) != 1 || strings.Contains(column.Path[0], ".")
+	})
+}
+
+// Absent returns a sentence if a column is read that none of the rows had, which is mostly a slip of spelling.
+func (in *Input) Absent() string {
+	var names []string
+	for _, column := range in.Unseen {
+		names = append(names, strconv.Quote(column.Path[0]))
+	}
+	if in.Out == 0 || names == nil {
+		return ""
+	}
+	slices.Sort(names)
+	return fmt.Sprintf("no row of %s has the column %s", in.Stream.Label(), strings.Join(slices.Compact(names), " or "))
 }
 
 // Step is an operator as the status and explain show it.

@@ -127,6 +127,7 @@ func TestQuery(t *testing.T) {
 		{"SELECT k, count(*) AS c FROM t GROUP BY k HAVING c > 1 ORDER BY c DESC", "table", "k  c\nz  50000\ny  2\n", 0},
 		{"SELECT n, row_number() OVER (ORDER BY n) AS r FROM t WHERE k = 'y'", "lines", `{"n":3,"r":1}` + "\n" + `{"n":5,"r":2}` + "\n", 0},
 		{"SELECT sum(n) AS s FROM t WHERE n * 1 > 0", "lines", b + ":50002: n * 1: * needs numbers, not text \"bad\" and number 1\n" + `{"s":9}` + "\nrunnel: 1 row failed\n", 1},
+		{"SELECT k, new FROM t WHERE N > 1", "lines", `no row of t has the column "N"` + "\n", 0},
 		{"SELECT k FROM t ORDER BY k", "lines", "runnel: a window's result is too large: the rule's state has reached limits.stateSize\n", 1},
 	} {
 		out, code := run(t, "query", "-o", c.output, c.statement, a, b)

@@ -203,11 +203,18 @@ rules:
 	f.run(1, "${n} is not set", "all.yaml")
 }
 
+func TestRunTellsOfAColumnThatNoRowHas(t *testing.T) {
+	t.Parallel()
+	f := newFolder(t, "in.csv", "Amount,note\n5,\n", "flow.yaml", chainOf(`in file {datasource: in.csv}`, `keep filter {expr: "amount > 1 OR note = 'a'"}`, toOut))
+	assert.Equal(t, `no row of in has the column "amount"`+"\n", f.run(0, "", "flow.yaml", "--level", "error"))
+}
+
 func TestRunRefusesWhatCannotWorkBeforeAnythingRuns(t *testing.T) {
 	t.Parallel()
 	f := newFolder(t, "good.yaml", chainOf(threeRows, toOut), "in.csv", "n\n1\n")
 	for _, c := range []struct{ file, want string }{
 		{chainOf(`in mqtt {datasource: a}`, toOut), "node in: this mqtt source never ends"},
+		{chainOf(threeRows, `out file {path: /dev/stdout}`), "is no plain file"},
 		{chainOf(threeRows, `out memory {topic: a}`), "would end with the run"},
 		{chainOf(`in file {datasource: in.csv, follow: true}`, toOut), "never ends"},
 		{chainOf(`in file {datasource: in.csv, actionAfterRead: 1}`, toOut), "would lose the rows"},

@@ -164,7 +164,7 @@ func (l *lane) advance(horizon uint64, jsonDepth int) (size int, err error) {
 		l.decoding, l.decodingInput, l.opened = batch, first, 0
 		input.decoder.Decode(batch)
 		// Opening a row as it is decoded costs about a third of opening it later.
-		input.decoder.OpenRows(3*l.opened > int(batch.Count))
+		input.decoder.OpenRows(3*l.opened > batch.Count)
 		l.decoding = nil
 	} else {
 		l.finish(string(batch.Note()))

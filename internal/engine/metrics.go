@@ -156,7 +156,7 @@ func (s *survey) source(input *planner.Input) Node {
 	}
 	return Node{
 		Kind: "source", Type: input.Stream.SourceType(), Name: input.Stream.Name, In: messages, Out: messages,
-		Link: &link, step: &planner.Step{Step: &input.Step, Outlet: &input.Step},
+		Link: &link, Absent: input.Absent(), step: &planner.Step{Step: &input.Step, Outlet: &input.Step},
 	}
 }
 

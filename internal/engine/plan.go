@@ -56,6 +56,11 @@ func (d *draft) newRunner(id string, stored *rule) (*runner, error) {
 	if len(faults) > 0 {
 		return nil, faults
 	}
+	for _, input := range r.inputs {
+		if d.engine.options.Once {
+			input.WatchColumns()
+		}
+	}
 	r.connectOutputs()
 	r.opensRows = !slices.ContainsFunc(r.actions, func(a *action) bool { return !a.Shaper.LooksInside() }) && r.plan.OpenRows()
 	r.messages, r.feeder = make([]int64, len(r.inputs)), d.newFeeder(r.plan, r.plan.Inputs)

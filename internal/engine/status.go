@@ -63,6 +63,8 @@ type Node struct {
 	Link *health.Link
 	// Type is that of a source or an action.
 	Type string
+	// Absent tells of the columns that a source's rows lack, under Options.Once.
+	Absent string
 	// step is set for the nodes before the results.
 	step *planner.Step
 	// action is set for a graph's sink.

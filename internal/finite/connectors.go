@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"runnel/internal/engine"
 	"runnel/internal/props"
@@ -74,6 +75,10 @@ func (f *files) addInput(stream *sql.Stream, set props.Set) error {
 }
 
 func (f *files) checkOutput(kind sinks.Type, set props.Set) (*sinks.Action, error) {
+	// Such a link leads to whatever the shell has opened, which would be replaced.
+	if path := filepath.Clean(set.Text("path")); strings.HasPrefix(path, "/dev/std") || strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/proc/") {
+		return nil, fmt.Errorf("%s is no plain file; to print rows, use runnel query or the log action", path)
+	}
 	action, err := kind.Check(set.Over(props.Set{"ifExists": props.JSON("overwrite")}))
 	if o := f.addOutput(set); err == nil && o != nil {
 		open := action.Open

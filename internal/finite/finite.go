@@ -52,6 +52,8 @@ type Count struct {
 	Errors    int64  `json:"errors"`
 	Buffered  int64  `json:"buffered"`
 	LastError string `json:"lastError,omitempty"`
+	// Note tells of columns that were read and never there.
+	Note string `json:"note,omitempty"`
 }
 
 // run is one engine, and the rules on it.
@@ -140,7 +142,7 @@ func (r *run) survey() (counts []Count, running bool, failure error) {
 			}
 			// Several parts can read one source.
 			if name = p.prefix + name; !slices.ContainsFunc(counts, func(c Count) bool { return c.Name == name }) {
-				counts = append(counts, Count{name, node.Kind, node.In, node.Out, node.Count, node.Buffered, withoutDeadLetter(node.Example)})
+				counts = append(counts, Count{name, node.Kind, node.In, node.Out, node.Count, node.Buffered, withoutDeadLetter(node.Example), node.Absent})
 			}
 		}
 		if err = cmp.Or(err, r.failureOf(p, &status)); err != nil && failure == nil {

@@ -80,7 +80,8 @@ func (q *query) run(cmd *cobra.Command, statement string, names []string) error 
 	if err != nil {
 		return err
 	}
-	printer := q.newPrinter()
+	printer, input := q.newPrinter(), plan.Inputs[0]
+	input.WatchColumns()
 	err = (&trial.Query{
 		Plan: plan, Options: q.file, JSONDepth: limits.JSONDepth, Emit: printer.print,
 		Lost: func(file string, line int64, err error) {
@@ -98,6 +99,9 @@ func (q *query) run(cmd *cobra.Command, statement string, names []string) error 
 	}).Run(cmd.Context(), files)
 	progress.clear()
 	printer.finish()
+	if note := input.Absent(); err == nil && note != "" {
+		q.note(note)
+	}
 	if nameFlag(err); err == nil && q.lost > 0 {
 		err = fmt.Errorf("%s failed", counted(q.lost, "row"))
 	}

@@ -83,6 +83,11 @@ func (b *batch) report(work *job.Work, counts []finite.Count, took time.Duration
 	b.progress.clear()
 	delete(b.running, work)
 	result := stepResult{work.Name, endingOf(err), took.Round(time.Millisecond).Seconds(), append([]finite.Count{}, counts...)}
+	for _, count := range counts {
+		if count.Note != "" && !b.json {
+			b.note(count.Note)
+		}
+	}
 	if b.results = append(b.results, result); b.json || !b.shows("minimal") {
 		return
 	}
