@@ -3,7 +3,6 @@ package kettle
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"strings"
 
 	"runnel/internal/sqldb"
@@ -95,25 +94,25 @@ func (s *step) fromColumn(db database, c *sqldb.Column, f field, expr string) st
 }
 
 var (
-	notNames   = regexp.MustCompile(`(?s)'[^']*'|--[^\n]*|/\*.*?\*/`)
-	innermost  = regexp.MustCompile(`\([^()]*\)`)
-	selectList = regexp.MustCompile(`(?is)\bselect\s+(?:distinct\s+)?(.*?)(?:\bfrom\b|;|$)`)
+	notNames   = onFirstUse(`(?s)'[^']*'|--[^\n]*|/\*.*?\*/`)
+	innermost  = onFirstUse(`\([^()]*\)`)
+	selectList = onFirstUse(`(?is)\bselect\s+(?:distinct\s+)?(.*?)(?:\bfrom\b|;|$)`)
 	// lastName matches a column, or an alias.
-	lastName = regexp.MustCompile("(?is)^(?:(?:[\\pL\\pN_\"`]+\\.)*|.*\\sas\\s+|.*[\\pL\\pN_\"`?]\\s+)([\\pL_][\\pL\\pN_]*|\"[^\"]+\"|`[^`]+`)$")
+	lastName = onFirstUse("(?is)^(?:(?:[\\pL\\pN_\"`]+\\.)*|.*\\sas\\s+|.*[\\pL\\pN_\"`?]\\s+)([\\pL_][\\pL\\pN_]*|\"[^\"]+\"|`[^`]+`)$")
 )
 
 // selectedNames returns nil unless each column of a query has a name.
 func selectedNames(query string) (names []string) {
-	query = notNames.ReplaceAllStringFunc(query, func(match string) string { return map[bool]string{true: "?", false: " "}[match[0] == '\''] })
+	query = notNames().ReplaceAllStringFunc(query, func(match string) string { return map[bool]string{true: "?", false: " "}[match[0] == '\''] })
 	for range deepest {
-		query = innermost.ReplaceAllString(query, "?")
+		query = innermost().ReplaceAllString(query, "?")
 	}
-	list := selectList.FindStringSubmatch(query)
+	list := selectList().FindStringSubmatch(query)
 	if list == nil {
 		return nil
 	}
 	for item := range strings.SplitSeq(list[1], ",") {
-		match := lastName.FindStringSubmatch(strings.TrimSpace(item))
+		match := lastName().FindStringSubmatch(strings.TrimSpace(item))
 		if match == nil || strings.EqualFold(match[1], "end") {
 			return nil
 		}

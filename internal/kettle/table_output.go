@@ -3,7 +3,6 @@ package kettle
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -103,7 +102,7 @@ func (s *step) toColumn(db database, table *sqldb.Table, name string, f field) c
 }
 
 // tableMention finds what may be the name of a table.
-var tableMention = regexp.MustCompile(`(?i)(?:\b(?:from|join)\b|,)[\s(]*(?:([\pL\pN_$]+)\.)?([\pL\pN_$]+)`)
+var tableMention = onFirstUse(`(?i)(?:\b(?:from|join)\b|,)[\s(]*(?:([\pL\pN_$]+)\.)?([\pL\pN_$]+)`)
 
 // checkTruncation refuses to empty a table that an earlier step reads or writes, since all steps start together.
 func (s *step) checkTruncation(db database, table sqldb.TableName) {
@@ -111,8 +110,8 @@ func (s *step) checkTruncation(db database, table sqldb.TableName) {
 		return strings.EqualFold(name, table.Name) && strings.EqualFold(cmp.Or(schema, db.schema), cmp.Or(table.Schema, db.schema))
 	}
 	reads := func(query string) bool {
-		query = strings.NewReplacer(`"`, "", "`", "").Replace(notNames.ReplaceAllString(query, " "))
-		return slices.ContainsFunc(tableMention.FindAllStringSubmatch(selectList.ReplaceAllString(query, " from "), -1), func(m []string) bool { return is(m[1], m[2]) })
+		query = strings.NewReplacer(`"`, "", "`", "").Replace(notNames().ReplaceAllString(query, " "))
+		return slices.ContainsFunc(tableMention().FindAllStringSubmatch(selectList().ReplaceAllString(query, " from "), -1), func(m []string) bool { return is(m[1], m[2]) })
 	}
 	for _, name := range s.t.Names("") {
 		node := s.t.Nodes[name]
