@@ -105,10 +105,21 @@ func (g *grid) split(rest []byte) {
 		if escapes || startsWith(rest, g.Quote) {
 			cell, rest, found = g.cutMarked(rest)
 		} else {
-			cell, rest, found = bytes.Cut(rest, []byte(g.delimiter))
+			cell, rest, found = cutShort(rest, g.delimiter)
 		}
 		g.cells = append(g.cells, cell)
 	}
+}
+
+// cutShort is bytes.Cut for a mark that is near, where a loop beats a search.
+func cutShort(text []byte, mark string) (before, after []byte, found bool) {
+	first := mark[0]
+	for i, c := range text {
+		if c == first && (len(mark) == 1 || startsWith(text[i:], mark)) {
+			return text[:i], text[i+len(mark):], true
+		}
+	}
+	return text, nil, false
 }
 
 // cutMarked is bytes.Cut for a cell that may have quotes or escapes.
@@ -151,7 +162,7 @@ func (g *grid) next() ([]byte, error) {
 	} else if g.unclosed {
 		return nil, BadRow{errors.New("a quote is not closed")}
 	}
-	row := g.row[:0]
+	row, isPlain := g.row[:0], value.IsPlain(withoutBreak(record))
 	for i, key := range g.keys {
 		var cell []byte
 		if i == len(g.places) {
@@ -159,9 +170,12 @@ func (g *grid) next() ([]byte, error) {
 		} else if g.places[i] < len(g.cells) {
 			cell = g.cells[g.places[i]]
 		}
-		if row = append(row, key...); len(cell) == 0 {
+		switch row = append(row, key...); {
+		case len(cell) == 0:
 			row = append(row, "null"...)
-		} else {
+		case isPlain:
+			row = append(append(append(row, '"'), cell...), '"')
+		default:
 			row = value.BorrowText(cell).AppendJSON(row)
 		}
 	}

@@ -84,11 +84,14 @@ func columnOf(ctx *Context, args []value.Value) (value.Value, error) {
 
 func joinCells(ctx *Context, args []value.Value) (value.Value, error) {
 	separator, quote, enclosesAll, line := args[0].Text(), args[1].Text(), isTrue(args[2]), ctx.Arena.Buffer()
-	for i, cell := range args[3:] {
-		if i > 0 {
+	cells := args[3:]
+	for i := range cells {
+		if i > 0 && len(separator) == 1 {
+			line = append(line, separator[0]) // which spares a call
+		} else if i > 0 {
 			line = append(line, separator...)
 		}
-		start := len(line)
+		start, cell := len(line), cells[i]
 		line = appendAsText(line, cell)
 		if written := line[start:]; quote != "" && len(written) > 0 && (enclosesAll || hasEither(written, quote, separator)) {
 			// The enclosed text is built behind the bare one, and then takes its place.
@@ -108,8 +111,9 @@ func hasEither(text []byte, first, second string) bool {
 	if second == "" {
 		second = first
 	}
+	a, b := first[0], second[0]
 	for i, c := range text {
-		if c == first[0] || c == second[0] {
+		if c == a || c == b {
 			rest := value.BorrowText(text[i:]).Text()
 			return strings.Contains(rest, first) || strings.Contains(rest, second)
 		}

@@ -60,6 +60,9 @@ func appendElements(dst []byte, elements []Value) []byte {
 	return append(dst, ']')
 }
 
+// IsPlain reports whether JSON takes some text between quotes just as it is.
+func IsPlain(text []byte) bool { return plainRun(text, 0) == len(text) }
+
 func appendQuoted(dst, text []byte) []byte {
 	const hex = "0123456789abcdef"
 	dst = append(dst, '"')
