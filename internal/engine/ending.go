@@ -44,7 +44,7 @@ func (w *worker) endRules(now time.Time) (due time.Time) {
 // sendLast has the actions send their unfinished batches, and reports whether they have delivered all.
 func (r *runner) sendLast() bool {
 	for _, a := range r.actions {
-		if batcher, batches := a.sink.(sinks.Batcher); batches {
+		if batcher, batches := a.sink.(sinks.Batcher); batches && r.halt == nil {
 			batcher.EndBatches()
 		}
 	}

@@ -27,7 +27,7 @@ type config struct {
 	Table          string `json:"table" doc:"The table, as name or schema.name. It must exist. Either this or tableField is required."`
 	TableField     string `json:"tableField" doc:"The field whose text is the name of each row's table."`
 	Schema         string `json:"tableSchema" doc:"The schema of the tables that tableField names."`
-	Truncate       bool   `json:"truncate" doc:"Empty the table when the action first runs, and never again."`
+	Truncate       bool   `json:"truncate" doc:"Empty the table before the action's first row, and never again."`
 	IgnoreErrors   bool   `json:"ignoreErrors" doc:"Count a row that the database refuses as the action's error, and not as a loss, so that runnel run goes on."`
 	KeyField       string `json:"keyField" doc:"The column that identifies a row, or several with commas. Without rowkindField, each row is then upserted."`
 	RowkindField   string `json:"rowkindField" doc:"The field that says insert, upsert, update or delete. A row without it is inserted."`
@@ -58,7 +58,7 @@ func Type(roots *fileroot.Roots, budget *outbox.Budget) sinks.Type {
 			if err != nil {
 				return nil, err
 			}
-			emptying := &truncation{wanted: c.Truncate}
+			emptying := newTruncation(c.Truncate)
 			action, err := budget.NewAction(&c.Config, nil, func(sinks.Env) outbox.Target { return newTarget(db.NewWriter(to), emptying, count, linger) })
 			if err != nil {
 				return nil, err
@@ -164,4 +164,7 @@ func (s *sink) Write(item *sinks.Item) (err error) {
 }
 
 // EndBatches implements sinks.Batcher.
-func (s *sink) EndBatches() { s.Sink.(sinks.Batcher).EndBatches() }
+func (s *sink) EndBatches() {
+	s.emptying.release()
+	s.Sink.(sinks.Batcher).EndBatches()
+}

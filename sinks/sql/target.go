@@ -37,13 +37,9 @@ func newTarget(writer *sqldb.Writer, emptying *truncation, count int, linger tim
 	attempts, cut := context.WithCancel(context.Background())
 	pauses, end := context.WithCancel(attempts)
 	t := &target{writer: writer, emptying: emptying, count: count, linger: linger, probed: make(chan struct{}), endProbe: end, cutProbe: cut}
-	go func() {
-		defer close(t.probed)
+	insist := func(attempt func(context.Context) error) {
 		for pauses.Err() == nil {
-			err := emptying.ensure(attempts, writer)
-			if err == nil {
-				err = writer.Open(attempts)
-			}
+			err := attempt(attempts)
 			if attempts.Err() != nil {
 				return
 			} else if t.Report(err); err == nil {
@@ -53,6 +49,17 @@ func newTarget(writer *sqldb.Writer, emptying *truncation, count int, linger tim
 			case <-time.After(probeInterval):
 			case <-pauses.Done():
 			}
+		}
+	}
+	go func() {
+		defer close(t.probed)
+		if insist(func(ctx context.Context) error { return emptying.explain(writer.Open(ctx)) }); !emptying.due.Load() {
+			return
+		}
+		select {
+		case <-emptying.released:
+			insist(func(ctx context.Context) error { return emptying.ensure(ctx, writer) })
+		case <-pauses.Done():
 		}
 	}()
 	return t

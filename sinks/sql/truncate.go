@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
 	"sync/atomic"
 
 	"runnel/internal/disk"
@@ -25,6 +26,14 @@ type truncation struct {
 	due    atomic.Bool
 	// done spares the table while the file cannot be written.
 	done bool
+	// released is closed once it need not wait for a first row.
+	released chan struct{}
+	release  func()
+}
+
+func newTruncation(wanted bool) *truncation {
+	released := make(chan struct{})
+	return &truncation{wanted: wanted, released: released, release: sync.OnceFunc(func() { close(released) })}
 }
 
 func (t *truncation) path() string { return filepath.Join(t.env.Dir, truncatedName) }
@@ -38,7 +47,10 @@ func (t *truncation) load(env sinks.Env) error {
 		return err
 	}
 	t.due.Store(true) // a file that a kill has left may still need its sync
-	t.done = err == nil
+	// A file or a query may turn out to be unreadable, and the table is then better left as it is.
+	if t.done = err == nil; t.done || !env.CanWait {
+		t.release()
+	}
 	return nil
 }
 
@@ -49,7 +61,7 @@ func (t *truncation) ensure(ctx context.Context, writer *sqldb.Writer) error {
 	}
 	if !t.done {
 		if err := writer.Truncate(ctx); err != nil {
-			return fmt.Errorf("the table has yet to be emptied: %w", err)
+			return t.explain(err)
 		}
 		t.done = true
 	}
@@ -58,6 +70,14 @@ func (t *truncation) ensure(ctx context.Context, writer *sqldb.Writer) error {
 	}
 	t.due.Store(false)
 	return nil
+}
+
+// explain adds to a failure that the emptying waits for it, if it does.
+func (t *truncation) explain(err error) error {
+	if err == nil || !t.wanted || t.done {
+		return err
+	}
+	return fmt.Errorf("the table has yet to be emptied: %w", err)
 }
 
 func (t *truncation) record() error {
