@@ -24,6 +24,10 @@ paths:
     get:
       summary: List each rule's totals
       responses: {"200": {description: By id, content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/RuleOverview"}}}}}, default: *error}
+  /usage:
+    get:
+      summary: Say what the daemon uses of the machine
+      responses: {"200": {description: The figures, content: {application/json: {schema: {$ref: "#/components/schemas/Usage"}}}}, default: *error}
   /metrics:
     get: {summary: Give metrics for Prometheus, responses: &text {"200": {$ref: "#/components/responses/Text"}, default: *error}}
   /openapi.json:
@@ -46,7 +50,11 @@ paths:
     get:
       summary: Show a stream
       responses: {"200": {description: The stream, content: {application/json: {schema: {$ref: "#/components/schemas/Stream"}}}}, default: *error}
-    put: {summary: Create or replace a stream, requestBody: *statement, responses: *text}
+    put:
+      summary: Create or replace a stream
+      parameters: [&dryRun {name: dryRun, in: query, description: Only check, schema: {type: boolean}}]
+      requestBody: *statement
+      responses: *text
     delete:
       summary: Delete a stream
       parameters: [{name: force, in: query, description: Also if running rules read it, schema: {type: boolean}}]
@@ -58,6 +66,15 @@ paths:
       responses:
         "200": {description: Null if it is schemaless, content: {application/json: {schema: {type: object, nullable: true, additionalProperties: {$ref: "#/components/schemas/Column"}}}}}
         default: *error
+  /streams/{name}/tap:
+    parameters: *name
+    get:
+      summary: Watch a stream's messages, whether or not a rule reads it
+      description: &tapped >-
+        The data of an event without a name is a TappedMessage. An event "missed" counts the messages that were passed over,
+        and "end" says why no more will come.
+      parameters: [&rate {name: rate, in: query, description: At most about so many events a second, schema: {type: integer, minimum: 1}}]
+      responses: &events {"200": {description: Server-sent events, content: {text/event-stream: {schema: {type: string}}}}, default: *error}
 
   /tables:
     get:
@@ -78,7 +95,7 @@ paths:
     get:
       summary: Show a table
       responses: {"200": {description: The table, content: {application/json: {schema: {$ref: "#/components/schemas/Stream"}}}}, default: *error}
-    put: {summary: Create or replace a table, requestBody: *statement, responses: *text}
+    put: {summary: Create or replace a table, parameters: [*dryRun], requestBody: *statement, responses: *text}
     delete:
       summary: Delete a table
       parameters: [{name: force, in: query, description: Also if running rules read it, schema: {type: boolean}}]
@@ -90,6 +107,9 @@ paths:
       responses:
         "200": {description: Null if it is schemaless, content: {application/json: {schema: {type: object, nullable: true, additionalProperties: {$ref: "#/components/schemas/Column"}}}}}
         default: *error
+  /tables/{name}/tap:
+    parameters: *name
+    get: {summary: Watch a scan table's messages, description: *tapped, parameters: [*rate], responses: *events}
 
   /rules:
     get:
@@ -101,17 +121,17 @@ paths:
       responses: *created
   /rules/validate:
     post:
-      summary: Check a rule
+      summary: Check a rule, which needs no id and may have that of a stored one
       requestBody: *rule
       responses:
         "200": {description: It is valid, content: {application/json: {schema: {$ref: "#/components/schemas/Validation"}}}}
         "422":
-          description: What is wrong; for a graph, by node
+          description: What is wrong. It is JSON for a graph, and for any rule if the Accept header has application/json
           content: {text/plain: {schema: {type: string}}, application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
         default: *error
   /rules/preview:
     post:
-      summary: Run a flow up to a node, on samples or live rows, and write nothing
+      summary: Run a statement, or a flow up to a node, on samples or live rows, and write nothing
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Preview"}}}}
       responses: {"200": {description: The node's rows, content: {application/json: {schema: {$ref: "#/components/schemas/Previewed"}}}}, default: *error}
   /flows:
@@ -127,7 +147,7 @@ paths:
     get:
       summary: Show a flow
       responses: {"200": {description: With its secrets masked, content: {application/json: {schema: {$ref: "#/components/schemas/Flow"}}}}, default: *error}
-    put: {summary: "Create or replace a flow, in all rules that use it or none", requestBody: *flow, responses: *text}
+    put: {summary: "Create or replace a flow, in all rules that use it or none", parameters: [*dryRun], requestBody: *flow, responses: *text}
     delete: {summary: Delete a flow that nothing uses, responses: *text}
   /models:
     get:
@@ -142,7 +162,7 @@ paths:
     get:
       summary: Show a model
       responses: {"200": {description: The model, content: {application/json: {schema: {$ref: "#/components/schemas/Model"}}}}, default: *error}
-    put: {summary: Create or replace a model and its tasks, requestBody: *model, responses: *text}
+    put: {summary: Create or replace a model and its tasks, parameters: [*dryRun], requestBody: *model, responses: *text}
     delete: {summary: Delete a model that has no assets, responses: *text}
   /models/{name}/status:
     parameters: *name
@@ -216,9 +236,26 @@ paths:
     parameters: *id
     get:
       summary: Watch live rows
-      description: An event "missed" counts rows that the watcher was too slow for, and "end" says that the rule was stopped or replaced.
-      parameters: [{name: node, in: query, description: "A node of the topology, or the end of its name. By default the results", schema: {type: string}}]
-      responses: &events {"200": {description: Server-sent events, content: {text/event-stream: {schema: {type: string}}}}, default: *error}
+      description: An event "missed" counts those that were passed over, and "end" says that the rule was stopped or replaced.
+      parameters: [{name: node, in: query, description: "A node of the topology, or the end of its name. By default the results", schema: {type: string}}, *rate]
+      responses: *events
+  /rules/{id}/steps:
+    parameters: *id
+    get:
+      summary: Give the counts of each step and output of a rule
+      responses: {"200": {description: The counts, content: {application/json: {schema: {$ref: "#/components/schemas/RuleSteps"}}}}, default: *error}
+  /rules/{id}/files:
+    parameters: *id
+    get:
+      summary: List the files that a rule's actions wrote and that still exist
+      parameters: [{name: limit, in: query, description: At most so many, schema: {type: integer, minimum: 1, default: 200}}]
+      responses: {"200": {description: Newest first, content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/WrittenFile"}}}}}, default: *error}
+  /rules/{id}/files/tail:
+    parameters: *id
+    get:
+      summary: Give the last 64 KiB of such a file, from the start of a line. A compressed file is refused
+      parameters: [{name: path, in: query, required: true, description: As the list has it, schema: {type: string}}]
+      responses: *text
 
   /rules/{id}/tags:
     parameters: *id
@@ -251,7 +288,7 @@ paths:
     post:
       summary: Import a ruleset, whole or not at all
       description: If items are at fault, the error's message is JSON in the shape of Export, with the reason for each.
-      parameters: [&dryRun {name: dryRun, in: query, description: Only check, schema: {type: boolean}}]
+      parameters: [*dryRun]
       requestBody: &import {required: true, content: {application/json: {schema: {type: object, properties: {content: {type: string}, file: {type: string, example: "file:///tmp/export.json"}}}}}}
       responses: *text
   /data/export:
@@ -295,6 +332,20 @@ paths:
       responses: &connector {"200": {description: The type, content: {application/json: {schema: {$ref: "#/components/schemas/Connector"}}}}, default: *error}
   /metadata/sinks: {get: {summary: Describe the types of action, responses: *connectors}}
   /metadata/sinks/{type}: {parameters: [*type], get: {summary: Describe a type of action, responses: *connector}}
+  /metadata/sinks/{type}/targets:
+    parameters: [*type]
+    post:
+      summary: Name the files that an action would write now, and touch none
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/TargetQuery"}}}}
+      responses: {"200": {description: None for a type that writes no files, content: {application/json: {schema: {$ref: "#/components/schemas/Targets"}}}}, default: *error}
+  /metadata/nodes:
+    get:
+      summary: Describe the properties that no connector or operator declares
+      description: >-
+        "source" is what any source node takes beside its connector's settings, "input" and "output" are the ends of a stored flow,
+        "stream" has the options of CREATE STREAM and CREATE TABLE, and "rule" has a rule's options.
+        The asset ends are among the sources and the sinks.
+      responses: *connectors
   /metadata/operators: {get: {summary: Describe the operators of flows, responses: *connectors}}
   /metadata/connections: {get: {summary: Describe the types of named connection, responses: *connectors}}
   /metadata/functions:
@@ -351,6 +402,31 @@ components:
         error: {type: integer}
         message: *string
         nodes: {type: object, additionalProperties: *string, description: What is wrong with each node of a graph. The empty name is the whole}
+        at: {$ref: "#/components/schemas/Place"}
+        action: {type: integer, description: "Which of the rule's actions is at fault, from 0"}
+        items: {type: array, description: What is wrong with each item of an import, items: {$ref: "#/components/schemas/ItemFault"}}
+    Place:
+      type: object
+      description: Where the fault is in the rule's sql or the stream's statement. Lines and columns start at 1, and all count Unicode code points.
+      additionalProperties: false
+      required: [line, column, length]
+      properties: {line: {type: integer}, column: {type: integer}, length: {type: integer, description: 0 at the end of the text}}
+    ItemFault:
+      type: object
+      additionalProperties: false
+      required: [kind, name, reason]
+      properties:
+        kind: {type: string, description: "As that of an ItemChange, or a section of the export that Runnel does not have"}
+        name: *string
+        reason: *string
+    ItemChange:
+      type: object
+      additionalProperties: false
+      required: [kind, name, change]
+      properties:
+        kind: {type: string, enum: [stream, table, rule, confKey, connection, flow, model, asset]}
+        name: {type: string, description: That of a confKey or a connection starts with its type and a slash}
+        change: {type: string, enum: [create, replace, delete, unchanged]}
     Graph:
       type: object
       required: [nodes, topo]
@@ -438,14 +514,15 @@ components:
         graph: {$ref: "#/components/schemas/Graph"}
     Preview:
       type: object
-      required: [graph, node]
+      description: It has either sql, or graph and node.
       properties:
+        sql: *string
         graph: {$ref: "#/components/schemas/Graph"}
         node: *string
         output: {type: integer, description: "Which of the node's, from 0"}
         errors: {type: boolean, description: The rows that the node fails on}
         options: {$ref: "#/components/schemas/Properties"}
-        samples: {type: object, additionalProperties: {type: array, items: {}}, description: Rows by source node. Without any the rows are live}
+        samples: {type: object, additionalProperties: {type: array, items: {}}, description: "Rows by source node, or for sql by stream. Without any the rows are live"}
         limit: {type: integer}
         timeout: {description: Milliseconds or a time such as 5s}
     Previewed:
@@ -466,12 +543,32 @@ components:
       additionalProperties: false
       required: [status, problems]
       properties: {status: {type: string, enum: [ok, degraded, stuck]}, problems: {$ref: "#/components/schemas/Names"}}
+    Usage:
+      type: object
+      description: A figure that the system does not give, or that has no meaning here, is left out.
+      additionalProperties: false
+      required: [version, upTimeSeconds, cpuSeconds, dataBytes, fileRoots]
+      properties:
+        version: *string
+        upTimeSeconds: *integer
+        cpuSeconds: {type: number, description: Since the start}
+        memoryBytes: {type: integer, format: int64, description: "The daemon's own resident memory (RssAnon), on Linux"}
+        memoryTotalBytes: {type: integer, format: int64, description: "The machine's, on Linux"}
+        dataBytes: {type: integer, format: int64, description: What the journals and outboxes hold}
+        diskBudgetBytes: {type: integer, format: int64, description: The most that they may hold}
+        diskFreeBytes: {type: integer, format: int64, description: On the data directory's file system}
+        diskTotalBytes: {type: integer, format: int64}
+        fileRoots: {type: array, items: *string, description: The folders beneath which files may be read and written}
+        broker: {type: string, description: "The URL of the default MQTT broker, without credentials"}
     RuleOverview:
       type: object
       additionalProperties: false
-      required: [id, status, in, out, lag, backlog, dropped, stateBytes]
+      required: [id, kind, name, tags, status, in, out, lag, backlog, dropped, stateBytes]
       properties:
         id: *string
+        kind: {type: string, enum: [sql, flow, task]}
+        name: {type: string, description: The id if it has none}
+        tags: {$ref: "#/components/schemas/Names"}
         status: &state {$ref: "#/components/schemas/State"}
         message: *string
         in: {type: integer, description: Messages since the rule started}
@@ -481,6 +578,84 @@ components:
         dropped: *integer
         stateBytes: *integer
         lastError: *string
+        lastErrorTime: {type: integer, format: int64, description: "In Unix milliseconds, if there is a lastError"}
+    RuleSteps:
+      type: object
+      additionalProperties: false
+      required: [status, message, lag, drops, steps]
+      properties:
+        status: *state
+        message: {type: string, description: "What is wrong now, or why it stopped"}
+        lag: {type: integer, description: Messages that wait in the journals}
+        drops: {type: array, description: The reasons for which it has dropped something, items: {$ref: "#/components/schemas/Drop"}}
+        steps: {type: array, description: In the order that rows pass them. Empty if it has not run since the daemon started, items: {$ref: "#/components/schemas/Step"}}
+    Drop:
+      type: object
+      additionalProperties: false
+      required: [reason, count, example, time]
+      properties:
+        reason: {type: string, enum: [undecodable, too_large, expression, action, late, timestamp, state_limit, refused, outbox_full, damaged, abandoned]}
+        count: *integer
+        example: {type: string, description: The last}
+        time: {type: integer, format: int64, description: "Of the last, in Unix milliseconds"}
+    Step:
+      type: object
+      additionalProperties: false
+      required: [id, name, kind, in, out, outputs, failed, lastError, lastErrorTime, waiting, stateBytes, next]
+      properties:
+        id: {type: string, description: What a tap takes as its node}
+        name: {type: string, description: In a flow the name of the node}
+        kind: {type: string, enum: [source, op, sink]}
+        in: *integer
+        out: *integer
+        outputs: {type: array, items: *integer, description: "The rows that left by each output, in the order of the graph's edges. Empty for a sink"}
+        failed: {type: integer, description: "The rows that it failed on, which go to errorTo if it has one"}
+        lastError: {type: string, description: Empty if there was none}
+        lastErrorTime: {type: integer, format: int64, description: "In Unix milliseconds, or 0"}
+        waiting: {type: integer, description: "The rows that it holds back, or a sink's backlog"}
+        stateBytes: *integer
+        link: {type: string, enum: [connected, connecting, disconnected], description: Of a source or a sink}
+        problem: {type: string, description: Why it is disconnected}
+        next: {type: array, items: *string, description: The ids of the steps that it feeds}
+    TappedMessage:
+      type: object
+      additionalProperties: false
+      required: [topic, time, size, payload]
+      properties:
+        topic: {type: string, description: Empty if the source has none}
+        time: {type: integer, format: int64, description: "When it arrived, in Unix milliseconds"}
+        size: {type: integer, description: The bytes of the whole payload}
+        payload: {type: string, description: "Its first 16 KiB, with U+FFFD for what is not UTF-8"}
+        rows: {type: array, items: {$ref: "#/components/schemas/Properties"}, description: What it decodes to. Absent if it does not}
+        error: {type: string, description: Why it does not decode}
+    WrittenFile:
+      type: object
+      additionalProperties: false
+      required: [action, path, size, modified, open]
+      properties:
+        action: {type: string, description: "The name of the sink's Step, such as file_0"}
+        path: *string
+        size: {type: integer, format: int64}
+        modified: {type: integer, format: int64, description: In Unix milliseconds}
+        open: {type: boolean, description: The action still adds to it}
+    TargetQuery:
+      type: object
+      required: [props]
+      properties:
+        props: {$ref: "#/components/schemas/Properties"}
+        rows: {type: array, items: {$ref: "#/components/schemas/Properties"}, description: What the path's template is filled from}
+        rule: {type: string, description: The id of the rule}
+    Targets:
+      type: object
+      additionalProperties: false
+      required: [targets]
+      properties:
+        targets: {type: array, items: {$ref: "#/components/schemas/Target"}}
+    Target:
+      type: object
+      additionalProperties: false
+      required: [path, note]
+      properties: {path: *string, note: {type: string, description: When the file has this name}}
     StreamDetails: {type: object, additionalProperties: false, required: [name, type, format], properties: {name: *string, type: *string, format: *string}}
     Stream:
       type: object
@@ -544,8 +719,12 @@ components:
     Imported:
       type: object
       additionalProperties: false
-      required: [ErrorMsg, ConfigResponse]
-      properties: {ErrorMsg: *string, ConfigResponse: {$ref: "#/components/schemas/Export"}, notes: {$ref: "#/components/schemas/Names"}}
+      required: [ErrorMsg, ConfigResponse, changes]
+      properties:
+        ErrorMsg: *string
+        ConfigResponse: {$ref: "#/components/schemas/Export"}
+        notes: {$ref: "#/components/schemas/Names"}
+        changes: {type: array, description: "What was done to each item, or in a dry run would be", items: {$ref: "#/components/schemas/ItemChange"}}
     Trial:
       type: object
       required: [sql]
@@ -581,6 +760,8 @@ components:
         about: *string
         shelf: {type: string, description: "Where an editor has an operator: transform or advanced"}
         blocking: {type: boolean, description: An operator that must see a whole window or input first}
+        outputs: {type: array, items: *string, description: "The labels of an operator's outputs, if it has several that are fixed"}
+        outputsFrom: {type: string, description: "The list property that has an output for each item. One more, the last, is for the other rows"}
         dataSource: {type: string, description: What DATASOURCE is to a source}
         meta: {type: array, items: *string, description: The names that a source adds to those that meta() takes}
         lookup: {type: boolean, description: A source can be a lookup table}
@@ -596,6 +777,7 @@ components:
         type: &propertyType {type: string, enum: [text, integer, number, boolean, duration, size, list, object, any]}
         items: *propertyType
         doc: *string
+        syntax: {type: string, enum: [sql, template, column], description: "A text, or each in a list or an object, is an SQL expression, a Go template or a column's name"}
         group: {type: string, description: A heading for properties that several connectors share}
         default: {description: "Absent where it is empty, 0 or false"}
         choices: {type: array, items: *string}
