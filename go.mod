@@ -2,6 +2,8 @@ module runnel
 
 go 1.26.0
 
+ignore node_modules
+
 require (
 	github.com/Masterminds/sprig/v3 v3.3.0
 	github.com/PaesslerAG/gval v1.2.4

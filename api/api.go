@@ -12,6 +12,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"runnel/api/console"
 	"runnel/internal/engine"
 	"runnel/internal/ruleset"
 	"runnel/internal/webserver"
@@ -43,6 +44,12 @@ func New(e *engine.Engine, options Options) http.Handler {
 	s, router := &server{Options: options, engine: e, started: time.Now()}, gin.New()
 	router.HandleMethodNotAllowed, router.RedirectTrailingSlash, router.UseRawPath, router.ForwardedByClientIP = true, false, true, false
 	router.NoMethod(func(c *gin.Context) { c.AbortWithStatus(http.StatusMethodNotAllowed) })
+	// The console comes before the guard, since it is what asks for the token.
+	router.GET("/console", func(c *gin.Context) {
+		c.Header("Location", "console/") // relative, for a proxy that adds a prefix
+		c.Status(http.StatusFound)
+	})
+	router.GET("/console/*name", func(c *gin.Context) { console.Serve(c.Writer, c.Request, c.Param("name")[1:]) })
 	router.Use(s.recoverPanic, s.guard)
 	for _, r := range s.routes() {
 		router.Handle(r.method, r.path, func(c *gin.Context) {

@@ -71,7 +71,11 @@ and two rules keep the readings above 50 degrees:
 A flow raises an alarm when a room's thermometer and its smoke detector agree.
 Another cleans up a noisy sensor, and keeps its average as the level of an asset.
 
-Try this in another terminal:
+Open the console to see them, and to change them:
+
+  %[2]s/console/
+
+Or try this in another terminal:
 
   curl %[2]s/rules/%[5]s/status
   curl %[2]s/assets/tank-1

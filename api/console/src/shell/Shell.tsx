@@ -1,0 +1,68 @@
+import { ArrowDownUp, Boxes, Cable, Component, Gauge, LockKeyhole, Radio, SunMoon, Workflow } from "lucide-react";
+import { useRef } from "react";
+import { NavLink, Outlet } from "react-router";
+import { forgetToken, hasToken, link } from "../api/client";
+import { useStore } from "../api/store";
+import icon from "../icon.svg";
+import { paths } from "../paths";
+import { Confirmation } from "../ui/confirm";
+import { Toasts } from "../ui/toast";
+import { LinkWatch } from "./LinkWatch";
+import styles from "./Shell.module.css";
+import { switchTheme } from "./theme";
+
+const places = [
+  { to: paths.overview, label: "Overview", Icon: Gauge },
+  { to: paths.streams, label: "Streams", Icon: Radio },
+  { to: paths.rules, label: "Rules", Icon: Workflow },
+  { to: paths.subflows, label: "Sub-flows", Icon: Component },
+  { to: paths.models, label: "Assets", Icon: Boxes },
+  { to: paths.connections, label: "Connections", Icon: Cable },
+  { to: paths.transfer, label: "Import, export", Icon: ArrowDownUp },
+];
+
+function lock() {
+  forgetToken();
+  location.reload();
+}
+
+export function Shell() {
+  const main = useRef<HTMLElement>(null);
+  const isUnlocked = useStore(link) !== "locked" && hasToken();
+  return (
+    <div className={styles.shell}>
+      <button className={styles.skip} onClick={() => main.current?.focus()}>
+        Skip to the page
+      </button>
+      <nav className={styles.nav} aria-label="Main">
+        <div className={styles.brand}>
+          <img src={icon} alt="" width={24} height={24} />
+          <span>Runnel</span>
+        </div>
+        {places.map(({ to, label, Icon }) => (
+          <NavLink key={to} to={to} title={label}>
+            <Icon />
+            <span>{label}</span>
+          </NavLink>
+        ))}
+        <div className="grow" />
+        {isUnlocked && (
+          <button onClick={lock} title="Lock">
+            <LockKeyhole />
+            <span>Lock</span>
+          </button>
+        )}
+        <button onClick={switchTheme} title="Light or dark">
+          <SunMoon />
+          <span>Light or dark</span>
+        </button>
+      </nav>
+      <main ref={main} tabIndex={-1} className={styles.main}>
+        <LinkWatch />
+        <Outlet />
+      </main>
+      <Confirmation />
+      <Toasts />
+    </div>
+  );
+}

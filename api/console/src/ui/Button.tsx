@@ -1,0 +1,43 @@
+import type { LucideIcon } from "lucide-react";
+import type { ComponentProps } from "react";
+import { Link, type LinkProps } from "react-router";
+
+interface Look {
+  kind?: "primary" | "danger" | "quiet";
+  icon?: LucideIcon;
+}
+
+type ButtonProps = Look &
+  ComponentProps<"button"> & {
+    /** Ignores presses, but keeps the focus, which a disabled button would lose. */
+    busy?: boolean;
+  };
+
+export function Button({ kind, icon: Icon, busy, onClick, children, ...rest }: ButtonProps) {
+  return (
+    <button
+      type="button"
+      className="button"
+      data-kind={kind}
+      aria-disabled={busy}
+      onClick={busy ? (e) => e.preventDefault() : onClick}
+      {...rest}
+    >
+      {Icon && <Icon />}
+      {children}
+    </button>
+  );
+}
+
+export function IconButton({ label, ...rest }: ButtonProps & { label: string; icon: LucideIcon }) {
+  return <Button kind="quiet" data-icon-only aria-label={label} title={label} {...rest} />;
+}
+
+export function LinkButton({ kind, icon: Icon, children, ...rest }: Look & LinkProps) {
+  return (
+    <Link className="button" data-kind={kind} {...rest}>
+      {Icon && <Icon />}
+      {children}
+    </Link>
+  );
+}
