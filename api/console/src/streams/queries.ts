@@ -1,0 +1,22 @@
+import { queryOptions } from "@tanstack/react-query";
+import { api, reply } from "../api/client";
+
+export type Noun = "stream" | "table";
+
+export const definitionQuery = (noun: Noun, name: string) =>
+  queryOptions({
+    queryKey: ["definition", noun, name],
+    queryFn: () => reply(api.GET(`/${noun}s/{name}`, { params: { path: { name } } })),
+  });
+
+export const schemaQuery = (noun: Noun, name: string) =>
+  queryOptions({
+    queryKey: ["schema", noun, name],
+    queryFn: () => reply(api.GET(`/${noun}s/{name}/schema`, { params: { path: { name } } })),
+  });
+
+export const confKeysQuery = (type: string) =>
+  queryOptions({
+    queryKey: ["confKeys", type],
+    queryFn: () => reply(api.GET("/metadata/sources/yaml/{type}", { params: { path: { type } } })),
+  });
