@@ -1,6 +1,7 @@
-# make        builds ./runnel
-# make dist   writes a .deb and a tar.gz for each of ARCHES to dist/; it needs dpkg-deb and GNU tar
-# make check  runs every check
+# make          builds ./runnel
+# make console  rebuilds api/console/dist, which is committed; it needs Node.js
+# make dist     writes a .deb and a tar.gz for each of ARCHES to dist/; it needs dpkg-deb and GNU tar
+# make check    runs every check
 
 VERSION := $(shell etc/packaging/version.sh)
 ARCHES := amd64 arm64 armhf
@@ -12,10 +13,13 @@ target_amd64 := GOARCH=amd64
 target_arm64 := GOARCH=arm64
 target_armhf := GOARCH=arm GOARM=7
 
-.PHONY: runnel dist check clean
+.PHONY: runnel console dist check clean
 
 runnel:
 	go build $(flags) -o $@ ./cmd/runnel
+
+console:
+	cd api/console && npm ci && npm run build
 
 # The scripts come from a binary that runs here, and are the same for every architecture.
 dist: runnel

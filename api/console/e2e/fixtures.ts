@@ -12,7 +12,7 @@ export { expect };
 // Each worker has a range of its own, below the ports that the system hands to outgoing connections.
 let lastPort = 20_000 + ((process.pid * 100) % 10_000);
 
-async function freePort(): Promise<number> {
+export async function freePort(): Promise<number> {
   const port = ++lastPort;
   const server = createServer().listen(port, "127.0.0.1");
   try {

@@ -6,10 +6,10 @@ import { useStore } from "../api/store";
 import icon from "../icon.svg";
 import { paths } from "../paths";
 import { Confirmation } from "../ui/confirm";
+import { switchTheme } from "../ui/theme";
 import { Toasts } from "../ui/toast";
 import { LinkWatch } from "./LinkWatch";
 import styles from "./Shell.module.css";
-import { switchTheme } from "./theme";
 
 const places = [
   { to: paths.overview, label: "Overview", Icon: Gauge },

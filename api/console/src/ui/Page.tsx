@@ -33,7 +33,7 @@ export function Page({ title, parent, beside, actions, bare, children }: Frame &
         <div className="grow" />
         {actions}
       </header>
-      <div className="page-body" data-bare={bare}>
+      <div className="page-body" data-bare={bare || undefined}>
         {children}
       </div>
     </>
@@ -43,7 +43,7 @@ export function Page({ title, parent, beside, actions, bare, children }: Frame &
 export function Section({ title, beside, actions, bare, className = "", children }: Frame & { className?: string }) {
   const id = useId();
   return (
-    <section className={`section ${className}`} aria-labelledby={id} data-bare={bare}>
+    <section className={`section ${className}`} aria-labelledby={id} data-bare={bare || undefined}>
       <header>
         <h2 id={id}>{title}</h2>
         {beside}
