@@ -1,0 +1,48 @@
+import { acceptCompletion, autocompletion, closeBrackets, closeBracketsKeymap } from "@codemirror/autocomplete";
+import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
+import { json } from "@codemirror/lang-json";
+import { bracketMatching } from "@codemirror/language";
+import { type Extension, Prec } from "@codemirror/state";
+import { EditorView, keymap, lineNumbers } from "@codemirror/view";
+import type { Column } from "../streams/columns";
+import { completeSql } from "./completion";
+import { dialect } from "./dialect";
+import { look } from "./look";
+
+export type Language = "sql" | "json" | "text";
+
+const oneLine = [
+  keymap.of([{ key: "Enter", run: () => true, shift: () => true }]),
+  EditorView.clipboardInputFilter.of((text) => text.replace(/\s*[\r\n]\s*/g, " ")),
+];
+
+function sql(fields: () => readonly Column[], isExpression: boolean): Extension {
+  return [
+    dialect,
+    closeBrackets(),
+    autocompletion({ override: [completeSql(fields, isExpression)], icons: false, interactionDelay: 0 }),
+    // Without a list on show, Tab goes on to the next control.
+    Prec.highest(keymap.of([{ key: "Tab", run: acceptCompletion }])),
+    keymap.of(closeBracketsKeymap),
+  ];
+}
+
+export function setup(language: Language, singleLine: boolean, fields: () => readonly Column[], run: () => void): Extension {
+  const runKey = {
+    key: "Mod-Enter",
+    run: () => {
+      run();
+      return true;
+    },
+  };
+  return [
+    EditorView.cspNonce.of(document.querySelector<HTMLElement>("meta[name=style-nonce]")?.nonce ?? ""),
+    language === "sql" ? sql(fields, singleLine) : language === "json" ? json() : [],
+    singleLine ? oneLine : lineNumbers(),
+    keymap.of([runKey, ...defaultKeymap, ...historyKeymap]),
+    history(),
+    bracketMatching(),
+    EditorView.lineWrapping,
+    look,
+  ];
+}
