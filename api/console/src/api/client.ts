@@ -57,8 +57,8 @@ async function send(request: Request): Promise<Response> {
       isRefusal ? (body as Schemas["Refusal"]) : { error: 0, message: text || response.statusText },
     );
   }
-  // Given a length, the client leaves the parsing to json(). Its own would round numbers, and fail on a sentence.
-  return Object.assign(new Response(text, { headers: { "Content-Length": String(text.length) } }), {
+  // Given any length but 0, the client leaves the parsing to json(). Its own would round numbers, and fail on a sentence.
+  return Object.assign(new Response(text, { headers: { "Content-Length": "1" } }), {
     json: () => Promise.resolve(body),
   });
 }

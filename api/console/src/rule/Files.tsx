@@ -74,8 +74,7 @@ export function Files({ id }: { id: string }) {
 function FileEnd({ id, path, onClose }: { id: string; path: string; onClose: () => void }) {
   const end = useQuery({
     queryKey: ["fileEnd", id, path],
-    queryFn: () =>
-      reply(api.GET("/rules/{id}/files/tail", { params: { path: { id }, query: { path } } })).then((text?: string) => text ?? ""),
+    queryFn: () => reply(api.GET("/rules/{id}/files/tail", { params: { path: { id }, query: { path } } })),
     gcTime: 0,
   });
   const actions = (

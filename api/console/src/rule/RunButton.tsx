@@ -23,6 +23,9 @@ export async function stopRule(id: string) {
 export function RunButton({ id, status, brief }: { id: string; status: Schemas["State"]; brief?: boolean }) {
   const [busy, during] = useTransition();
   const [verb, icon, command] = status === "running" ? ["Stop", Square, stopRule] : ["Start", Play, startRule];
-  const shared = { icon, busy, onClick: () => during(async () => void (await command(id))) };
+  const run = async () => {
+    await command(id);
+  };
+  const shared = { icon, busy, onClick: () => during(run) };
   return brief ? <IconButton label={`${verb} ${id}`} {...shared} /> : <Button {...shared}>{verb}</Button>;
 }
