@@ -1,0 +1,55 @@
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { api, Refused, type Schemas } from "../api/client";
+import { type JsonObject, writeJson } from "../api/json";
+import type { Fault } from "../editor/fault";
+import { useSettled } from "../ui/useSettled";
+import { type Draft, partsOf } from "./draft";
+
+export interface Check {
+  /** Whether the verdict is about the draft as it is now. */
+  isCurrent: boolean;
+  statement?: Fault;
+  options?: string;
+  /** A fault of the action with this key, or without one of them all. */
+  action?: { key?: number; message: string };
+}
+
+async function refusalOf(body: JsonObject, signal: AbortSignal): Promise<Schemas["Refusal"] | undefined> {
+  try {
+    await api.POST("/rules/validate", { body, signal });
+    return undefined;
+  } catch (error) {
+    if (error instanceof Refused && error.status !== 401) return error.refusal;
+    throw error;
+  }
+}
+
+/** The daemon tells only the first fault of a rule, so it is asked about the parts one by one. */
+async function check(draft: Draft, storedId: string | undefined, signal: AbortSignal): Promise<Omit<Check, "isCurrent">> {
+  const { sql, options, actions } = partsOf(draft);
+  if (!sql.trim()) return { statement: { message: "Write a statement, such as SELECT * FROM a stream." } };
+  const bare = { sql, actions: [{ nop: {} }] };
+  const refusal = await refusalOf({ ...bare, options }, signal);
+  if (refusal?.message.startsWith("options: ")) return { options: refusal.message, statement: await refusalOf(bare, signal) };
+  if (refusal) return { statement: refusal };
+  if (actions.length === 0) return { action: { message: "Add an action, to say where the results go." } };
+  // With the id, the daemon finds the secrets behind the masks.
+  const whole = await refusalOf({ id: storedId, sql, options, actions }, signal);
+  return { action: whole && { key: draft.actions[whole.action ?? -1]?.key, message: whole.message } };
+}
+
+/** What the daemon finds wrong with a draft, whenever the user pauses. */
+export function useCheck(draft: Draft, storedId: string | undefined): Check {
+  const settled = useSettled(draft);
+  const keyOf = ({ sql, options, actions }: Draft) => writeJson([storedId, sql, options, actions]);
+  const { data } = useQuery({
+    queryKey: ["check", keyOf(settled)],
+    queryFn: async ({ signal }) => ({ of: settled, ...(await check(settled, storedId, signal)) }),
+    placeholderData: keepPreviousData,
+    structuralSharing: false,
+    gcTime: 0,
+  });
+  const isSameSql = data?.of.sql === draft.sql;
+  const statement = data?.statement && { message: data.statement.message, at: isSameSql ? data.statement.at : undefined };
+  return { ...data, statement, isCurrent: data !== undefined && keyOf(data.of) === keyOf(draft) };
+}
