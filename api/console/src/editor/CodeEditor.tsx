@@ -5,6 +5,7 @@ import type { Column } from "../streams/columns";
 import { useSettled } from "../ui/useSettled";
 import styles from "./CodeEditor.module.css";
 import { checkJson, type Fault, faultMark, setFault } from "./fault";
+import { look } from "./look";
 import { type Language, setup } from "./setup";
 
 export interface EditorHandle {
@@ -62,7 +63,7 @@ export function CodeEditor({ ref, ...props }: Props) {
     const made = new EditorView({
       parent: holder.current ?? undefined,
       doc,
-      extensions: [basics.of([]), settings.of([]), faultMark, tell],
+      extensions: [basics.of([]), settings.of([]), look, faultMark, tell],
     });
     view.current = made;
     return () => made.destroy();

@@ -58,4 +58,7 @@ const theme = EditorView.theme({
   ".cm-completionInfo p": { color: "var(--muted)" },
 });
 
-export const look = [theme, syntaxHighlighting(colours)];
+const nonce = EditorView.cspNonce.of(document.querySelector<HTMLElement>("meta[name=style-nonce]")?.nonce ?? "");
+
+/** A view needs it from its start, which is when it makes its style sheet. */
+export const look = [nonce, theme, syntaxHighlighting(colours)];

@@ -7,7 +7,6 @@ import { EditorView, keymap, lineNumbers } from "@codemirror/view";
 import type { Column } from "../streams/columns";
 import { completeSql } from "./completion";
 import { dialect } from "./dialect";
-import { look } from "./look";
 
 export type Language = "sql" | "json" | "text";
 
@@ -36,13 +35,11 @@ export function setup(language: Language, singleLine: boolean, fields: () => rea
     },
   };
   return [
-    EditorView.cspNonce.of(document.querySelector<HTMLElement>("meta[name=style-nonce]")?.nonce ?? ""),
     language === "sql" ? sql(fields, singleLine) : language === "json" ? json() : [],
     singleLine ? oneLine : lineNumbers(),
     keymap.of([runKey, ...defaultKeymap, ...historyKeymap]),
     history(),
     bracketMatching(),
     EditorView.lineWrapping,
-    look,
   ];
 }
