@@ -10,6 +10,8 @@ const colours = HighlightStyle.define([
   { tag: tags.comment, color: "var(--muted)", fontStyle: "italic" },
 ]);
 
+const leastHeight = "max(100%, var(--lines) * 20px + 8px)";
+
 const theme = EditorView.theme({
   "&": { flex: "1 1 auto", minWidth: "0", minHeight: "0", fontSize: "12.5px" },
   "&.cm-focused": { outline: "none" },
@@ -23,10 +25,11 @@ const theme = EditorView.theme({
   ".cm-content": {
     padding: "calc((var(--control) - 22px) / 2) 0",
     caretColor: "var(--text)",
-    minHeight: "max(100%, var(--lines) * 20px + 8px)",
+    minHeight: leastHeight,
   },
   ".cm-line": { padding: "0 8px" },
   ".cm-placeholder": { color: "var(--muted)", opacity: "0.75" },
+  ".cm-gutter": { minHeight: leastHeight },
   ".cm-gutters": { background: "var(--sunken)", color: "var(--muted)", borderColor: "var(--line)" },
   ".cm-lineNumbers .cm-gutterElement": { minWidth: "28px", padding: "0 6px" },
   "&.cm-focused .cm-matchingBracket, .cm-snippetField": { background: "var(--accent-soft)" },

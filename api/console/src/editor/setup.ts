@@ -15,6 +15,18 @@ const oneLine = [
   EditorView.clipboardInputFilter.of((text) => text.replace(/\s*[\r\n]\s*/g, " ")),
 ];
 
+/** Left to itself, Chromium gives what is typed over coloured text an inline style, which the page's policy refuses. */
+const typeOverSelection = EditorView.domEventHandlers({
+  beforeinput({ inputType, data }, view) {
+    const { state } = view;
+    const { from, to, empty } = state.selection.main;
+    if (inputType !== "insertText" || data === null || empty || state.readOnly) return false;
+    const insert = () => state.update(state.replaceSelection(data), { userEvent: "input.type", scrollIntoView: true });
+    if (!state.facet(EditorView.inputHandler).some((handle) => handle(view, from, to, data, insert))) view.dispatch(insert());
+    return true;
+  },
+});
+
 function sql(fields: () => readonly Column[], isExpression: boolean): Extension {
   return [
     dialect,
@@ -38,6 +50,7 @@ export function setup(language: Language, singleLine: boolean, fields: () => rea
     language === "sql" ? sql(fields, singleLine) : language === "json" ? json() : [],
     singleLine ? oneLine : lineNumbers(),
     keymap.of([runKey, ...defaultKeymap, ...historyKeymap]),
+    typeOverSelection,
     history(),
     bracketMatching(),
     EditorView.lineWrapping,

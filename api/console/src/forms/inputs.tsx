@@ -70,7 +70,11 @@ export function SqlInput({ property, label, value, onChange, fields }: InputProp
 }
 
 /** A mask stands for the whole secret, so any edit replaces all of it. */
-const withoutMask = (text: string) => (mask.startsWith(text) ? "" : text.replace(/^\*+|\*+$/g, ""));
+function withoutMask(text: string): string {
+  const [, before = "", typed = "", after = ""] = /^(\*{0,6})(.*?)(\*{0,6})$/s.exec(text) ?? [];
+  if (before + after === mask) return typed;
+  return mask.startsWith(text) ? "" : text;
+}
 
 export function TextInput(props: InputProps) {
   const { property, value, onChange, fields } = props;
@@ -92,8 +96,8 @@ export function TextInput(props: InputProps) {
     ...verbatim,
     value: text,
     placeholder: textOf(property.default),
-    onChange: ({ target, nativeEvent }: React.ChangeEvent<HTMLInputElement | HTMLTextAreaElement>) =>
-      setText(isMasked ? ((nativeEvent as InputEvent).data ?? withoutMask(target.value)) : target.value),
+    onChange: ({ target }: React.ChangeEvent<HTMLInputElement | HTMLTextAreaElement>) =>
+      setText(isMasked ? withoutMask(target.value) : target.value),
   };
   if (hadLines || isLongText(property)) return <textarea {...common} className={styles.lines} />;
   if (property.secret) return <input {...common} type="password" autoComplete="new-password" />;

@@ -48,15 +48,16 @@ function moveFocus({ key, target }: KeyboardEvent) {
 
 /** One stop for Tab, however many fields there are. */
 function Fields({ inputs, onPick }: { inputs: Inputs; onPick: (path: string) => void }) {
-  const { names, chosen = "", columns } = inputs;
+  const { chosen = "", columns } = inputs;
+  const whyNone = inputs.isTable(chosen)
+    ? `${chosen} declares no fields.`
+    : `The fields of ${chosen} will show when a message arrives.`;
+  const caption = columns.length > 0 ? `Fields of ${chosen}` : whyNone;
   return (
     <>
-      <div className="row">
-        <span className="muted">{names.length > 1 ? "Fields of" : `Fields of ${chosen}`}</span>
+      <div className="row wrap">
         <InputChoice label="Stream of the fields" inputs={inputs} />
-        {columns.length === 0 && (
-          <span className="muted">{inputs.isTable(chosen) ? "are not declared." : "will show when a message arrives."}</span>
-        )}
+        <span className="muted">{caption}</span>
       </div>
       {columns.length > 0 && (
         <div className={styles.fields} role="toolbar" aria-label={`Fields of ${chosen}`} onKeyDown={moveFocus}>
