@@ -27,6 +27,11 @@ type Options struct {
 	// ReadFile reads a file that an import names, if that is allowed.
 	ReadFile func(path string, limit int64) ([]byte, error)
 	Log      *slog.Logger
+
+	// These are for /usage. Broker has no credentials.
+	DataDir, Broker string
+	FileRoots       []string
+	OutboxUsage     func() (used, most int64)
 }
 
 type server struct {
@@ -76,6 +81,7 @@ func (s *server) routes() []route {
 		{get, "/ping", func(*gin.Context) error { return nil }, usual},
 		{get, "/health", s.showHealth, usual},
 		{get, "/overview", s.showOverview, usual},
+		{get, "/usage", s.showUsage, usual},
 		{get, "/metrics", s.showMetrics, usual},
 		{get, "/openapi.json", showOpenAPI, usual},
 
@@ -96,6 +102,9 @@ func (s *server) routes() []route {
 		{get, "/rules/:id/explain", s.explain, usual},
 		{get, "/rules/:id/schema", s.showRuleSchema, usual},
 		{get, "/rules/:id/tap", s.tap, usual},
+		{get, "/rules/:id/steps", s.showSteps, usual},
+		{get, "/rules/:id/files", s.listFiles, usual},
+		{get, "/rules/:id/files/tail", s.showFileTail, usual},
 
 		{put, "/rules/:id/tags", s.retag(replaceTags), usual},
 		{http.MethodPatch, "/rules/:id/tags", s.retag(addTags), usual},
@@ -107,19 +116,19 @@ func (s *server) routes() []route {
 		{get, "/flows", listing(s.engine.FlowNames), usual},
 		{post, "/flows", creating("flow", s.engine.CreateFlow), usual},
 		{get, "/flows/:name", showing(s.engine.Flow), usual},
-		{put, "/flows/:name", storing("flow", s.engine.PutFlow), usual},
+		{put, "/flows/:name", s.storing(ruleset.Flow, s.engine.PutFlow), usual},
 		{del, "/flows/:name", dropping("flow", s.engine.DeleteFlow), usual},
 
 		{get, "/models", listing(s.engine.ModelNames), usual},
 		{post, "/models", creating("model", s.engine.CreateModel), usual},
 		{get, "/models/:name", showing(s.engine.Model), usual},
-		{put, "/models/:name", storing("model", s.engine.PutModel), usual},
+		{put, "/models/:name", s.storing(ruleset.Model, s.engine.PutModel), usual},
 		{del, "/models/:name", dropping("model", s.engine.DeleteModel), usual},
 		{get, "/models/:name/status", s.showModelStatus, usual},
 		{get, "/assets", s.listAssets, usual},
 		{post, "/assets", creating("asset", s.engine.CreateAsset), usual},
 		{get, "/assets/:id", s.showAsset, usual},
-		{put, "/assets/:id", storing("asset", s.engine.PutAsset), usual},
+		{put, "/assets/:id", s.storing(ruleset.Asset, s.engine.PutAsset), usual},
 		{del, "/assets/:id", dropping("asset", s.engine.DeleteAsset), usual},
 		{post, "/assets/:id/properties", s.setProperties, usual},
 
@@ -140,6 +149,8 @@ func (s *server) routes() []route {
 		{get, "/metadata/sources/:type", showType(s.sourceTypes), usual},
 		{get, "/metadata/sinks", listTypes(s.sinkTypes), usual},
 		{get, "/metadata/sinks/:type", showType(s.sinkTypes), usual},
+		{post, "/metadata/sinks/:type/targets", s.listTargets, usual},
+		{get, "/metadata/nodes", listTypes(s.nodeTypes), usual},
 		{get, "/metadata/connections", listTypes(s.connectionTypes), usual},
 		{get, "/metadata/operators", listTypes(operatorTypes), usual},
 		{get, "/metadata/functions", listFunctions, usual},

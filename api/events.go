@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"time"
 
+	"runnel/internal/engine"
+
 	"github.com/gin-gonic/gin"
 )
 
@@ -39,25 +41,54 @@ func (e events) send(name string, data []byte) {
 }
 
 func (s *server) tap(c *gin.Context) error {
-	w, err := s.engine.Watch(c.Param("id"), c.Query("node"))
+	return relay(c, func(rate int64) (*engine.Watcher, error) { return s.engine.Watch(c.Param("id"), c.Query("node"), rate) })
+}
+
+func (s streamCalls) tapMessages(c *gin.Context) error {
+	stream, err := s.find(c)
+	if err != nil {
+		return err
+	}
+	return relay(c, func(rate int64) (*engine.Watcher, error) { return s.engine.WatchStream(stream, rate) })
+}
+
+// relay answers with the events of a watcher. What that has missed is told once a second.
+func relay(c *gin.Context, watch func(rate int64) (*engine.Watcher, error)) error {
+	rate, err := positiveQuery(c, "rate", 0)
+	if err != nil {
+		return err
+	}
+	w, err := watch(rate)
 	if err != nil {
 		return err
 	}
 	defer w.Close()
-	for out := startEvents(c); ; {
+	out, ticker := startEvents(c), time.NewTicker(time.Second/engine.Refills)
+	defer ticker.Stop()
+	tellMissed := func() {
+		if missed := w.Missed(); missed > 0 {
+			out.send("missed", fmt.Append(nil, missed))
+			c.Writer.Flush()
+		}
+	}
+	for told := time.Now(); ; {
 		select {
-		case row := <-w.Rows:
-			if missed := w.Took(row); missed > 0 {
-				out.send("missed", fmt.Append(nil, missed))
-			}
-			if out.send("", row); len(w.Rows) == 0 {
+		case event := <-w.Events:
+			w.Took(event)
+			if out.send("", event); len(w.Events) == 0 {
 				c.Writer.Flush()
 			}
-		case <-w.Ended:
-			for len(w.Rows) > 0 {
-				out.send("", <-w.Rows)
+		case now := <-ticker.C:
+			if w.Refill(); now.Sub(told) >= time.Second {
+				told = now
+				tellMissed()
 			}
-			out.send("end", []byte("the rule was stopped or replaced"))
+		case <-w.Ended:
+			for len(w.Events) > 0 {
+				out.send("", <-w.Events)
+			}
+			tellMissed()
+			out.send("end", []byte(w.Reason))
 			return nil
 		case <-c.Request.Context().Done():
 			return nil

@@ -3,11 +3,13 @@ package api
 import (
 	"net/http"
 
+	"runnel/internal/ruleset"
+
 	"github.com/gin-gonic/gin"
 )
 
 func listing(names func() []string) func(*gin.Context) error {
-	return func(c *gin.Context) error { return replyJSON(c, append([]string{}, names()...)) }
+	return func(c *gin.Context) error { return replyJSON(c, orEmpty(names())) }
 }
 
 // showing answers a request whose path has the item's name, as its only parameter.
@@ -33,14 +35,27 @@ func creating(noun string, create func(body []byte) (name string, err error)) fu
 	}
 }
 
-func storing(noun string, put func(name string, body []byte) error) func(*gin.Context) error {
+func (s *server) storing(kind ruleset.Kind, put func(name string, body []byte) error) func(*gin.Context) error {
 	return func(c *gin.Context) error {
 		body, err := readBody(c)
 		if err != nil {
 			return err
 		}
-		return replyText(c, put(c.Params[0].Value, body), http.StatusOK, sentence(noun, c.Params[0].Value, "stored"))
+		name := c.Params[0].Value
+		return s.putOrCheck(c, ruleset.Key{Kind: kind, Name: name}, string(body), func() error {
+			return replyText(c, put(name, body), http.StatusOK, sentence(kind.Noun(), name, "stored"))
+		})
 	}
+}
+
+// putOrCheck calls put, unless the request is a dry run.
+func (s *server) putOrCheck(c *gin.Context, key ruleset.Key, text string, put func() error) error {
+	if err := checkSwitches(c, "dryRun"); err != nil {
+		return err
+	} else if !isSet(c, "dryRun") {
+		return put()
+	}
+	return replyText(c, s.engine.Check(key, text), http.StatusOK, "It is valid, and nothing was changed.")
 }
 
 func dropping(noun string, drop func(name string) error) func(*gin.Context) error {

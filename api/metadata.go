@@ -4,28 +4,34 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/gin-gonic/gin"
 
+	"runnel/internal/assets"
 	"runnel/internal/engine"
 	"runnel/internal/props"
 	"runnel/planner"
+	"runnel/planner/graph"
+	"runnel/sql"
 	"runnel/sql/funcs"
 	"runnel/sql/value"
 )
 
 // connector describes a type of source, action, operator or named connection.
 type connector struct {
-	Name       string              `json:"name"`
-	About      string              `json:"about"`
-	DataSource string              `json:"dataSource,omitempty"`
-	Meta       []string            `json:"meta,omitempty"`
-	Lookup     bool                `json:"lookup,omitempty"`
-	Shelf      string              `json:"shelf,omitempty"`
-	Blocking   bool                `json:"blocking,omitempty"`
-	Properties []props.Description `json:"properties"`
-	Ignored    []string            `json:"ignored,omitempty"`
-	Refused    []string            `json:"refused,omitempty"`
+	Name        string              `json:"name"`
+	About       string              `json:"about"`
+	DataSource  string              `json:"dataSource,omitempty"`
+	Meta        []string            `json:"meta,omitempty"`
+	Lookup      bool                `json:"lookup,omitempty"`
+	Shelf       string              `json:"shelf,omitempty"`
+	Blocking    bool                `json:"blocking,omitempty"`
+	Outputs     []string            `json:"outputs,omitempty"`
+	OutputsFrom string              `json:"outputsFrom,omitempty"`
+	Properties  []props.Description `json:"properties"`
+	Ignored     []string            `json:"ignored,omitempty"`
+	Refused     []string            `json:"refused,omitempty"`
 }
 
 func describeType(name, doc string, declared props.Declaration) connector {
@@ -63,10 +69,53 @@ func (s *server) connectionTypes() (all []connector) {
 func operatorTypes() (all []connector) {
 	for _, kind := range planner.OperatorKinds() {
 		c := describeType(kind.Name, kind.Doc, kind.Declaration)
-		c.Shelf, c.Blocking = kind.Shelf, kind.Blocking
+		c.Shelf, c.Blocking, c.Outputs, c.OutputsFrom = kind.Shelf, kind.Blocking, kind.Outputs, kind.OutputsFrom
 		all = append(all, c)
 	}
 	return all
+}
+
+// nodeTypes describes the properties that no connector or operator declares.
+func (s *server) nodeTypes() []connector {
+	type sourceNode struct {
+		planner.SourceProps
+		sql.StreamOptions
+		planner.ErrorRoute
+	}
+	source := describeType("source", "What any source node takes, beside the settings of its connector.", props.Declared[sourceNode]())
+	// A node has its nodeType, and a stream of its own is never shared.
+	source.Properties = slices.DeleteFunc(source.Properties, func(p props.Description) bool { return p.Name == "type" || p.Name == "shared" })
+	all := []connector{
+		source,
+		describeType(graph.Input, "Where rows enter a stored flow that runs as a sub-flow.", props.Declaration{}),
+		describeType(graph.Output, "Where rows leave a sub-flow. Its outputs are in the order of these nodes' names.", props.Declaration{}),
+		describeType("stream", "The options of CREATE STREAM and CREATE TABLE, where confKey is written CONF_KEY, and so on.", props.Declared[sql.StreamOptions]()),
+		describeType("rule", "The options of a rule.", props.Declared[engine.RuleOptions]()),
+	}
+	for _, c := range all {
+		for i := range c.Properties {
+			s.complete(&c.Properties[i])
+		}
+	}
+	return all
+}
+
+// complete adds the choices and defaults that are values of the code, and so in no tag.
+func (s *server) complete(p *props.Description) {
+	switch p.Name {
+	case "type":
+		for _, kind := range s.engine.SourceTypes() {
+			if kind.Name != assets.Connector {
+				p.Choices = append(p.Choices, kind.Name)
+			}
+		}
+	case "format":
+		p.Choices, p.Default = sql.Formats, props.JSON(sql.FormatJSON)
+	case "kind":
+		p.Choices, p.Default = []string{sql.KindScan, sql.KindLookup}, props.JSON(sql.KindScan)
+	case "lateTolerance":
+		p.Default = props.JSON(time.Duration(planner.DefaultOptions.LateTolerance).String())
+	}
 }
 
 func listTypes(all func() []connector) func(*gin.Context) error {

@@ -29,20 +29,20 @@ var nodeFamilies = []struct {
 
 var ruleFamilies = []struct {
 	name, help string
-	read       func(ruleOverview) int64
+	read       func(*engine.Status) int64
 }{
-	{"kuiper_rule_status", "1 running, 0 stopped, -1 stopped by error.", func(o ruleOverview) int64 {
-		return map[string]int64{engine.Running: 1, engine.Failed: -1}[o.Status]
+	{"kuiper_rule_status", "1 running, 0 stopped, -1 stopped by error.", func(o *engine.Status) int64 {
+		return map[string]int64{engine.Running: 1, engine.Failed: -1}[o.State]
 	}},
-	{"runnel_rule_lag_messages", "Messages that wait for the rule in the journal.", func(o ruleOverview) int64 { return o.Lag }},
-	{"runnel_rule_backlog_messages", "Messages that wait for the targets of its actions.", func(o ruleOverview) int64 { return o.Backlog }},
-	{"runnel_rule_state_bytes", "The size of what it remembers.", func(o ruleOverview) int64 { return o.StateBytes }},
+	{"runnel_rule_lag_messages", "Messages that wait for the rule in the journal.", func(o *engine.Status) int64 { return o.Lag }},
+	{"runnel_rule_backlog_messages", "Messages that wait for the targets of its actions.", func(o *engine.Status) int64 { return o.Backlog }},
+	{"runnel_rule_state_bytes", "The size of what it remembers.", func(o *engine.Status) int64 { return o.StateBytes }},
 }
 
 // exposition writes Prometheus's text format.
 type exposition struct {
 	*bufio.Writer
-	rules []engine.Summary
+	rules []engine.Status
 }
 
 func (e exposition) family(name, kind, help string) {
@@ -100,7 +100,7 @@ func (e exposition) byRule() {
 	for _, f := range ruleFamilies {
 		e.family(f.name, "gauge", f.help)
 		for i := range e.rules {
-			fmt.Fprintf(e, "%s{rule=\"%s\"} %d\n", f.name, e.rules[i].ID, f.read(overviewOf(&e.rules[i].Status)))
+			fmt.Fprintf(e, "%s{rule=\"%s\"} %d\n", f.name, e.rules[i].ID, f.read(&e.rules[i]))
 		}
 	}
 	running := 0

@@ -6,7 +6,6 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"runnel/internal/engine"
-	"runnel/internal/health"
 )
 
 type taskStatus struct {
@@ -21,20 +20,11 @@ type taskStatus struct {
 }
 
 func newTaskStatus(status *engine.Status) taskStatus {
-	var dropped health.Failures
-	for _, failures := range status.Drops {
-		dropped.Merge(failures)
-	}
-	task := taskStatus{
-		Rule: status.ID, Status: status.State, Message: status.Message, Lag: status.Lag,
+	dropped := status.Dropped()
+	return taskStatus{
+		Rule: status.ID, Status: status.State, Message: status.Message, Lag: status.Lag, Outputs: status.Out,
 		Errors: dropped.Count, LastError: dropped.Example, LastErrorTime: millis(dropped.Time),
 	}
-	for _, node := range status.Nodes {
-		if node.Kind == "sink" {
-			task.Outputs += node.Out
-		}
-	}
-	return task
 }
 
 func (s *server) showModelStatus(c *gin.Context) error {

@@ -186,7 +186,7 @@ paths:
     get:
       summary: Show an asset with its latest values
       responses: {"200": {description: The asset, content: {application/json: {schema: {$ref: "#/components/schemas/Asset"}}}}, default: *error}
-    put: {summary: Create or replace an asset, requestBody: *asset, responses: *text}
+    put: {summary: Create or replace an asset, parameters: [*dryRun], requestBody: *asset, responses: *text}
     delete: {summary: Delete an asset with its values, responses: *text}
   /assets/{id}/properties:
     parameters: *assetId
@@ -343,7 +343,7 @@ paths:
       summary: Describe the properties that no connector or operator declares
       description: >-
         "source" is what any source node takes beside its connector's settings, "input" and "output" are the ends of a stored flow,
-        "stream" has the options of CREATE STREAM and CREATE TABLE, and "rule" has a rule's options.
+        "stream" has the options of CREATE STREAM and CREATE TABLE under the names that a Stream shows (confKey is CONF_KEY), and "rule" has a rule's options.
         The asset ends are among the sources and the sinks.
       responses: *connectors
   /metadata/operators: {get: {summary: Describe the operators of flows, responses: *connectors}}
@@ -644,7 +644,7 @@ components:
       properties:
         props: {$ref: "#/components/schemas/Properties"}
         rows: {type: array, items: {$ref: "#/components/schemas/Properties"}, description: What the path's template is filled from}
-        rule: {type: string, description: The id of the rule}
+        rule: {type: string, description: "The id of the rule, on which no name depends"}
     Targets:
       type: object
       additionalProperties: false

@@ -8,53 +8,41 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"runnel/internal/engine"
-	"runnel/internal/health"
 	"runnel/internal/props"
 )
 
 // ruleOverview has a rule's totals since it started.
 type ruleOverview struct {
-	ID      string `json:"id"`
-	Status  string `json:"status"`
-	Message string `json:"message,omitempty"`
-	// In counts messages, and Out the items that its actions have delivered.
-	In         int64  `json:"in"`
-	Out        int64  `json:"out"`
-	Lag        int64  `json:"lag"`
-	Backlog    int64  `json:"backlog"`
-	Dropped    int64  `json:"dropped"`
-	StateBytes int64  `json:"stateBytes"`
-	LastError  string `json:"lastError,omitempty"`
-}
-
-func overviewOf(rule *engine.Status) ruleOverview {
-	o := ruleOverview{ID: rule.ID, Status: rule.State, Lag: rule.Lag}
-	if rule.State != engine.Stopped {
-		o.Message = rule.Message
-	}
-	for _, node := range rule.Nodes {
-		switch o.StateBytes += node.State; node.Kind {
-		case "source":
-			o.In += node.In
-		case "sink":
-			o.Out, o.Backlog = o.Out+node.Out, o.Backlog+node.Buffered
-		}
-	}
-	var dropped health.Failures
-	for _, reason := range rule.Drops {
-		dropped.Merge(reason)
-	}
-	o.Dropped, o.LastError = dropped.Count, dropped.Example
-	return o
+	ID            string   `json:"id"`
+	Kind          string   `json:"kind"`
+	Name          string   `json:"name"`
+	Tags          []string `json:"tags"`
+	Status        string   `json:"status"`
+	Message       string   `json:"message,omitempty"`
+	In            int64    `json:"in"`
+	Out           int64    `json:"out"`
+	Lag           int64    `json:"lag"`
+	Backlog       int64    `json:"backlog"`
+	Dropped       int64    `json:"dropped"`
+	StateBytes    int64    `json:"stateBytes"`
+	LastError     string   `json:"lastError,omitempty"`
+	LastErrorTime int64    `json:"lastErrorTime,omitempty"`
 }
 
 func (s *server) showOverview(c *gin.Context) error {
-	rules := []ruleOverview{}
-	for _, rule := range s.engine.Rules() {
-		rules = append(rules, overviewOf(&rule.Status))
+	rules := s.engine.Overviews()
+	shown := make([]ruleOverview, len(rules))
+	for i, rule := range rules {
+		shown[i] = ruleOverview{
+			ID: rule.ID, Kind: rule.Kind, Name: rule.Name, Tags: orEmpty(rule.Tags), Status: rule.State, Message: rule.Problem,
+			In: rule.In, Out: rule.Out, Lag: rule.Lag, Backlog: rule.Backlog, StateBytes: rule.StateBytes,
+			Dropped: rule.Dropped.Count, LastError: rule.Dropped.Example,
+		}
+		if at := rule.Dropped.Time; !at.IsZero() {
+			shown[i].LastErrorTime = at.UnixMilli()
+		}
 	}
-	return replyJSON(c, rules)
+	return replyJSON(c, shown)
 }
 
 type healthReply struct {
@@ -76,9 +64,9 @@ func (s *server) showHealth(c *gin.Context) error {
 	if err := s.engine.FolderFault(); err != nil {
 		reply.Problems = strings.Split(err.Error(), "\n")
 	}
-	for _, rule := range s.engine.Rules() {
-		if rule.State != engine.Stopped && rule.Message != "" && len(reply.Problems) < mostProblems {
-			reply.Problems = append(reply.Problems, "rule "+rule.ID+": "+rule.Message)
+	for _, rule := range s.engine.Overviews() {
+		if rule.Problem != "" && len(reply.Problems) < mostProblems {
+			reply.Problems = append(reply.Problems, "rule "+rule.ID+": "+rule.Problem)
 		}
 	}
 	if len(reply.Problems) > 0 {

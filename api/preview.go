@@ -24,12 +24,13 @@ import (
 const mostPreviewed, longestPreview = 10_000, props.Duration(time.Minute)
 
 type previewBody struct {
-	Graph   *graph.Graph `json:"graph" required:"true"`
-	Node    string       `json:"node" required:"true"`
+	SQL     string       `json:"sql"`
+	Graph   *graph.Graph `json:"graph"`
+	Node    string       `json:"node"`
 	Output  uint8        `json:"output"`
 	Errors  bool         `json:"errors"`
 	Options props.Set    `json:"options"`
-	// Samples has rows by source node. Without any, the rows are live.
+	// Samples has rows by source node, or by stream. Without any, the rows are live.
 	Samples map[string][]json.RawMessage `json:"samples"`
 	Limit   uint32                       `json:"limit" default:"100"`
 	Timeout props.Duration               `json:"timeout" default:"5s"`
@@ -37,7 +38,7 @@ type previewBody struct {
 	_ struct{} `ignore:"id name tags version triggered"`
 }
 
-// preview runs a flow up to a node. No action is opened, so nothing is written.
+// preview runs a statement, or a flow up to a node. No action is opened, so nothing is written.
 func (s *server) preview(c *gin.Context) error {
 	var body previewBody
 	options := engine.RuleOptions{Options: planner.DefaultOptions}
@@ -46,16 +47,13 @@ func (s *server) preview(c *gin.Context) error {
 	} else if err := props.Decode(body.Options, &options); err != nil {
 		return fmt.Errorf("options: %w", err)
 	}
-	way := int(body.Output)
-	switch err := body.Graph.Has(body.Node); {
-	case err != nil:
+	part, err := body.part()
+	if err != nil {
 		return err
-	case body.Limit < 1 || body.Limit > mostPreviewed || body.Timeout > longestPreview:
+	} else if body.Limit < 1 || body.Limit > mostPreviewed || body.Timeout > longestPreview {
 		return errors.New("a preview is of 1 to 10,000 rows, and takes up to a minute")
-	case body.Errors:
-		way = graph.ErrorWay
 	}
-	plan, jsonDepth, err := s.engine.PlanQuery(rand.Text(), "", body.Graph.UpTo(body.Node, way), options.Options)
+	plan, jsonDepth, err := s.engine.PlanQuery(rand.Text(), body.SQL, part, options.Options)
 	if err != nil {
 		return err
 	}
@@ -73,7 +71,7 @@ func (s *server) preview(c *gin.Context) error {
 		err = trial.Play(ctx, plan, nil, s.engine, jsonDepth, results)
 	} else {
 		script := trial.Script{Start: time.Now(), JSONDepth: jsonDepth, Live: s.engine, Limit: int(body.Limit)}
-		if script.Samples, err = body.samples(plan); err == nil {
+		if script.Samples, err = s.samples(&body, plan); err == nil {
 			report, err = script.Run(ctx, plan)
 		}
 	}
@@ -83,14 +81,53 @@ func (s *server) preview(c *gin.Context) error {
 	return replyJSON(c, report)
 }
 
-// samples leaves out those of the sources that do not lead to the node.
-func (body *previewBody) samples(plan *planner.Plan) (all []trial.Sample, err error) {
-	for _, name := range slices.Sorted(maps.Keys(body.Samples)) {
-		if sources := body.Graph.Names(graph.Source); !slices.Contains(sources, name) {
-			return nil, fmt.Errorf("samples: there is no source %q%s", name, suggest.Hint(name, sources))
+// part returns the graph as far as it is to run, or nil for a statement.
+func (body *previewBody) part() (*graph.Graph, error) {
+	switch {
+	case body.SQL != "" && body.Graph == nil && body.Node == "":
+		return nil, nil
+	case body.SQL != "" || body.Graph == nil || body.Node == "":
+		return nil, errors.New("a preview needs either sql, or a graph and a node")
+	}
+	if err := body.Graph.Has(body.Node); err != nil {
+		return nil, err
+	} else if body.Errors {
+		return body.Graph.UpTo(body.Node, graph.ErrorWay), nil
+	}
+	return body.Graph.UpTo(body.Node, int(body.Output)), nil
+}
+
+// sampled has an entry for each name that samples can have. It is nil for one that the plan does not read.
+func (s *server) sampled(body *previewBody, plan *planner.Plan) map[string]*planner.Input {
+	inputs := map[string]*planner.Input{}
+	if body.Graph == nil {
+		for _, stream := range s.engine.Streams() {
+			inputs[stream.Name] = nil
 		}
-		i := slices.IndexFunc(plan.Nodes, func(node *planner.Node) bool { return node.Name == name })
-		if i < 0 {
+		for _, input := range plan.Inputs {
+			inputs[input.Stream.Name] = input
+		}
+		return inputs
+	}
+	for _, name := range body.Graph.Names(graph.Source) {
+		inputs[name] = nil
+	}
+	for _, node := range plan.Nodes {
+		if node.Input != nil {
+			inputs[node.Name] = node.Input
+		}
+	}
+	return inputs
+}
+
+// samples leaves out those that the plan does not read.
+func (s *server) samples(body *previewBody, plan *planner.Plan) (all []trial.Sample, err error) {
+	inputs := s.sampled(body, plan)
+	for _, name := range slices.Sorted(maps.Keys(body.Samples)) {
+		input, known := inputs[name]
+		if !known {
+			return nil, fmt.Errorf("samples: there is no source %q%s", name, suggest.Hint(name, slices.Sorted(maps.Keys(inputs))))
+		} else if input == nil {
 			continue
 		}
 		var rows []trial.Row
@@ -101,7 +138,7 @@ func (body *previewBody) samples(plan *planner.Plan) (all []trial.Sample, err er
 			}
 			rows = append(rows, trial.Row{Place: place, JSON: row})
 		}
-		label := plan.Nodes[i].Input.Stream.Label()
+		label := input.Stream.Label()
 		more, failure := trial.Samples(rows, label, []string{label}, 0)
 		all, err = append(all, more...), cmp.Or(err, failure)
 	}

@@ -55,24 +55,41 @@ func (style errorStyle) reply(c *gin.Context, err error) {
 	case errors.Is(err, errBody) && style == streamErrors:
 		code = codeGeneral
 	}
-	failWith(c, status, errorBody{code, err.Error(), nodeFaults(err)})
+	failWith(c, status, refusal(code, err))
 }
 
-// nodeFaults returns what is wrong with each node, if the error is about a graph.
-func nodeFaults(err error) (nodes map[string]string) {
+// refusal adds what the error knows of where the fault is.
+func refusal(code int, err error) errorBody {
+	body := errorBody{Code: code, Message: err.Error()}
 	if faults, ok := errors.AsType[graph.Faults](err); ok {
-		nodes = map[string]string{}
+		body.Nodes = map[string]string{}
 		for name, fault := range faults {
-			nodes[name] = fault.Error()
+			body.Nodes[name] = fault.Error()
 		}
 	}
-	return nodes
+	if refused, ok := errors.AsType[refusedImport](err); ok {
+		body.Items = refused.items
+	}
+	at, action := engine.Locate(err)
+	if body.Action = action; at != nil {
+		body.At = &place{at.Line, at.Column, at.Length}
+	}
+	return body
 }
 
 type errorBody struct {
 	Code    int               `json:"error"`
 	Message string            `json:"message"`
 	Nodes   map[string]string `json:"nodes,omitempty"`
+	At      *place            `json:"at,omitempty"`
+	Action  *int              `json:"action,omitempty"`
+	Items   []itemFault       `json:"items,omitempty"`
+}
+
+type place struct {
+	Line   int `json:"line"`
+	Column int `json:"column"`
+	Length int `json:"length"`
 }
 
 func fail(c *gin.Context, status, code int, message string) {
@@ -87,6 +104,14 @@ func failWith(c *gin.Context, status int, body errorBody) {
 func replyJSON[T any](c *gin.Context, body T) error {
 	c.Data(http.StatusOK, "application/json", append(props.JSON(body), '\n'))
 	return nil
+}
+
+// orEmpty keeps a list without items from being null.
+func orEmpty[T any](list []T) []T {
+	if list == nil {
+		return []T{}
+	}
+	return list
 }
 
 // replyText answers with a sentence, unless the call that it is about has failed.

@@ -43,13 +43,15 @@ func (s *server) validateRule(c *gin.Context) error {
 		return err
 	}
 	streams, err := s.engine.ValidateRule(body)
-	if nodes := nodeFaults(err); nodes != nil {
-		failWith(c, http.StatusUnprocessableEntity, errorBody{codeGeneral, err.Error(), nodes})
-		return nil
-	} else if err != nil {
-		return replyText(c, nil, http.StatusUnprocessableEntity, err.Error())
+	if err == nil {
+		return replyJSON(c, validation{streams, true})
 	}
-	return replyJSON(c, validation{streams, true})
+	refused := refusal(codeGeneral, err)
+	if refused.Nodes == nil && !strings.Contains(c.GetHeader("Accept"), "application/json") {
+		return replyText(c, nil, http.StatusUnprocessableEntity, refused.Message) // as eKuiper does
+	}
+	failWith(c, http.StatusUnprocessableEntity, refused)
+	return nil
 }
 
 func (s *server) deleteRule(c *gin.Context) error {
@@ -84,8 +86,8 @@ type listedRule struct {
 
 func (s *server) listRules(c *gin.Context) error {
 	list := []listedRule{}
-	for _, rule := range s.engine.Rules() {
-		list = append(list, listedRule{ID: rule.ID, Name: rule.Name, Status: rule.State, Message: overviewOf(&rule.Status).Message, Tags: rule.Tags, Version: rule.Version})
+	for _, rule := range s.engine.Overviews() {
+		list = append(list, listedRule{ID: rule.ID, Name: rule.Name, Status: rule.State, Message: rule.Problem, Tags: rule.Tags, Version: rule.Version})
 	}
 	return replyJSON(c, list)
 }

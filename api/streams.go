@@ -10,6 +10,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"runnel/internal/engine"
+	"runnel/internal/ruleset"
 	"runnel/sql"
 	"runnel/sql/value"
 )
@@ -28,6 +29,7 @@ func (s streamCalls) routes() []route {
 		{get, "/" + s.noun + "details", s.listDetails, streamErrors},
 		{get, path + "/:name", s.show, streamErrors},
 		{get, path + "/:name/schema", s.showSchema, streamErrors},
+		{get, path + "/:name/tap", s.tapMessages, usual},
 		{put, path + "/:name", s.replace, streamErrors},
 		{del, path + "/:name", s.remove, usual},
 	}
@@ -67,7 +69,9 @@ func (s streamCalls) replace(c *gin.Context) error {
 		return err
 	}
 	name := c.Param("name")
-	return replyText(c, s.engine.PutStream(name, statement), http.StatusOK, sentence(s.noun, name, "replaced"))
+	return s.putOrCheck(c, ruleset.Key{Kind: ruleset.Stream, Name: name}, statement, func() error {
+		return replyText(c, s.engine.PutStream(name, statement), http.StatusOK, sentence(s.noun, name, "replaced"))
+	})
 }
 
 func isSet(c *gin.Context, parameter string) bool {

@@ -66,7 +66,7 @@ func (s *server) readImport(c *gin.Context) (ruleset.Set, error) {
 	return ruleset.ParseExport(content)
 }
 
-// checkSwitches keeps a mistyped dryRun or partial from deleting anything.
+// checkSwitches keeps a mistyped dryRun or partial from changing anything.
 func checkSwitches(c *gin.Context, known ...string) error {
 	for name, given := range c.Request.URL.Query() {
 		if !slices.Contains(known, name) {
@@ -78,49 +78,67 @@ func checkSwitches(c *gin.Context, known ...string) error {
 	return nil
 }
 
-// runImport imports a request's body. As eKuiper's does, the message of its error is JSON that has each item's fault.
-func (s *server) runImport(c *gin.Context, replace bool) (set ruleset.Set, notes []string, err error) {
+func (s *server) runImport(c *gin.Context, replace bool) (set ruleset.Set, done engine.Imported, err error) {
 	if err = checkSwitches(c, "dryRun", "partial", "stop"); err != nil {
-		return nil, nil, err
+		return nil, done, err
 	}
 	if set, err = s.readImport(c); err != nil {
-		return nil, nil, err
+		return nil, done, err
 	}
 	dryRun := isSet(c, "dryRun")
-	notes, err = s.engine.Import(set, engine.ImportMode{Replace: replace, DryRun: dryRun})
+	done, err = s.engine.Import(set, engine.ImportMode{Replace: replace, DryRun: dryRun})
 	faults, _ := errors.AsType[ruleset.Faults](err)
 	report := faults.Report(set)
 	if !dryRun {
 		s.importReport.Store(&report)
 	}
 	if faults != nil {
-		err = errors.New(string(props.JSON(report)))
+		refused := refusedImport{report: report}
+		for _, key := range faults.Keys() {
+			refused.items = append(refused.items, itemFault{set.Section(key).Noun(), key.Name, faults[key].Error()})
+		}
+		err = refused
 	}
-	return set, notes, err
+	return set, done, err
+}
+
+// refusedImport has each item's fault. As in eKuiper, its message is JSON.
+type refusedImport struct {
+	report ruleset.Export
+	items  []itemFault
+}
+
+func (r refusedImport) Error() string { return string(props.JSON(r.report)) }
+
+type itemFault struct {
+	Kind   string `json:"kind"`
+	Name   string `json:"name"`
+	Reason string `json:"reason"`
 }
 
 func (s *server) importRuleset(c *gin.Context) error {
-	set, notes, err := s.runImport(c, false)
+	set, done, err := s.runImport(c, false)
 	verb := "imported"
 	if isSet(c, "dryRun") {
 		verb = "would import"
 	}
 	summary := fmt.Sprintf("%s %d streams, %d tables and %d rules", verb, set.Count(ruleset.Stream), set.Count(ruleset.Table), set.Count(ruleset.Rule))
-	return replyText(c, err, http.StatusOK, strings.Join(append([]string{summary}, notes...), "\n"))
+	return replyText(c, err, http.StatusOK, strings.Join(append([]string{summary}, done.Notes...), "\n"))
 }
 
 type importReply struct {
 	ErrorMsg       string
 	ConfigResponse ruleset.Export
-	Notes          []string `json:"notes,omitempty"`
+	Notes          []string        `json:"notes,omitempty"`
+	Changes        []engine.Change `json:"changes"`
 }
 
 func (s *server) importData(c *gin.Context) error {
-	_, notes, err := s.runImport(c, !isSet(c, "partial"))
+	_, done, err := s.runImport(c, !isSet(c, "partial"))
 	if err != nil {
 		return err
 	}
-	return replyJSON(c, importReply{ConfigResponse: ruleset.NewExport(ruleset.DataSections), Notes: notes})
+	return replyJSON(c, importReply{ConfigResponse: ruleset.NewExport(ruleset.DataSections), Notes: done.Notes, Changes: orEmpty(done.Changes)})
 }
 
 func (s *server) showImportStatus(c *gin.Context) error {

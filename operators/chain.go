@@ -237,3 +237,6 @@ func (c *Chain) EndInput(in *Input) { c.guarded(func() { in.Next.End(&c.env) }) 
 
 // LastBatch returns the Seq of the last batch that could have changed the state.
 func (c *Chain) LastBatch() uint64 { return c.env.Batch }
+
+// Held returns the bytes of all its state.
+func (c *Chain) Held() int64 { return c.held }

@@ -23,6 +23,8 @@ type Switch struct {
 	StopAtFirst bool
 	// Ways has one for each case, and then one for the rows that meet none.
 	Ways []Operator
+	// Met counts the rows for each way, also for one that leads nowhere.
+	Met  []int64
 	held []bool
 }
 
@@ -39,7 +41,10 @@ func (s *Switch) Push(env *expr.Env) {
 	}
 	row, sent := env.Row, false
 	for i, way := range s.Ways {
-		if way != nil && (i < len(s.held) && s.held[i] || i == len(s.held) && !met) {
+		if i < len(s.held) && !s.held[i] || i == len(s.held) && met {
+			continue
+		}
+		if s.Met[i]++; way != nil {
 			way.Push(env)
 			env.Row, sent = row, true
 		}

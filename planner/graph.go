@@ -23,6 +23,8 @@ type Node struct {
 	// Input is set for a source, and Outlet for a sink.
 	Input  *Input
 	Outlet *operators.Outlet
+	// Switch is set if it chooses among its outputs.
+	Switch *operators.Switch
 	// Parts are its operators, of which the first counts what comes in. Tap is where to see, and count, what goes out.
 	Parts []*operators.Step
 	Tap   Step

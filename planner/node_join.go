@@ -20,7 +20,7 @@ type joinProps struct {
 	Joins []struct {
 		Name string `json:"name" required:"true" doc:"Another source, or a table whose node has an edge to this one."`
 		Type string `json:"type" default:"inner" choices:"inner left right full cross" doc:"The kind of join. A table takes inner, left and cross."`
-		On   string `json:"on" doc:"The condition, in which a source's name qualifies its columns."`
+		On   string `json:"on" syntax:"sql" doc:"The condition, in which a source's name qualifies its columns."`
 	} `json:"joins" required:"true" doc:"The sources to join, in order."`
 }
 

@@ -37,7 +37,7 @@ func keyedKinds() []*OperatorKind {
 }
 
 type keyed struct {
-	Keys []string `json:"keys" doc:"The columns that tell one device or place from another. Without them there is one."`
+	Keys []string `json:"keys" syntax:"column" doc:"The columns that tell one device or place from another. Without them there is one."`
 }
 
 // milliseconds converts a property in seconds, which must be set.
@@ -60,7 +60,7 @@ func (n *nodeBuilder) count(property string, rows float64) int64 {
 
 type dedupProps struct {
 	keyed
-	Fields  []string `json:"fields" doc:"The columns to compare, if not the whole row."`
+	Fields  []string `json:"fields" syntax:"column" doc:"The columns to compare, if not the whole row."`
 	Timeout float64  `json:"timeout" doc:"The seconds after a row that passed from which the next one passes, even if it is equal."`
 	Time    string   `json:"time" choices:"ProcessingTime EventTime" doc:"What the timeout goes by. It is ProcessingTime, unless the rule has isEventTime."`
 }
@@ -85,8 +85,8 @@ func (n *nodeBuilder) planDedup(p *dedupProps) {
 
 type stateProps struct {
 	keyed
-	Fields []string `json:"fields" required:"true" doc:"The columns whose latest value that is not null is kept."`
-	When   string   `json:"when" doc:"A condition on the kept fields and the keys."`
+	Fields []string `json:"fields" required:"true" syntax:"column" doc:"The columns whose latest value that is not null is kept."`
+	When   string   `json:"when" syntax:"sql" doc:"A condition on the kept fields and the keys."`
 }
 
 func (n *nodeBuilder) planState(p *stateProps) {
@@ -172,9 +172,9 @@ type aggregateProps struct {
 	keyed
 	Window  *keyedWindow `json:"window" doc:"The window of each key. Without one, it is the window that the rows come in, or all of a finite input."`
 	Columns []struct {
-		Name  string `json:"name" required:"true" doc:"The column to give."`
+		Name  string `json:"name" required:"true" syntax:"column" doc:"The column to give."`
 		Fn    string `json:"fn" required:"true" choices:"SUM AVERAGE MAX MIN FIRST LAST COUNT ARRAY" doc:"Nulls are skipped. The first four take numbers and numeric text, and give null if the window has anything else."`
-		Field string `json:"field" doc:"The column to read. COUNT without one counts rows."`
+		Field string `json:"field" syntax:"column" doc:"The column to read. COUNT without one counts rows."`
 	} `json:"columns" required:"true" doc:"The aggregates."`
 }
 
@@ -242,7 +242,7 @@ func (n *nodeBuilder) planAggregate(p *aggregateProps) {
 type denoiseProps struct {
 	keyed
 	Window    keyedWindow `json:"window" required:"true" doc:"The window of each key."`
-	Field     string      `json:"field" required:"true" doc:"The column whose values are counted. Rows without it are dropped."`
+	Field     string      `json:"field" required:"true" syntax:"column" doc:"The column whose values are counted. Rows without it are dropped."`
 	Algorithm string      `json:"algorithm" default:"MaxCountOfValue" choices:"MaxCountOfValue MinCountOfValue" doc:"Whether the most frequent value wins, or the least."`
 }
 

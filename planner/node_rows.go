@@ -19,8 +19,8 @@ import (
 // rowKinds are the operators that look at one row at a time.
 func rowKinds() []*OperatorKind {
 	return []*OperatorKind{
-		declareOperator(OperatorKind{Name: "filter", Doc: "Passes on the rows for which a condition holds. A second output gets the others."}, (*nodeBuilder).planFilter),
-		declareOperator(OperatorKind{Name: "switch", Doc: "Sends a row to the output of each case that holds. One more output gets those that meet none."}, (*nodeBuilder).planSwitch),
+		declareOperator(OperatorKind{Name: "filter", Outputs: []string{"true", "false"}, Doc: "Passes on the rows for which a condition holds. A second output gets the others."}, (*nodeBuilder).planFilter),
+		declareOperator(OperatorKind{Name: "switch", OutputsFrom: "cases", Doc: "Sends a row to the output of each case that holds. One more output gets those that meet none."}, (*nodeBuilder).planSwitch),
 		declareOperator(OperatorKind{Name: "pick", Doc: "Chooses and computes the columns, as a select list does."}, (*nodeBuilder).planPick),
 		declareOperator(OperatorKind{Name: "function", Doc: "Adds one column, even if its value is null."}, (*nodeBuilder).planFunction),
 		declareOperator(OperatorKind{Name: "compute", Doc: "Adds or replaces columns, of which a later one sees an earlier."}, (*nodeBuilder).planCompute),
@@ -34,7 +34,7 @@ func rowKinds() []*OperatorKind {
 }
 
 type filterProps struct {
-	Expr string `json:"expr" required:"true" doc:"The condition. Null counts as false."`
+	Expr string `json:"expr" required:"true" syntax:"sql" doc:"The condition. Null counts as false."`
 }
 
 func (n *nodeBuilder) planFilter(p *filterProps) {
@@ -49,7 +49,7 @@ func (n *nodeBuilder) planFilter(p *filterProps) {
 }
 
 type switchProps struct {
-	Cases            []string `json:"cases" required:"true" doc:"A condition for each output."`
+	Cases            []string `json:"cases" required:"true" syntax:"sql" doc:"A condition for each output."`
 	StopAtFirstMatch bool     `json:"stopAtFirstMatch" doc:"Send a row only to the first case that holds."`
 }
 
@@ -62,13 +62,14 @@ func (n *nodeBuilder) planSwitch(p *switchProps) {
 }
 
 func (n *nodeBuilder) addSwitch(tests []expr.Test, stopAtFirst bool) {
-	route := &operators.Switch{Step: n.chain.Step("switch"), Cases: tests, StopAtFirst: stopAtFirst}
+	route := &operators.Switch{Step: n.chain.Step("switch"), Cases: tests, StopAtFirst: stopAtFirst, Met: make([]int64, len(tests)+1)}
 	n.addPart(route, &route.Step)
+	n.Switch = route
 	n.at.window, n.outputs, n.route = nil, len(tests)+1, func(ways []operators.Operator) { route.Ways = ways }
 }
 
 type pickProps struct {
-	Fields []string `json:"fields" required:"true" doc:"Columns, * or expressions, each with an optional AS name."`
+	Fields []string `json:"fields" required:"true" syntax:"sql" doc:"Columns, * or expressions, each with an optional AS name."`
 	IsAgg  bool     `json:"isAgg" doc:"Make one row of each window or group. A field with an aggregate does so anyway."`
 }
 
@@ -92,7 +93,7 @@ func (n *nodeBuilder) planPick(p *pickProps) {
 }
 
 type functionProps struct {
-	Expr string `json:"expr" required:"true" doc:"An expression, with AS and the column's name."`
+	Expr string `json:"expr" required:"true" syntax:"sql" doc:"An expression, with AS and the column's name."`
 }
 
 func (n *nodeBuilder) planFunction(p *functionProps) {
@@ -109,8 +110,8 @@ func (n *nodeBuilder) planFunction(p *functionProps) {
 
 type computeProps struct {
 	Columns []struct {
-		Name string `json:"name" required:"true" doc:"The column to set."`
-		Expr string `json:"expr" required:"true" doc:"Its value."`
+		Name string `json:"name" required:"true" syntax:"column" doc:"The column to set."`
+		Expr string `json:"expr" required:"true" syntax:"sql" doc:"Its value."`
 		Type string `json:"type" choices:"STRING INTEGER LONG FLOAT DOUBLE BOOLEAN OBJECT" doc:"What to convert it to. It is null if it cannot be."`
 	} `json:"columns" required:"true" doc:"The columns, in order."`
 }
@@ -152,8 +153,8 @@ func converted(eval expr.Eval, typeName string) expr.Eval {
 }
 
 type valueMapProps struct {
-	Field   string          `json:"field" required:"true" doc:"The column to look up."`
-	Into    string          `json:"into" doc:"The column to set, if it is another."`
+	Field   string          `json:"field" required:"true" syntax:"column" doc:"The column to look up."`
+	Into    string          `json:"into" syntax:"column" doc:"The column to set, if it is another."`
 	Map     props.Set       `json:"map" required:"true" doc:"The new value for each text."`
 	Default json.RawMessage `json:"default" doc:"The value where none matches. Without it the value stays."`
 }
@@ -190,7 +191,7 @@ func (n *nodeBuilder) planValueMap(p *valueMapProps) {
 }
 
 type flattenProps struct {
-	Fields    []string `json:"fields" doc:"The columns to flatten, if not all."`
+	Fields    []string `json:"fields" syntax:"column" doc:"The columns to flatten, if not all."`
 	Separator *string  `json:"separator" default:"\"_\"" doc:"What stands between the parts of a name."`
 }
 
@@ -201,8 +202,8 @@ func (n *nodeBuilder) planFlatten(p *flattenProps) {
 }
 
 type nestProps struct {
-	Into   string   `json:"into" required:"true" doc:"The column for the object."`
-	Fields []string `json:"fields" required:"true" doc:"The columns to move. Those that a row lacks are left out."`
+	Into   string   `json:"into" required:"true" syntax:"column" doc:"The column for the object."`
+	Fields []string `json:"fields" required:"true" syntax:"column" doc:"The columns to move. Those that a row lacks are left out."`
 }
 
 func (n *nodeBuilder) planNest(p *nestProps) {

@@ -19,7 +19,7 @@ type SourceProps struct {
 	SourceName string   `json:"sourceName" doc:"A stream or table to read. Without one, the node describes its own."`
 	SourceType string   `json:"sourceType" choices:"stream table" doc:"Which of the two it is."`
 	Schema     string   `json:"schema" doc:"The columns of a stream that is described in place, as in CREATE STREAM."`
-	Fields     []string `json:"fields" doc:"The columns to keep, if not all."`
+	Fields     []string `json:"fields" syntax:"column" doc:"The columns to keep, if not all."`
 
 	_ struct{} `refuse:"schemaId schemaName schemaMessage"`
 }

@@ -172,7 +172,7 @@ func placeGrouping(grouped *stage, kept *keptWindow) operators.Operator {
 }
 
 type groupByProps struct {
-	Dimensions []string `json:"dimensions" required:"true" doc:"The expressions that the rows of a group have in common."`
+	Dimensions []string `json:"dimensions" required:"true" syntax:"sql" doc:"The expressions that the rows of a group have in common."`
 }
 
 func (n *nodeBuilder) planGroupBy(p *groupByProps) {
@@ -186,7 +186,7 @@ func (n *nodeBuilder) planGroupBy(p *groupByProps) {
 }
 
 type aggFuncProps struct {
-	Expr string `json:"expr" required:"true" doc:"An aggregate, with AS and the column's name."`
+	Expr string `json:"expr" required:"true" syntax:"sql" doc:"An aggregate, with AS and the column's name."`
 }
 
 func (n *nodeBuilder) planAggFunc(p *aggFuncProps) {
@@ -198,7 +198,7 @@ func (n *nodeBuilder) planAggFunc(p *aggFuncProps) {
 
 type orderByProps struct {
 	Sorts []struct {
-		Field string `json:"field" required:"true" doc:"A column or an expression."`
+		Field string `json:"field" required:"true" syntax:"sql" doc:"A column or an expression."`
 		Order string `json:"order" choices:"asc desc" doc:"The direction; asc by default."`
 		Desc  bool   `json:"desc" doc:"The same as the order desc."`
 	} `json:"sorts" required:"true" doc:"The keys, from the one that counts most."`

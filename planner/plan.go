@@ -33,11 +33,11 @@ type Surroundings interface {
 
 // Options are the rule's options that shape its plan.
 type Options struct {
-	SendNilField   bool           `json:"sendNilField"`
-	SendMetaToSink bool           `json:"sendMetaToSink"`
-	SendError      bool           `json:"sendError"`
-	IsEventTime    bool           `json:"isEventTime"`
-	LateTolerance  props.Duration `json:"lateTolerance"`
+	SendNilField   bool           `json:"sendNilField" doc:"Keep null columns in the output."`
+	SendMetaToSink bool           `json:"sendMetaToSink" doc:"Add the message's metadata as __meta."`
+	SendError      bool           `json:"sendError" doc:"Send the actions a row with the column error for each row that fails."`
+	IsEventTime    bool           `json:"isEventTime" doc:"Go by the rows' own timestamps, and not by their arrival."`
+	LateTolerance  props.Duration `json:"lateTolerance" doc:"With isEventTime, how long to wait for rows that are out of order."`
 }
 
 // DefaultOptions are those of a rule that sets none.

@@ -19,10 +19,10 @@ type Format struct {
 
 	SendSingle    bool     `json:"sendSingle" doc:"Send each row alone, and not the array of a result's rows."`
 	OmitIfEmpty   bool     `json:"omitIfEmpty" doc:"Skip rows without columns."`
-	DataTemplate  string   `json:"dataTemplate" doc:"A Go template over the array, or over each row with sendSingle or if it names a field."`
-	DataField     string   `json:"dataField" doc:"Send only this member of each row."`
-	Fields        []string `json:"fields" doc:"The columns to keep, in order."`
-	ExcludeFields []string `json:"excludeFields" doc:"The columns to leave out."`
+	DataTemplate  string   `json:"dataTemplate" syntax:"template" doc:"A Go template over the array, or over each row with sendSingle or if it names a field."`
+	DataField     string   `json:"dataField" syntax:"column" doc:"Send only this member of each row."`
+	Fields        []string `json:"fields" syntax:"column" doc:"The columns to keep, in order."`
+	ExcludeFields []string `json:"excludeFields" syntax:"column" doc:"The columns to leave out."`
 	Format        string   `json:"format" choices:"json delimited binary urlencoded" doc:"The encoding; json if none is given. binary is the only column, or self, and urlencoded is each row as a web form."`
 	Delimiter     string   `json:"delimiter" default:"," doc:"What is between the columns of delimited. Without fields, they are in alphabetical order."`
 	HasHeader     bool     `json:"hasHeader" doc:"Put the names of the columns above delimited rows."`

@@ -67,11 +67,7 @@ func (s *Shaper) Shape(batch uint64, rows []value.Value, arena *value.Arena, to 
 	switch {
 	case s.single:
 		for i, row := range rows {
-			if s.place == nil || s.place.ReadsRow || s.format.SendSingle {
-				s.renderPlace(row)
-			} else {
-				s.renderPlace(value.NewArray(rows[i : i+1]))
-			}
+			s.renderOwnPlace(rows[i : i+1])
 			s.shape(row, row, to)
 		}
 	case s.place != nil && s.place.ReadsRow:
@@ -105,6 +101,23 @@ func (s *Shaper) shapeByPlace(rows []value.Value, to Receiver) {
 		}
 		s.shape(value.NewArray(rows[:run]), rows[0], to)
 		rows = rows[run:]
+	}
+}
+
+// Place returns the path or topic of a result of one row.
+func (s *Shaper) Place(row value.Value, arena *value.Arena) string {
+	s.item.Arena = arena
+	s.renderOwnPlace([]value.Value{row})
+	return string(s.item.Place)
+}
+
+func (s *Shaper) renderOwnPlace(only []value.Value) {
+	switch {
+	case s.place == nil:
+	case s.place.ReadsRow || s.format.SendSingle:
+		s.renderPlace(only[0])
+	default:
+		s.renderPlace(value.NewArray(only))
 	}
 }
 

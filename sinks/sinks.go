@@ -21,6 +21,33 @@ type Type struct {
 	props.Declaration
 	// Check validates properties, and changes nothing.
 	Check func(props.Set) (*Action, error)
+	// Files is nil for a type that writes none.
+	Files Files
+}
+
+// Files tells of the files of a type's actions, and changes nothing. It is safe beside a running action.
+type Files interface {
+	// Written returns those that exist of the action that has this Env.Dir.
+	Written(dir string) ([]WrittenFile, error)
+	// Tail returns the end of such a file, up to a size.
+	Tail(path string, size int) ([]byte, error)
+	// Targets returns the names that an action would now give some rows, or without rows the pattern of those.
+	Targets(set props.Set, rows []value.Value) ([]Target, error)
+}
+
+// WrittenFile is a file that an action wrote.
+type WrittenFile struct {
+	Path     string
+	Size     int64
+	Modified time.Time
+	// Open says that the action adds to it.
+	Open bool
+}
+
+// Target is a name that a file would have, with a note on when.
+type Target struct {
+	Path string `json:"path"`
+	Note string `json:"note"`
 }
 
 // Action is a checked action. It serves one run of its rule.

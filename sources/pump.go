@@ -43,7 +43,7 @@ func (p *Pump) Deliver(ctx context.Context, batch *journal.Batch) error {
 }
 
 // Wait reports false if the context ended first.
-func Wait(ctx context.Context, until <-chan time.Time) bool {
+func Wait[T any](ctx context.Context, until <-chan T) bool {
 	select {
 	case <-until:
 	case <-ctx.Done():

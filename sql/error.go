@@ -11,7 +11,9 @@ import (
 // Error is a fault at a place in the user's own text. Lines and columns count characters from 1.
 type Error struct {
 	Line, Column int
-	Message      string
+	// Length counts the characters of what is at fault.
+	Length  int
+	Message string
 }
 
 func (e *Error) Error() string {
@@ -27,6 +29,7 @@ func (t Text) Errorf(at Expr, format string, args ...any) error {
 	return &Error{
 		Line:    strings.Count(before, "\n") + 1,
 		Column:  utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:]) + 1,
+		Length:  utf8.RuneCountInString(string(t[len(before):max(len(before), at.Pos().End)])),
 		Message: fmt.Sprintf(format, args...),
 	}
 }

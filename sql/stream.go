@@ -72,19 +72,19 @@ func (t Type) Name() string {
 
 // StreamOptions holds what the WITH clause set, under the names that REST shows.
 type StreamOptions struct {
-	Datasource       string `json:"datasource,omitempty"`
-	Key              string `json:"key,omitempty"`
-	Format           string `json:"format,omitempty"`
-	ConfKey          string `json:"confKey,omitempty"`
-	Type             string `json:"type,omitempty"`
-	StrictValidation bool   `json:"strictValidation,omitempty"`
-	Timestamp        string `json:"timestamp,omitempty"`
-	TimestampFormat  string `json:"timestampFormat,omitempty"`
-	Shared           bool   `json:"shared,omitempty"`
-	Version          string `json:"version,omitempty"`
-	RetainSize       int    `json:"retainSize,omitempty"`
-	Delimiter        string `json:"delimiter,omitempty"`
-	Kind             string `json:"kind,omitempty"`
+	Datasource       string `json:"datasource,omitempty" doc:"What to read: a topic filter, a path, a table."`
+	Key              string `json:"key,omitempty" syntax:"column" doc:"The column that identifies a row of a lookup table."`
+	Format           string `json:"format,omitempty" doc:"How payloads are decoded."`
+	ConfKey          string `json:"confKey,omitempty" doc:"The named settings of the source, if not default."`
+	Type             string `json:"type,omitempty" doc:"The type of source: mqtt for a stream and file for a table, if none is given."`
+	StrictValidation bool   `json:"strictValidation,omitempty" doc:"Also fail a row that lacks a column without a DEFAULT, and convert DATETIME columns."`
+	Timestamp        string `json:"timestamp,omitempty" syntax:"column" doc:"The column with the event time."`
+	TimestampFormat  string `json:"timestampFormat,omitempty" doc:"How that is written: unix_s, unix_ms, unix_us, unix_ns or a pattern."`
+	Shared           bool   `json:"shared,omitempty" doc:"Have all rules read a file or sql stream together, and not each from the start."`
+	Version          string `json:"version,omitempty" doc:"Kept and shown."`
+	RetainSize       int    `json:"retainSize,omitempty" doc:"How many of the last rows a scan table keeps."`
+	Delimiter        string `json:"delimiter,omitempty" doc:"What is between the columns of delimited; a comma if none is given."`
+	Kind             string `json:"kind,omitempty" doc:"Whether a table is kept whole, or its rows are looked up."`
 }
 
 // The formats of a payload.

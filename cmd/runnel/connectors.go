@@ -39,9 +39,8 @@ import (
 )
 
 // connectors is the one list of sources and actions. The embedded broker may be nil.
-func connectors(c *config.Config, roots *fileroot.Roots, pool *mqttconn.Pool, embedded *broker.Broker, log *slog.Logger) ([]sources.Type, []sinks.Type, error) {
+func connectors(c *config.Config, roots *fileroot.Roots, pool *mqttconn.Pool, embedded *broker.Broker, budget *outbox.Budget, log *slog.Logger) ([]sources.Type, []sinks.Type, error) {
 	defaults := defaultBroker(c, embedded)
-	budget := &outbox.Budget{MaxSize: int64(c.OutboxSize), WhenFull: c.WhenFull, DeadLetterSize: int64(c.DeadLetterSize)}
 	source := mqttsource.Type(pool, embedded, defaults)
 	web := new(httpconn.Pool)
 	push := httppush.Type(httppush.Options{

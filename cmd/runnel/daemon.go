@@ -22,6 +22,8 @@ import (
 	"runnel/internal/fileroot"
 	"runnel/internal/logfile"
 	"runnel/internal/mqttconn"
+	"runnel/internal/outbox"
+	"runnel/internal/props"
 	"runnel/internal/store"
 	"runnel/internal/webserver"
 	"runnel/sql"
@@ -36,6 +38,7 @@ type daemon struct {
 	log    *slog.Logger
 	engine *engine.Engine
 	roots  *fileroot.Roots
+	budget *outbox.Budget
 	// broker is nil unless the embedded one runs.
 	broker *broker.Broker
 	url    string
@@ -136,7 +139,8 @@ func (d *daemon) startEngine(db *store.Store) (err error) {
 	if d.roots, err = fileRoots(c); err != nil {
 		return err
 	}
-	if options.Sources, options.Sinks, err = connectors(c, d.roots, pool, d.broker, d.log); err != nil {
+	d.budget = &outbox.Budget{MaxSize: int64(c.OutboxSize), WhenFull: c.WhenFull, DeadLetterSize: int64(c.DeadLetterSize)}
+	if options.Sources, options.Sinks, err = connectors(c, d.roots, pool, d.broker, d.budget, d.log); err != nil {
 		return err
 	}
 	if d.adapt != nil {
@@ -164,6 +168,8 @@ func bootID() string {
 func (d *daemon) serve(listener net.Listener) {
 	handler := api.New(d.engine, api.Options{
 		Version: currentVersion(), Token: d.config.Token, RequestSize: int64(d.config.RequestSize), ReadFile: d.roots.ReadFile, Log: d.log,
+		DataDir: d.config.Data, FileRoots: d.roots.Paths(), OutboxUsage: d.budget.Usage,
+		Broker: props.WithoutCredentials(defaultBroker(d.config, d.broker).Text("server")),
 	})
 	stop := webserver.Serve(listener, handler, d.log, func(err error) { d.failed <- err })
 	d.closers = append(d.closers, func() error {

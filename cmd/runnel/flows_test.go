@@ -118,3 +118,35 @@ func TestASubflowNodeCountsWhatLeavesItsFlow(t *testing.T) {
 		{"GET /rules/g/explain", "", 200, `...{"op":"subflow",..."node":"sub",...`},
 	})
 }
+
+func TestStepsCountEachOutput(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.must("PUT", "/flows/sign", `{"graph": {"nodes": {"in": {"type": "source", "nodeType": "input"},
+		"f": {"type": "operator", "nodeType": "filter", "props": {"expr": "t > 50"}},
+		"a": {"type": "sink", "nodeType": "output"}, "b": {"type": "sink", "nodeType": "output"}}, "topo": {"edges": {"in": ["f"], "f": [["b"], ["a"]]}}}}`)
+	s.must("POST", "/rules", `{"id": "g", "triggered": false, "graph": {"nodes": {"in": {"type": "source", "nodeType": "mqtt", "props": {"datasource": "t"}},
+		"some": {"type": "operator", "nodeType": "filter", "props": {"expr": "t > 0"}},
+		"which": {"type": "operator", "nodeType": "switch", "props": {"cases": ["t > 1", "t > 2"]}},
+		"sub": {"type": "operator", "nodeType": "subflow", "props": {"flow": "sign"}},
+		"out": {"type": "sink", "nodeType": "nop"}}, "topo": {"edges": {"in": ["some"], "some": ["which"], "which": ["sub"], "sub": [["out"], []]}}}}`)
+	assert.JSONEq(t, `{"status":"stopped","message":"","lag":0,"drops":[],"steps":[]}`, s.must("GET", "/rules/g/steps", ""))
+	s.must("POST", "/rules/g/start", "")
+	s.awaitConnected("g")
+	testkit.Connect(t, s.broker.URL()).Send("t", `[{"t":-1},{"t":0},{"t":"warm"},{"t":1},{"t":2},{"t":3},{"t":60}]`)
+	testkit.Eventually(t, func(c *assert.CollectT) {
+		assert.Contains(c, s.must("GET", "/overview", ""), `"kind":"flow"`+`,"name":"g","tags":[],"status":"running","in":1,"out":2`)
+	})
+	steps := s.must("GET", "/rules/g/steps", "")
+	for _, want := range []string{
+		`"drops":[{"reason":"expression","count":1,"example":"t > 0: cannot compare`,
+		`"link":"connected","next":["op_some"]}`,
+		`{"id":"op_some","name":"some","kind":"op","in":7,"out":4,"outputs":[4,2],"failed":1,"lastError":"t > 0`,
+		`{"id":"op_which","name":"which","kind":"op","in":4,"out":3,"outputs":[3,2,1],"failed":0,"lastError":"","lastErrorTime":0,`,
+		`{"id":"op_sub","name":"sub","kind":"op","in":3,"out":3,"outputs":[2,1],`,
+		`{"id":"op_sub/f","name":"sub/f","kind":"op","in":3,"out":3,"outputs":[1,2],`,
+		`{"id":"sink_out","name":"out","kind":"sink","in":2,"out":2,"outputs":[],`,
+	} {
+		assert.Contains(t, steps, want)
+	}
+}

@@ -193,3 +193,19 @@ func (p *connectorsPage) rows(title, prefix string, properties []props.Descripti
 var markdown = strings.NewReplacer("|", `\|`, "*", `\*`, "<", `\<`).Replace
 
 func codeList(names []string) string { return "`" + strings.Join(names, "`, `") + "`" }
+
+func TestMetadataHasWhatFormsNeed(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.converse([]exchange{
+		{"GET /metadata/operators", "", 200, `...{"name":"filter",..."outputs":["true","false"],"properties":[{"name":"expr","type":"text","syntax":"sql",..."outputsFrom":"cases"...`},
+		{"GET /metadata/sinks/file", "", 200, `...{"name":"path","type":"text","syntax":"template",...{"name":"fields","type":"list","items":"text","syntax":"column",...`},
+		{"GET /metadata/nodes", "", 200, `[{"name":"input",...{"name":"output",...{"name":"rule",..."name":"lateTolerance",..."default":"1s"}` +
+			`...{"name":"source",..."name":"sourceName"..."name":"datasource"..."name":"errorTo"...{"name":"stream",..."choices":["json","delimited","binary"]..."choices":["file",...`},
+	})
+	for _, node := range s.described("nodes") {
+		for _, property := range node.Properties {
+			assert.NotEmpty(t, property.Doc, "%s of %s", property.Name, node.Name)
+		}
+	}
+}

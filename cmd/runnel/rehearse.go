@@ -39,6 +39,6 @@ func rehearse(settings config.Config, set ruleset.Set) (notes []string, err erro
 	if err != nil {
 		return nil, err
 	}
-	notes, err = d.engine.Import(set, engine.ImportMode{DryRun: true})
-	return notes, errors.Join(err, d.close())
+	done, err := d.engine.Import(set, engine.ImportMode{DryRun: true})
+	return done.Notes, errors.Join(err, d.close())
 }

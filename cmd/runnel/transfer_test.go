@@ -39,7 +39,7 @@ func TestAnImportIsTakenWholeOrNotAtAll(t *testing.T) {
 		{"POST /data/import", content(`{"sql":"SELECT 1"}`), 400, `...this is not an export...`},
 		{"POST /data/import", `{}`, 400, `...needs either...`},
 		{"POST /data/import", `{"file":"file://` + filepath.Join(s.config.Data, "store", "definitions.json") + `"}`, 400, `...the daemon's own files...`},
-		{"POST /data/import?dryRun=1", content(good), 200, `...,"notes":["stream a names the confKey plant, which does not exist...","stream demo is deleted"]}`},
+		{"POST /data/import?dryRun=1", content(good), 200, `...,"notes":["stream a names the confKey plant, which does not exist...","stream demo is deleted"],...`},
 		{"POST /ruleset/import?dryRun=true", content(good), 200, "would import 1 streams, 0 tables and 1 rules\n..."},
 		{"GET /streams", "", 200, `["demo"]`},
 		{"POST /ruleset/import", `{"file":"file://` + s.files + `/e.json"}`, 200, "imported 1 streams, 0 tables and 1 rules\nstream a names..."},
@@ -183,5 +183,27 @@ func TestAMistypedDryRunImportsNothing(t *testing.T) {
 		{"GET /streams", "", 200, "[]"},
 		{"POST /data/import?dryRun=0", body, 200, "..."},
 		{"GET /streams", "", 200, `["a"]`},
+	})
+}
+
+func TestAnImportReportsEachItem(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.must("POST", "/streams", demoStream)
+	s.createStream(`CREATE TABLE places () WITH (TYPE="memory", DATASOURCE="p")`)
+	s.must("PUT", "/metadata/sources/mqtt/confKeys/plant", `{"qos":1}`)
+	s.must("PUT", "/rules/r", `{"sql":"SELECT * FROM demo","actions":[{"nop":{}}]}`)
+	ruleset, data := s.must("POST", "/ruleset/export", ""), s.must("GET", "/data/export", "")
+	assert.Equal(t, 4, strings.Count(s.must("POST", "/data/import?dryRun=1", content(data)), `"change":"unchanged"`))
+	other := `{"streams":{` + streamA + `},"rules":{"r":` + nopRule("SELECT * FROM a", "") + `}}`
+	changes := `..."changes":[{"kind":"stream","name":"a","change":"create"},{"kind":"stream","name":"demo","change":"delete"},{"kind":"table","name":"places","change":"delete"},` +
+		`{"kind":"rule","name":"r","change":"replace"},{"kind":"confKey","name":"mqtt/plant","change":"delete"}]}`
+	s.converse([]exchange{
+		{"POST /data/import?partial=1", content(ruleset), 200, `..."changes":[{"kind":"stream","name":"demo","change":"unchanged"},` +
+			`{"kind":"table","name":"places","change":"unchanged"},{"kind":"rule","name":"r","change":"unchanged"}]}`},
+		{"POST /data/import?partial=1&dryRun=1", content(`{"tables":{"t":"CREATE TABLE t (a) WITH ()"},"rules":{"r":` + nopRule("SELECT f(x) FROM demo", "") + `}}`), 400,
+			`...}","items":[{"kind":"table","name":"t","reason":"line 1, column 18: ..."},{"kind":"rule","name":"r","reason":"line 1, column 8: unknown function ..."}]}`},
+		{"POST /data/import?dryRun=1", content(other), 200, changes},
+		{"POST /data/import", content(other), 200, changes},
 	})
 }

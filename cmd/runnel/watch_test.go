@@ -2,22 +2,28 @@ package main
 
 import (
 	"bufio"
+	"context"
+	"fmt"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"runnel/internal/config"
 	"runnel/internal/testkit"
 )
 
 // listen returns a function that gives the next server-sent event, with its lines joined by a space.
 func (s *site) listen(path string) (next func() string) {
-	request, err := http.NewRequestWithContext(s.t.Context(), "GET", s.url+path, nil)
+	ctx, cancel := context.WithTimeout(s.t.Context(), 2*testkit.Patience)
+	s.t.Cleanup(cancel)
+	request, err := http.NewRequestWithContext(ctx, "GET", s.url+path, nil)
 	require.NoError(s.t, err)
 	reply, err := http.DefaultClient.Do(request)
 	require.NoError(s.t, err)
@@ -123,4 +129,90 @@ func TestMetrics(t *testing.T) {
 		// These names are eKuiper's.
 		assert.Regexp(t, `^(kuiper_\w+_us(_hist)? metric names should not contain abbreviated units|kuiper_rule_count non-histogram)`, line)
 	}
+}
+
+func TestAStreamsTapShowsItsMessages(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.must("POST", "/streams", demoStream)
+	next, client := s.listen("/streams/demo/tap"), testkit.Connect(t, s.broker.URL())
+	long := strings.Repeat("x", 20_000)
+	client.Send("t/x", "{\"a\":\n\"\xff\"}", `[{"a":1},2]`, `[]`, long)
+	assert.Regexp(t, `^\{"topic":"t/x","time":1\d{12},"size":10,"payload":"\{\\"a\\":\\n\\"(\\ufffd|\x{FFFD})\\"\}","rows":\[\{"a":"(\\ufffd|\x{FFFD})"\}\]\}$`, next())
+	assert.Contains(t, next(), `"rows":[{"a":1}],"error":"expected an object in the array`)
+	assert.Contains(t, next(), `"rows":[]}`)
+	assert.Contains(t, next(), `"size":20000,"payload":"`+long[:16<<10]+`","error":`)
+
+	s.must("PUT", "/rules/r", `{"sql":"SELECT * FROM demo","actions":[{"file":{"path":"out"}}]}`)
+	client.Send("t/x", `{"n":1}`)
+	assert.Contains(t, next(), `"rows":[{"n":1}]`)
+	s.awaitLines("out", `{"n":1}`)
+	s.must("DELETE", "/streams/demo?force=1", "")
+	assert.Equal(t, "event: end stream demo has been changed or deleted", next())
+}
+
+func TestATablesTapReadsItsFileAtTheRate(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	require.NoError(t, os.WriteFile(filepath.Join(s.files, "in.jsonl"), []byte(strings.Join(testkit.Numbered(0, 25), "\n")+"\n"), 0o600))
+	s.createStream(`CREATE TABLE list () WITH (DATASOURCE="in.jsonl")`)
+	s.createStream(`CREATE TABLE keyed () WITH (TYPE="memory", DATASOURCE="k", KIND="lookup", KEY="id")`)
+	next := s.listen("/tables/list/tap?rate=20")
+	for _, row := range testkit.Numbered(0, 25) {
+		assert.Contains(t, next(), `"rows":[`+row+`]`)
+	}
+	assert.Equal(t, "event: end the input has ended", next())
+	s.converse([]exchange{
+		{"GET /tables/keyed/tap", "", 400, "...a lookup table has no messages..."},
+		{"GET /streams/list/tap", "", 404, "...is not found..."},
+		{"GET /tables/list/tap?rate=0", "", 400, "...rate: expected a whole number..."},
+	})
+}
+
+func TestATapWithARateCountsWhatItPassesOver(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.must("POST", "/streams", demoStream)
+	s.must("PUT", "/rules/r", `{"sql":"SELECT * FROM demo","actions":[{"nop":{}}]}`)
+	const rate, sent = 3, 500
+	began := time.Now()
+	taps := []func() string{s.listen(fmt.Sprint("/streams/demo/tap?rate=", rate)), s.listen(fmt.Sprint("/rules/r/tap?rate=", rate))}
+	testkit.Connect(t, s.broker.URL()).Send("t/x", testkit.Numbered(0, sent)...)
+	for _, next := range taps {
+		shown, missed := 0, 0
+		for shown+missed < sent {
+			event, count := next(), 0
+			require.NotEmpty(t, event)
+			if _, err := fmt.Sscanf(event, "event: missed %d", &count); err != nil {
+				shown++
+			}
+			missed += count
+		}
+		assert.Equal(t, sent, shown+missed)
+		assert.GreaterOrEqual(t, shown, rate)
+		assert.LessOrEqual(t, float64(shown), rate*(1+time.Since(began).Seconds()))
+	}
+}
+
+func TestUsageAndOverview(t *testing.T) {
+	t.Parallel()
+	address := testkit.Mosquitto(t).Address
+	s := newSite(t, func(c *config.Config) { c.MQTTServer = "tcp://me:secret@" + address })
+	s.must("POST", "/streams", demoStream)
+	s.must("PUT", "/rules/r", `{"name":"All","sql":"SELECT * FROM demo","actions":[{"mqtt":{"topic":"o","server":"tcp://`+testkit.FreeAddress(t)+`"}}]}`)
+	s.awaitProblem("r", "action mqtt_0")
+	s.converse([]exchange{
+		{"GET /overview", "", 200, `[{"id":"r","kind":"sql","name":"All","tags":[],..."stateBytes":0}]`},
+		{"PUT /rules/r/tags", `{"tags":["a"]}`, 200, ""},
+		{"GET /rules/r/steps", "", 200, `...{"id":"source_demo",..."outputs":[0],...{"id":"sink_mqtt_0",..."link":"disconnected","problem":"...`},
+	})
+	testkit.Connect(t, "tcp://"+address).Send("t/x", `{"text":"`+strings.Repeat("x", 10_000)+`"}`, "oops")
+	testkit.Eventually(t, func(c *assert.CollectT) {
+		assert.Regexp(c, `"tags":\["a"\],.*"in":2,"out":0,"lag":0,"backlog":1,"dropped":1,.*"lastErrorTime":1\d{12}\}`, s.must("GET", "/overview", ""))
+		assert.Regexp(c, `"dataBytes":[12]\d{4},`, s.must("GET", "/usage", ""))
+	})
+	usage := s.must("GET", "/usage", "")
+	assert.Regexp(t, `"memoryBytes":[1-9].*"memoryTotalBytes":[1-9].*"diskFreeBytes":[1-9].*"diskTotalBytes":[1-9]`, usage)
+	assert.Contains(t, usage, fmt.Sprintf(`"diskBudgetBytes":%d,`, s.config.JournalSize+s.config.OutboxSize))
+	assert.Contains(t, usage, `"fileRoots":["`+s.files+`"],"broker":"tcp://`+address+`"}`)
 }

@@ -16,6 +16,7 @@ type action struct {
 	// name is its type and index, as in the status.
 	name, dir            string
 	typeName, connection string
+	index                int
 
 	// sink is nil until it has been opened, and again when it is closed. Then last is its status.
 	sink sinks.Sink

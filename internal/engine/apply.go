@@ -10,6 +10,7 @@ import (
 
 	"runnel/internal/bell"
 	"runnel/internal/ruleset"
+	"runnel/planner/graph"
 	"runnel/sources"
 )
 
@@ -111,7 +112,7 @@ func (d *draft) prepare() ([]*transition, error) {
 			d.note(ruleset.Rule, id, t.failure)
 		case len(d.flows.changes) > 0 && len(d.faults) > 0: // the flow has been blamed
 		case !d.retried[id]:
-			d.note(ruleset.Rule, id, fmt.Errorf("rule %s would stop working: %w", id, t.failure))
+			d.note(ruleset.Rule, id, sideEffect{fmt.Errorf("rule %s would stop working: %w", id, t.failure)})
 		default:
 			t.next = nil
 		}
@@ -130,7 +131,11 @@ func (d *draft) claim(r *runner, claimed map[string]string, affected map[string]
 			owner = running
 		}
 		if a.Exclusive != "" && owner != "" {
-			return errorOf(ErrAction, "rule %s already writes to %s", owner, a.Exclusive)
+			err := errorOf(ErrAction, "rule %s already writes to %s", owner, a.Exclusive)
+			if r.plan.Nodes != nil {
+				return graph.Faults{a.name: err}
+			}
+			return actionError{err, a.index}
 		}
 		claimed[a.Exclusive] = r.id
 	}

@@ -135,5 +135,5 @@ func (a actionDef) fault(err error) error {
 	if a.node != "" {
 		return graph.Faults{a.node: errorOf(ErrAction, "%w", err)}
 	}
-	return errorOf(ErrAction, "action %d (%s): %w", a.index+1, a.typeName, err)
+	return actionError{errorOf(ErrAction, "action %d (%s): %w", a.index+1, a.typeName, err), a.index}
 }

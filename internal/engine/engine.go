@@ -163,6 +163,10 @@ func (e *Engine) removeStrays(dir string, wanted func(name string) bool) {
 
 func (e *Engine) actionsDir(id string) string { return filepath.Join(e.options.Dir, ActionsDir, id) }
 
+func (e *Engine) actionDir(id string, r *rule, action int) string {
+	return filepath.Join(e.actionsDir(id), r.ActionKeys[action])
+}
+
 func (e *Engine) journalDir(stream string) string {
 	return filepath.Join(e.options.Dir, JournalDir, stream)
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 
+	"runnel/planner/graph"
+	"runnel/sql"
 	"runnel/sql/value"
 )
 
@@ -29,6 +31,32 @@ func (e kindError) Unwrap() []error { return []error{e.error, e.kind} }
 
 func errorOf(kind error, format string, args ...any) error {
 	return kindError{fmt.Errorf(format, args...), kind}
+}
+
+// actionError is a fault in one of the actions of a rule that has no graph.
+type actionError struct {
+	error
+	index int
+}
+
+func (e actionError) Unwrap() error { return e.error }
+
+// sideEffect is the fault that a change would give to a rule that it does not name.
+type sideEffect struct{ error }
+
+func (e sideEffect) Unwrap() error { return e.error }
+
+// Locate returns where a refusal is in the statement or the actions that were given. Each is nil unless it is there.
+func Locate(err error) (at *sql.Error, action *int) {
+	_, elsewhere := errors.AsType[sideEffect](err)
+	if _, inGraph := errors.AsType[graph.Faults](err); elsewhere || inGraph {
+		return nil, nil
+	}
+	if bad, ok := errors.AsType[actionError](err); ok {
+		return nil, &bad.index
+	}
+	at, _ = errors.AsType[*sql.Error](err)
+	return at, nil
 }
 
 func notFound(what, name string) error {

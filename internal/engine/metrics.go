@@ -7,6 +7,7 @@ import (
 	"runnel/internal/health"
 	"runnel/operators"
 	"runnel/planner"
+	"runnel/planner/graph"
 )
 
 // survey collects a runner's metrics and its present troubles.
@@ -17,8 +18,13 @@ type survey struct {
 	troubles []string
 }
 
+// detail is how much of the metrics is wanted.
+type detail bool
+
+const totalsOnly, withNodes detail = false, true
+
 // metrics also returns the runner's present troubles. The caller holds the engine's mu and the worker's.
-func (r *runner) metrics() (Metrics, []string) {
+func (r *runner) metrics(wanted detail) (Metrics, []string) {
 	current := r.current()
 	s := &survey{runner: r, messages: current.messages}
 	s.LastBatch, s.Latency, s.Latencies, s.Lag = current.arrived, current.latency, r.worker.latencies, -current.taken
@@ -36,9 +42,19 @@ func (r *runner) metrics() (Metrics, []string) {
 	if limited := s.Drops[dropStateLimit]; limited.Count > 0 {
 		s.complain(fmt.Sprintf("%s, and has lost %d rows or windows", limited.Example, limited.Count))
 	}
-	if r.plan.Nodes == nil {
+	s.StateBytes = r.plan.Chain.Held()
+	for _, input := range r.plan.Inputs {
+		messages, _ := s.checkInput(input)
+		s.In += messages
+	}
+	switch {
+	case wanted == totalsOnly:
+		for _, a := range r.actions {
+			s.sink(a)
+		}
+	case r.plan.Nodes == nil:
 		s.addChain()
-	} else {
+	default:
 		s.addGraph()
 	}
 	return s.Metrics, s.troubles
@@ -109,11 +125,11 @@ func (s *survey) addGraph() {
 		}
 	}
 	for i, planned := range s.plan.Nodes {
-		if planned.Runs != nil {
-			s.Nodes[i].Out = 0
+		if node := &s.Nodes[i]; planned.Runs != nil {
+			node.Out, node.Outputs = 0, make([]int64, len(planned.Runs.Outputs))
 			for _, inner := range s.Nodes[i+1:] {
-				if slices.Contains(planned.Runs.Outputs, inner.Name) {
-					s.Nodes[i].Out += inner.In
+				if output := slices.Index(planned.Runs.Outputs, inner.Name); output >= 0 {
+					node.Out, node.Outputs[output] = node.Out+inner.In, inner.In
 				}
 			}
 		}
@@ -131,6 +147,11 @@ func (s *survey) addParts(node *Node, planned *planner.Node) {
 	for _, rescue := range planned.Rescues {
 		node.Merge(rescued(rescue))
 	}
+	if planned.Switch != nil {
+		node.Outputs = slices.Clone(planned.Switch.Met)
+	} else if planned.Is(graph.Operator, "filter") {
+		node.Outputs = []int64{node.Out, max(0, node.In-node.Out-node.Count-node.Buffered)}
+	}
 }
 
 func rescued(rescue *operators.Rescue) health.Failures {
@@ -140,13 +161,14 @@ func rescued(rescue *operators.Rescue) health.Failures {
 	return health.Failures{Count: rescue.In, Example: rescue.Last.Error(), Time: rescue.At}
 }
 
-func (s *survey) source(input *planner.Input) Node {
-	var link health.Link
-	messages := input.In
+// checkInput notes its troubles.
+func (s *survey) checkInput(input *planner.Input) (messages int64, link health.Link) {
+	messages = input.In
 	if i := slices.Index(s.inputs, input); i >= 0 {
 		in := s.worker.inlets[i]
 		link, messages = in.source.Status(), s.messages[i]
-		s.complain(append([]string{in.feed.note}, in.troubles(s.worker)...)...)
+		s.complain(in.feed.note)
+		s.complain(in.troubles(s.worker)...)
 	} else {
 		link = s.feeder.Link(input)
 		s.complain(s.tableFeeds[input.Stream.Name].note)
@@ -154,23 +176,30 @@ func (s *survey) source(input *planner.Input) Node {
 	if link.State == health.Disconnected {
 		s.complain(input.Stream.Noun() + " " + input.Stream.Label() + ": " + link.Problem)
 	}
+	return messages, link
+}
+
+func (s *survey) source(input *planner.Input) Node {
+	messages, link := s.checkInput(input)
 	return Node{
 		Kind: "source", Type: input.Stream.SourceType(), Name: input.Stream.Name, In: messages, Out: messages,
 		Link: &link, Absent: input.Absent(), step: &planner.Step{Step: &input.Step, Outlet: &input.Step},
 	}
 }
 
-// sink also counts what the action has lost among the rule's drops.
+// sink also counts the action in the rule's totals, and what it has lost among the drops.
 func (s *survey) sink(a *action) Node {
 	status := a.status()
 	if status.State == health.Disconnected && s.blocked == nil {
 		s.complain("action " + a.name + ": " + status.Problem)
 	}
 	taken, failures := a.items-a.unwritten.failures().Count, status.Notices
-	for reason, lost := range map[int]health.Failures{dropRefused: status.Refused, dropOutboxFull: status.GivenUp, dropDamaged: status.Damaged} {
-		lost.Example = "action " + a.name + ": " + lost.Example
-		s.Drops[reason].Merge(lost)
-		failures.Merge(lost)
+	for reason, lost := range [...]health.Failures{dropRefused: status.Refused, dropOutboxFull: status.GivenUp, dropDamaged: status.Damaged} {
+		if lost.Count > 0 {
+			lost.Example = "action " + a.name + ": " + lost.Example
+			s.Drops[reason].Merge(lost)
+			failures.Merge(lost)
+		}
 	}
 	if status.GivenUp.Count > 0 && status.Backlog > 0 {
 		s.complain(s.Drops[dropOutboxFull].Example)
@@ -178,6 +207,7 @@ func (s *survey) sink(a *action) Node {
 	if status.Damaged.Count > 0 {
 		s.complain(fmt.Sprintf("action %s: %s (messages lost: %d)", a.name, status.Damaged.Example, status.Damaged.Count))
 	}
-	undelivered := status.Backlog + failures.Count - status.Notices.Count
-	return Node{Kind: "sink", Type: a.typeName, Name: a.name, In: taken, Out: max(0, taken-undelivered), Buffered: status.Backlog, Failures: failures, Link: &status.Link}
+	delivered := max(0, taken-status.Backlog-failures.Count+status.Notices.Count)
+	s.Out, s.Backlog = s.Out+delivered, s.Backlog+status.Backlog
+	return Node{Kind: "sink", Type: a.typeName, Name: a.name, In: taken, Out: delivered, Buffered: status.Backlog, Failures: failures, Link: new(status.Link)}
 }

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"errors"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -45,7 +44,7 @@ func (d *draft) newRunner(id string, stored *rule) (*runner, error) {
 		return nil, err
 	}
 	for i, given := range def.actions() {
-		a := &action{runner: r, name: given.name(), typeName: given.typeName, dir: filepath.Join(d.engine.actionsDir(id), stored.ActionKeys[i])}
+		a := &action{runner: r, name: given.name(), typeName: given.typeName, index: given.index, dir: d.engine.actionDir(id, stored, i)}
 		if a.Action, a.connection, err = d.checkAction(given); err != nil && def.Graph == nil {
 			return nil, given.fault(err)
 		} else if err != nil {
@@ -111,16 +110,23 @@ func (r *runner) actionNamed(name string) *action {
 }
 
 func (d *draft) checkAction(given actionDef) (checked *sinks.Action, connection string, err error) {
-	var known []string
-	for _, kind := range d.engine.options.Sinks {
-		if known = append(known, kind.Name); kind.Name != given.typeName {
-			continue
-		}
-		set, connection, err := d.withConnection(kind.Name, given.props)
-		if err == nil {
-			checked, err = kind.Check(set)
-		}
-		return checked, connection, err
+	kind, err := d.engine.sinkType(given.typeName)
+	if err != nil {
+		return nil, "", err
 	}
-	return nil, "", errors.New("unknown type of action" + suggest.Hint(given.typeName, known))
+	set, connection, err := d.withConnection(kind.Name, given.props)
+	if err == nil {
+		checked, err = kind.Check(set)
+	}
+	return checked, connection, err
+}
+
+func (e *Engine) sinkType(name string) (*sinks.Type, error) {
+	var known []string
+	for i, kind := range e.options.Sinks {
+		if known = append(known, kind.Name); kind.Name == name {
+			return &e.options.Sinks[i], nil
+		}
+	}
+	return nil, errors.New("unknown type of action" + suggest.Hint(name, known))
 }

@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"runnel/internal/props"
@@ -33,6 +34,8 @@ type rule struct {
 	runner  *runner
 	failure error
 	history history
+	// knownLabels spares each list a parse of the definition.
+	knownLabels atomic.Pointer[Labels]
 }
 
 // CreateRule adds a rule, and returns its id.

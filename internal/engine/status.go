@@ -1,10 +1,6 @@
 package engine
 
 import (
-	"cmp"
-	"encoding/json"
-	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -43,11 +39,27 @@ type Metrics struct {
 	Latency   time.Duration
 	// Latencies are those of all batches on the rule's streams.
 	Latencies Histogram
-	// Lag counts the messages that wait for it in the journals.
-	Lag int64
+	Totals
 	// Halt names the row at which it has halted under Options.Once, and Stuck says that the disk holds it up.
 	Halt  error
 	Stuck bool
+}
+
+// Totals are over all nodes.
+type Totals struct {
+	// In counts messages, and Out the items that its actions have delivered.
+	In, Out int64
+	// Lag counts the messages that wait for it in the journals, and Backlog the items that wait for their targets.
+	Lag, Backlog int64
+	StateBytes   int64
+}
+
+// Dropped returns the drops of all reasons together.
+func (m *Metrics) Dropped() (all health.Failures) {
+	for _, reason := range m.Drops {
+		all.Merge(reason)
+	}
+	return all
 }
 
 // Node is a source, an operator or an action.
@@ -56,6 +68,8 @@ type Node struct {
 	Kind, Name        string
 	Next              []string
 	In, Out, Buffered int64
+	// Outputs counts the rows for each output of a node that has several.
+	Outputs []int64
 	// State is the bytes that an operator remembers.
 	State int64
 	health.Failures
@@ -94,7 +108,7 @@ func (h *history) begin() { h.started, h.last, h.abandoned = time.Now(), nil, ""
 func (h *history) end(r *runner) {
 	r.worker.mu.Lock()
 	defer r.worker.mu.Unlock()
-	metrics, _ := r.metrics()
+	metrics, _ := r.metrics(withNodes)
 	metrics.Lag = 0
 	if h.stopped, h.last = time.Now(), &metrics; r.blocked != nil {
 		h.abandoned = r.blocked.Error()
@@ -102,14 +116,14 @@ func (h *history) end(r *runner) {
 }
 
 // status needs the engine's mu and, if the rule runs, its worker's.
-func (r *rule) status(id string) Status {
+func (r *rule) status(id string, wanted detail) Status {
 	s := Status{ID: id, State: Stopped, Started: r.history.started, Stopped: r.history.stopped}
 	if r.history.last != nil {
 		s.Metrics, s.Message = *r.history.last, "canceled manually"
 	}
 	switch {
 	case r.runner != nil:
-		metrics, troubles := r.runner.metrics()
+		metrics, troubles := r.runner.metrics(wanted)
 		s.State, s.Metrics, s.Message = Running, metrics, strings.Join(troubles, "; ")
 	case r.failure != nil:
 		s.State, s.Message = Failed, r.failure.Error()
@@ -133,39 +147,5 @@ func (e *Engine) Status(id string) (Status, error) {
 		r.runner.worker.mu.Lock()
 		defer r.runner.worker.mu.Unlock()
 	}
-	return r.status(id), nil
-}
-
-// Summary is a rule in a list.
-type Summary struct {
-	Status  `json:"-"`
-	Name    string   `json:"name"`
-	Version string   `json:"version"`
-	Tags    []string `json:"tags"`
-}
-
-// Rules returns all rules by id.
-func (e *Engine) Rules() []Summary {
-	e.mu.RLock()
-	defer e.mu.RUnlock()
-	ids := slices.Sorted(maps.Keys(e.rules))
-	list, running := make([]Summary, len(ids)), map[*worker][]int{}
-	for i, id := range ids {
-		r := e.rules[id]
-		_ = json.Unmarshal(r.Definition, &list[i]) // it was checked when it was stored
-		if list[i].Name = cmp.Or(list[i].Name, id); r.runner == nil {
-			list[i].Status = r.status(id)
-		} else {
-			running[r.runner.worker] = append(running[r.runner.worker], i)
-		}
-	}
-	// A busy worker lets go of its mutex only between batches, so it is taken once for all of its rules.
-	for w, indexes := range running {
-		w.mu.Lock()
-		for _, i := range indexes {
-			list[i].Status = e.rules[ids[i]].status(ids[i])
-		}
-		w.mu.Unlock()
-	}
-	return list
+	return r.status(id, withNodes), nil
 }

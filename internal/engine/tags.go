@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"encoding/json"
 	"errors"
 	"maps"
 	"slices"
@@ -10,12 +9,6 @@ import (
 	"runnel/internal/ruleset"
 	"runnel/internal/store"
 )
-
-func (r *rule) tags() []string {
-	var own struct{ Tags []string }
-	_ = json.Unmarshal(r.Definition, &own) // it was checked when it was stored
-	return own.Tags
-}
 
 // Retag changes a rule's tags, and leaves it running as it is.
 func (e *Engine) Retag(id string, change func(tags []string) []string) error {
@@ -32,13 +25,14 @@ func (e *Engine) Retag(id string, change func(tags []string) []string) error {
 		return err
 	}
 	retagged := r.storedRule
-	retagged.Definition = props.JSON(props.Set{"tags": props.JSON(change(r.tags()))}.Over(written))
+	retagged.Definition = props.JSON(props.Set{"tags": props.JSON(change(slices.Clone(r.labels(id).Tags)))}.Over(written))
 	if err := e.options.Store.Commit([]store.Write{{Bucket: store.Rules, Key: id, Value: props.JSON(retagged)}}); err != nil {
 		return errorOf(ErrUnavailable, "nothing was changed, because the store cannot be written: %w", err)
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	r.storedRule = retagged
+	r.knownLabels.Store(nil)
 	return nil
 }
 
@@ -47,7 +41,7 @@ func (e *Engine) Tagged(tags []string) []string {
 	e.mu.RLock()
 	defer e.mu.RUnlock()
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(e.rules)), func(id string) bool {
-		own := e.rules[id].tags()
+		own := e.rules[id].labels(id).Tags
 		return slices.ContainsFunc(tags, func(tag string) bool { return !slices.Contains(own, tag) })
 	})
 }

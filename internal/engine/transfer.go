@@ -2,6 +2,7 @@ package engine
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -21,26 +22,71 @@ type ImportMode struct {
 	Replace, DryRun bool
 }
 
-// Import takes all of a set, or none. Its error is ruleset.Faults if items are at fault. The notes are for the user to read.
-func (e *Engine) Import(set ruleset.Set, mode ImportMode) (notes []string, err error) {
+// Imported is what an import did, or in a dry run would do.
+type Imported struct {
+	// Notes are for the user to read.
+	Notes   []string
+	Changes []Change
+}
+
+// Change is what becomes of an item.
+type Change struct {
+	Kind string `json:"kind"`
+	Name string `json:"name"`
+	// Change is create, replace, delete or unchanged.
+	Change string `json:"change"`
+}
+
+// Import takes all of a set, or none. Its error is ruleset.Faults if items are at fault.
+func (e *Engine) Import(set ruleset.Set, mode ImportMode) (done Imported, err error) {
 	err = e.apply(func(d *draft) error {
-		for key := range d.everything() {
+		before, changes := d.everything(), map[ruleset.Key]string{}
+		for key := range before {
 			if _, kept := set[key]; mode.Replace && !kept {
 				d.remove(key)
-				notes = append(notes, fmt.Sprint(key, " is deleted"))
+				changes[key], done.Notes = "delete", append(done.Notes, fmt.Sprint(key, " is deleted"))
 			}
 		}
 		d.dryRun = mode.DryRun
 		d.putAll(set)
 		for _, key := range set.Keys(ruleset.Stream) {
 			if f := d.feeds[key.Name]; f != nil && f.note != "" {
-				notes = append(notes, f.note)
+				done.Notes = append(done.Notes, f.note)
 			}
+		}
+		for key := range set {
+			switch {
+			case !before[key]:
+				changes[key] = "create"
+			case d.alters(key):
+				changes[key] = "replace"
+			default:
+				changes[key] = "unchanged"
+			}
+		}
+		for _, key := range slices.SortedFunc(maps.Keys(changes), ruleset.Key.Compare) {
+			done.Changes = append(done.Changes, Change{d.nounOf(key), key.Name, changes[key]})
 		}
 		return nil
 	})
-	slices.Sort(notes)
-	return notes, err
+	slices.Sort(done.Notes)
+	return done, err
+}
+
+// Check returns the error that creating or replacing an item would give, and changes nothing.
+func (e *Engine) Check(key ruleset.Key, text string) error {
+	return e.apply(func(d *draft) error {
+		d.dryRun = true
+		return d.put(key, text)
+	})
+}
+
+// nounOf tells tables from streams, which their keys do not.
+func (d *draft) nounOf(key ruleset.Key) string {
+	if stream := cmp.Or(d.Stream(key.Name), d.streams.base[key.Name]); key.Kind == ruleset.Stream && stream != nil {
+		return stream.Noun()
+	}
+	return key.Kind.Noun()
 }
 
 // everything returns the keys of what is defined, apart from the draft's changes.

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -42,6 +43,9 @@ func New(files disk.FS, roots, protected []string) (*Roots, error) {
 	}
 	return r, nil
 }
+
+// Paths returns the roots, absolute and without links.
+func (r *Roots) Paths() []string { return slices.Clone(r.roots) }
 
 // followLinks resolves the symbolic links in as much of a path as exists, also those whose target does not.
 func followLinks(path string) string {

@@ -81,7 +81,8 @@ func (r *Runner) Check(work *job.Work) (notes []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	notes, err = trial.Import(toRun(work.Set()), engine.ImportMode{DryRun: true})
+	checked, err := trial.Import(toRun(work.Set()), engine.ImportMode{DryRun: true})
+	notes = checked.Notes
 	if faults, ok := errors.AsType[ruleset.Faults](err); ok {
 		err = nil
 		for _, key := range faults.Keys() {

@@ -92,6 +92,15 @@ func (r *Reader) waitAtEnd() {
 	}
 }
 
+// Skip goes past all batches that there are, without reading them, and returns the journal's Count.
+func (r *Reader) Skip() int64 {
+	r.journal.mu.Lock()
+	defer r.journal.mu.Unlock()
+	r.after = max(r.after, r.journal.last)
+	r.waitAtEnd()
+	return r.journal.count
+}
+
 func (r *Reader) enter(s *segment) {
 	if s != r.segment {
 		r.file.close()

@@ -21,6 +21,9 @@ type Budget struct {
 	boxes []*backlog
 }
 
+// Usage returns the bytes in the running outboxes, and the most that they may hold.
+func (b *Budget) Usage() (used, most int64) { return b.used.Load(), b.MaxSize }
+
 // segmentSize is also how much is given up at a time.
 func (b *Budget) segmentSize() int64 { return min(b.MaxSize/64, 2<<20) }
 

@@ -12,7 +12,7 @@ import (
 
 // Declaration lists the properties that a struct takes. Their checks, their manual and their forms come from it.
 //
-// A field takes the name in its json tag, and can have the tags doc, default, choices and required.
+// A field takes the name in its json tag, and can have the tags doc, default, choices, required and syntax.
 // The tags of a blank field list more names: under "ignore" those that are accepted and mean
 // nothing here, and under "refuse" those that would change results, and so must be unset.
 // A blank field's "group" names the fields after it, which several structs share by embedding. Its
@@ -32,7 +32,9 @@ type Property struct {
 	// Choices are what text can be, apart from empty. Their tag has spaces between them.
 	Choices  []string
 	Required bool
-	index    []int
+	// Syntax says that its text is an SQL expression, a Go template or a column's name: sql, template or column.
+	Syntax string
+	index  []int
 }
 
 // Declared returns the declaration of a struct type.
@@ -70,6 +72,7 @@ func (d *Declaration) add(structType reflect.Type, outer []int) {
 
 func (p *Property) readTags(tags reflect.StructTag) {
 	p.Doc, p.Required = cmp.Or(tags.Get("doc"), p.Doc), p.Required || tags.Get("required") == "true"
+	p.Syntax = cmp.Or(tags.Get("syntax"), p.Syntax)
 	if choices, given := tags.Lookup("choices"); given {
 		p.Choices = strings.Fields(choices)
 	}

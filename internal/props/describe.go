@@ -13,6 +13,7 @@ type Description struct {
 	Type string `json:"type"`
 	// Items is the type of a list's items, or of the values in an object whose names are free.
 	Items    string          `json:"items,omitempty"`
+	Syntax   string          `json:"syntax,omitempty"`
 	Doc      string          `json:"doc"`
 	Group    string          `json:"group,omitempty"`
 	Default  json.RawMessage `json:"default,omitempty"`
@@ -40,7 +41,7 @@ func (d Declaration) describe(secret secrecy) []Description {
 
 func (p *Property) describe(secret secrecy) Description {
 	d := Description{
-		Name: p.Name, Type: typeName(p.Type), Doc: p.Doc, Group: p.Group,
+		Name: p.Name, Type: typeName(p.Type), Syntax: p.Syntax, Doc: p.Doc, Group: p.Group,
 		Default: p.Default, Choices: p.Choices, Required: p.Required, Secret: secret != nil && secret(p.Name),
 	}
 	if kind := p.Type.Kind(); !readsItself(p.Type) && (kind == reflect.Slice || kind == reflect.Map) {

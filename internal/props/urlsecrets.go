@@ -53,6 +53,14 @@ func MaskURL(url string) string {
 	return replaceSecrets(url, func(_, _ string) string { return Mask })
 }
 
+// WithoutCredentials leaves out a URL's name and password, and hides its other secrets.
+func WithoutCredentials(url string) string {
+	if parts := urlParts.FindStringSubmatch(url); parts != nil {
+		url = parts[1] + parts[3][1:]
+	}
+	return MaskURL(url)
+}
+
 // URLSecrets returns what MaskURL hides, by name.
 func URLSecrets(url string) map[string][]string {
 	secrets := map[string][]string{}

@@ -216,6 +216,17 @@ func (t *Template) Columns(delimiter string) (names []string) {
 	return names
 }
 
+// Outline returns the text with <name> for each field, or "" if the template does more than print fields.
+func (t *Template) Outline() string {
+	var text strings.Builder
+	for _, step := range t.steps {
+		if text.WriteString(step.text); step.path != nil {
+			text.WriteString("<" + strings.Join(step.path, ".") + ">")
+		}
+	}
+	return text.String()
+}
+
 func (t *Template) printText(native any) string { return string(t.print(nil, printable(native))) }
 
 // Append appends the template's output for some data.

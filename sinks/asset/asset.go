@@ -16,13 +16,13 @@ import (
 )
 
 type config struct {
-	Asset      string            `json:"asset" doc:"The asset's id, which can be a template over the row."`
-	AssetField string            `json:"assetField" doc:"The column with the asset's id, in place of asset."`
-	Properties map[string]string `json:"properties" doc:"The column for each property. Without it, each column sets the property of its name, if there is one."`
-	TimeField  string            `json:"timeField" doc:"The column with the time of the values, as a datetime or in Unix milliseconds. Without it, that is when they are set."`
+	Asset      string            `json:"asset" syntax:"template" doc:"The asset's id, which can be a template over the row."`
+	AssetField string            `json:"assetField" syntax:"column" doc:"The column with the asset's id, in place of asset."`
+	Properties map[string]string `json:"properties" syntax:"column" doc:"The column for each property. Without it, each column sets the property of its name, if there is one."`
+	TimeField  string            `json:"timeField" syntax:"column" doc:"The column with the time of the values, as a datetime or in Unix milliseconds. Without it, that is when they are set."`
 
 	_         struct{} `group:"Output of a task's flow"`
-	Param     string   `json:"param" doc:"The column that has the value. The task binds it to a property."`
+	Param     string   `json:"param" syntax:"column" doc:"The column that has the value. The task binds it to a property."`
 	ParamType string   `json:"paramType" choices:"STRING INTEGER DOUBLE OBJECT" doc:"The type that this property must have."`
 
 	sinks.Format

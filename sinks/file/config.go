@@ -29,7 +29,7 @@ const (
 
 type config struct {
 	sinks.Format
-	Path           string         `json:"path" required:"true" doc:"A template over the row. It must lie beneath a file root, and a relative one starts at the first. Folders are created."`
+	Path           string         `json:"path" required:"true" syntax:"template" doc:"A template over the row. It must lie beneath a file root, and a relative one starts at the first. Folders are created."`
 	FileType       string         `json:"fileType" default:"lines" choices:"lines json csv" doc:"lines has a record a line. json is one array of records, and needs the format json. csv needs the format delimited, which is then the default."`
 	Interval       props.Duration `json:"interval" default:"250ms" doc:"A row is in the file at most this long after it arrives."`
 	IfExists       string         `json:"ifExists" default:"replace" choices:"replace append overwrite" doc:"For a file at path that the action did not write: replace moves it aside, append continues it, and overwrite discards it."`
@@ -75,27 +75,33 @@ type Limits struct {
 func Type(roots *fileroot.Roots, limits Limits) sinks.Type {
 	taken := &claims{owners: map[string]*sink{}}
 	check := func(set props.Set) (*sinks.Action, error) {
-		c, err := parseConfig(set)
-		if err != nil {
-			return nil, err
-		}
-		paths, err := newPaths(c.Path, roots)
-		if err != nil {
-			return nil, err
-		}
-		if c.CreateEmpty && (!paths.template.Fixed || c.RollingNamePattern != patternNone) {
-			return nil, errors.New("createEmpty needs a fixed path, and the rollingNamePattern none")
-		}
-		action, err := sinks.NewAction(&c.Format, paths.template, func(env sinks.Env) (sinks.Sink, error) {
-			return open(c, paths, taken, limits, env)
-		})
+		c, paths, action, err := checkAction(set, roots)
 		if err != nil {
 			return nil, err
 		}
 		action.Exclusive = "the file " + paths.pattern
+		action.Open = func(env sinks.Env) (sinks.Sink, error) { return open(c, paths, taken, limits, env) }
 		return action, nil
 	}
-	return sinks.Type{Name: "file", Doc: "Writes lines, json or csv files, and rolls, compresses and deletes them.", Declaration: props.Declared[config](), Check: check}
+	return sinks.Type{
+		Name: "file", Doc: "Writes lines, json or csv files, and rolls, compresses and deletes them.",
+		Declaration: props.Declared[config](), Check: check, Files: inventory{roots},
+	}
+}
+
+// checkAction returns an action that cannot be opened yet.
+func checkAction(set props.Set, roots *fileroot.Roots) (c *config, p *paths, action *sinks.Action, err error) {
+	if c, err = parseConfig(set); err != nil {
+		return nil, nil, nil, err
+	}
+	if p, err = newPaths(c.Path, roots); err != nil {
+		return nil, nil, nil, err
+	}
+	if c.CreateEmpty && (!p.template.Fixed || c.RollingNamePattern != patternNone) {
+		return nil, nil, nil, errors.New("createEmpty needs a fixed path, and the rollingNamePattern none")
+	}
+	action, err = sinks.NewAction(&c.Format, p.template, nil)
+	return c, p, action, err
 }
 
 func parseConfig(set props.Set) (*config, error) {

@@ -7,6 +7,9 @@ import (
 	"runnel/internal/clock"
 )
 
+// remembered is how many rolled files an action without limits keeps in its ledger, to list them.
+const remembered = 200
+
 // retention lists the rolled files that may have to be deleted, the oldest first.
 type retention struct {
 	files []*storedFile
@@ -16,7 +19,7 @@ type retention struct {
 
 func (k *sink) retain(f *storedFile) {
 	r := &k.rolled
-	if f.RolledTo == "" || f.Shared || r.names[f.RolledTo] || k.MaxFiles == 0 && k.MaxAge == 0 && k.MaxTotalSize == 0 {
+	if f.RolledTo == "" || f.Shared || r.names[f.RolledTo] {
 		return
 	}
 	if r.names == nil {
@@ -24,6 +27,15 @@ func (k *sink) retain(f *storedFile) {
 	}
 	r.files = append(r.files, &storedFile{Created: f.Created, Length: f.Length, RolledTo: f.RolledTo, Rolled: f.Rolled})
 	r.names[f.RolledTo], r.size = true, r.size+f.Length
+	if len(r.files) > remembered && k.MaxFiles == 0 && k.MaxAge == 0 && k.MaxTotalSize == 0 {
+		r.forgetOldest()
+	}
+}
+
+func (r *retention) forgetOldest() {
+	oldest := r.files[0]
+	delete(r.names, oldest.RolledTo)
+	r.files, r.size = r.files[1:], r.size-oldest.Length
 }
 
 // prune deletes the rolled files that are past a limit, and returns when the next one will be too old.
@@ -48,8 +60,7 @@ func (k *sink) prune(now time.Time) (due time.Time) {
 				k.notice("an old file could not be deleted: %v", err)
 			}
 		}
-		delete(r.names, oldest.RolledTo)
-		r.files, r.size = r.files[1:], r.size-oldest.Length
+		r.forgetOldest()
 	}
 	return time.Time{}
 }

@@ -28,8 +28,8 @@ type cluster = kafkaconn.Config
 type config struct {
 	outbox.Config
 	cluster
-	Topic        string          `json:"topic" required:"true" doc:"The topic, which can be a template."`
-	Key          string          `json:"key" doc:"The record's key, which can be a template; records with one key keep their order, in one partition."`
+	Topic        string          `json:"topic" required:"true" syntax:"template" doc:"The topic, which can be a template."`
+	Key          string          `json:"key" syntax:"template" doc:"The record's key, which can be a template; records with one key keep their order, in one partition."`
 	Headers      json.RawMessage `json:"headers" doc:"The record's headers: an object of templates, or a template that writes an object."`
 	RequiredACKs int             `json:"requiredACKs" default:"-1" doc:"Who must confirm a record: -1 all replicas in sync, which also makes writes idempotent; 1 the leader; 0 nobody."`
 	BatchBytes   props.Size      `json:"batchBytes" default:"1MiB" doc:"The largest batch of records for a partition, before compression, and so the largest record."`

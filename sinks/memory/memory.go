@@ -19,9 +19,9 @@ import (
 
 type config struct {
 	sinks.Format
-	Topic        string `json:"topic" required:"true" doc:"The topic, which can be a template over the row."`
-	RowkindField string `json:"rowkindField" doc:"The column that says what a row does to a lookup table: insert, update, upsert or delete."`
-	KeyField     string `json:"keyField" doc:"The column with the key of a row to delete, if it is not the table's KEY."`
+	Topic        string `json:"topic" required:"true" syntax:"template" doc:"The topic, which can be a template over the row."`
+	RowkindField string `json:"rowkindField" syntax:"column" doc:"The column that says what a row does to a lookup table: insert, update, upsert or delete."`
+	KeyField     string `json:"keyField" syntax:"column" doc:"The column with the key of a row to delete, if it is not the table's KEY."`
 }
 
 // Type declares the action.

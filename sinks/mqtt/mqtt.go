@@ -20,7 +20,7 @@ type broker = mqttconn.Config
 type config struct {
 	outbox.Config
 	broker
-	Topic    string `json:"topic" required:"true" doc:"A topic without wildcards, or a template for one."`
+	Topic    string `json:"topic" required:"true" syntax:"template" doc:"A topic without wildcards, or a template for one."`
 	QoS      uint8  `json:"qos" default:"1" doc:"The QoS to publish at: 0, 1 or 2."`
 	Retained bool   `json:"retained" doc:"Publish as retained."`
 

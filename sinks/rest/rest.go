@@ -16,11 +16,11 @@ import (
 type config struct {
 	outbox.Config
 	tlsconf.Settings
-	URL           string               `json:"url" required:"true" doc:"Up to 8 KiB. The path and the query can be templates. user:password@ is sent as basic authentication."`
+	URL           string               `json:"url" required:"true" syntax:"template" doc:"Up to 8 KiB. The path and the query can be templates. user:password@ is sent as basic authentication."`
 	Method        string               `json:"method" default:"GET" choices:"GET POST PUT PATCH DELETE HEAD" doc:"The method of each request."`
 	BodyType      string               `json:"bodyType" choices:"json text html xml javascript form formdata binary none" doc:"Sets the Content-Type; none for GET and HEAD, or else json, if it is not given. form sends each row as a web form, formdata uploads the result as a file named by the time in Unix ms, and none sends no body."`
-	Headers       map[string]string    `json:"headers" doc:"Names and values. A value can be a template, except for Host."`
-	FormData      map[string]string    `json:"formData" doc:"For formdata: more fields, whose values can be templates."`
+	Headers       map[string]string    `json:"headers" syntax:"template" doc:"Names and values. A value can be a template, except for Host."`
+	FormData      map[string]string    `json:"formData" syntax:"template" doc:"For formdata: more fields, whose values can be templates."`
 	FileFieldName string               `json:"fileFieldName" doc:"For formdata: the field of the file."`
 	Timeout       props.Duration       `json:"timeout" default:"5s" doc:"For a request and its reply. 0 means 5 minutes."`
 	DebugResp     bool                 `json:"debugResp" doc:"Log the status and the first 4 KiB of each reply."`

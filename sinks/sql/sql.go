@@ -25,13 +25,13 @@ type config struct {
 	outbox.Config
 	sqldb.Settings
 	Table          string `json:"table" doc:"The table, as name or schema.name. It must exist. Either this or tableField is required."`
-	TableField     string `json:"tableField" doc:"The field whose text is the name of each row's table."`
+	TableField     string `json:"tableField" syntax:"column" doc:"The field whose text is the name of each row's table."`
 	Schema         string `json:"tableSchema" doc:"The schema of the tables that tableField names."`
 	Truncate       bool   `json:"truncate" doc:"Empty the table before the action's first row, and never again."`
 	IgnoreErrors   bool   `json:"ignoreErrors" doc:"Count a row that the database refuses as the action's error, and not as a loss, so that runnel run goes on."`
 	KeyField       string `json:"keyField" doc:"The column that identifies a row, or several with commas. Without rowkindField, each row is then upserted."`
-	RowkindField   string `json:"rowkindField" doc:"The field that says insert, upsert, update or delete. A row without it is inserted."`
-	TableDataField string `json:"tableDataField" doc:"An older name for dataField."`
+	RowkindField   string `json:"rowkindField" syntax:"column" doc:"The field that says insert, upsert, update or delete. A row without it is inserted."`
+	TableDataField string `json:"tableDataField" syntax:"column" doc:"An older name for dataField."`
 
 	_ struct{} `amend:"batchSize" default:"4096" doc:"The most rows in one transaction."`
 	_ struct{} `amend:"lingerInterval" default:"100ms" doc:"How long a row waits, on disk, for more to share its transaction."`

@@ -23,7 +23,7 @@ const (
 
 type settings struct {
 	tlsconf.Settings
-	URL          string               `json:"url" default:"http://localhost" doc:"The server. What follows the host can be a template over states."`
+	URL          string               `json:"url" default:"http://localhost" syntax:"template" doc:"The server. What follows the host can be a template over states."`
 	Method       string               `json:"method" default:"POST" choices:"POST GET PUT PATCH DELETE" doc:"The method of each request."`
 	Interval     props.Duration       `json:"interval" default:"10s" doc:"The time between requests, at least 10 ms. The first is made at once."`
 	Timeout      props.Duration       `json:"timeout" default:"5s" doc:"For a request and its reply. 0 means 5 minutes."`

@@ -38,7 +38,7 @@ type tableSettings struct {
 }
 
 type querySettings struct {
-	SQL   string   `json:"templateSql" doc:"A SELECT, in which {{.name}} is a parameter: the value of that index field, or of that key of a lookup."`
+	SQL   string   `json:"templateSql" syntax:"template" doc:"A SELECT, in which {{.name}} is a parameter: the value of that index field, or of that key of a lookup."`
 	Limit uint32   `json:"limit" doc:"The most rows of one reading, without an index."`
 	Names []string `json:"columnNames" doc:"A name for each column of the result, in order, as where several have the same. It cannot go with an index or a lookup."`
 	indexes
