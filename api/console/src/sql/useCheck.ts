@@ -6,7 +6,7 @@ import { useSettled } from "../ui/useSettled";
 import { type Draft, partsOf } from "./draft";
 
 export interface Check {
-  /** Whether the verdict is about the draft as it is now. */
+  /** Whether the verdict is about the statement as it is now. */
   isCurrent: boolean;
   statement?: Fault;
   options?: string;
@@ -41,15 +41,14 @@ async function check(draft: Draft, storedId: string | undefined, signal: AbortSi
 /** What the daemon finds wrong with a draft, whenever the user pauses. */
 export function useCheck(draft: Draft, storedId: string | undefined): Check {
   const settled = useSettled(draft);
-  const keyOf = ({ sql, options, actions }: Draft) => writeJson([storedId, sql, options, actions]);
   const { data } = useQuery({
-    queryKey: ["check", keyOf(settled)],
-    queryFn: async ({ signal }) => ({ of: settled, ...(await check(settled, storedId, signal)) }),
+    queryKey: ["check", storedId, writeJson([settled.sql, settled.options, settled.actions])],
+    queryFn: async ({ signal }) => ({ sql: settled.sql, ...(await check(settled, storedId, signal)) }),
     placeholderData: keepPreviousData,
     structuralSharing: false,
     gcTime: 0,
   });
-  const isSameSql = data?.of.sql === draft.sql;
-  const statement = data?.statement && { message: data.statement.message, at: isSameSql ? data.statement.at : undefined };
-  return { ...data, statement, isCurrent: data !== undefined && keyOf(data.of) === keyOf(draft) };
+  const isCurrent = data?.sql === draft.sql;
+  const statement = data?.statement && { message: data.statement.message, at: isCurrent ? data.statement.at : undefined };
+  return { ...data, statement, isCurrent };
 }
