@@ -12,6 +12,10 @@ const namesFreshMs = 10_000;
 /** A name or a path as far as it has been typed. */
 const typedPath = /(?:[\p{L}\p{N}_.]|`[^`]*`)*(?:`[^`]*)?$/u;
 
+// While what is typed stays one of these, the list is narrowed at once, and Enter never finds it busy.
+const word = /^[\p{L}\p{N}_]*$/u;
+const dotted = /^[\p{L}\p{N}_.]+$/u;
+
 /** The card beside the list. */
 function card(...lines: [tag: "code" | "p", text: string][]) {
   return () => {
@@ -80,7 +84,7 @@ export function completeSql(fields: () => readonly Column[], isExpression: boole
     const masked = line.text.slice(0, pos - line.from).replace(/`[^`]*`/g, (name) => "_".repeat(name.length));
     const from = pos - (typedPath.exec(masked.slice(-200))?.[0].length ?? 0);
     const before = state.sliceDoc(Math.max(0, from - 200), from);
-    if (/\b(from|join)\s+$/i.test(before)) return { from, options: await inputs() };
+    if (/\b(from|join)\s+$/i.test(before)) return { from, validFor: word, options: await inputs() };
     if ((from === pos && !explicit) || /\bas\s+$/i.test(before)) return null;
 
     const columns = fields().map(ofField);
@@ -88,10 +92,14 @@ export function completeSql(fields: () => readonly Column[], isExpression: boole
     const dot = typed.indexOf(".") + 1;
     if (dot > 0) {
       const isPath = columns.some(({ label }) => label.startsWith(typed.slice(0, dot)));
-      return { from: isPath ? from : from + dot, options: columns }; // or else it starts with a stream
+      return { from: isPath ? from : from + dot, validFor: dotted, options: columns }; // or else it starts with a stream
     }
     const words = [...expressionWords, ...(isExpression ? [] : clauseWords), "TRUE", "FALSE"].map(ofKeyword);
     const isGrouping = /\bgroup\s+by\b/i.test(state.sliceDoc(0, from));
-    return { from, options: [...columns, ...words, ...(isGrouping ? windowOptions : []), ...(await functions())] };
+    return {
+      from,
+      validFor: word,
+      options: [...columns, ...words, ...(isGrouping ? windowOptions : []), ...(await functions())],
+    };
   };
 }

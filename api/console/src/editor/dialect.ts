@@ -14,24 +14,24 @@ const units = "The units are dd, hh, mi, ss and ms.";
 
 /** Each with its arguments as a snippet. */
 export const windows = [
-  { name: "TUMBLINGWINDOW", args: "${ss}, ${10}", signature: "(unit, size)", doc: `One period after another. ${units}` },
+  { name: "TUMBLINGWINDOW", args: "${1:ss}, ${2:10}", signature: "(unit, size)", doc: `One period after another. ${units}` },
   {
     name: "HOPPINGWINDOW",
-    args: "${ss}, ${60}, ${10}",
+    args: "${1:ss}, ${2:60}, ${3:10}",
     signature: "(unit, size, hop)",
     doc: `The latest period, at each hop. ${units}`,
   },
-  { name: "SLIDINGWINDOW", args: "${ss}, ${10}", signature: "(unit, size)", doc: `The period up to each row. ${units}` },
+  { name: "SLIDINGWINDOW", args: "${1:ss}, ${2:10}", signature: "(unit, size)", doc: `The period up to each row. ${units}` },
   {
     name: "SESSIONWINDOW",
-    args: "${ss}, ${600}, ${30}",
+    args: "${1:ss}, ${2:600}, ${3:30}",
     signature: "(unit, longest, timeout)",
     doc: `Rows up to a silence longer than the timeout. ${units}`,
   },
-  { name: "COUNTWINDOW", args: "${n}", signature: "(n[, every])", doc: "The last n rows." },
+  { name: "COUNTWINDOW", args: "${1:n}", signature: "(n[, every])", doc: "The last n rows." },
   {
     name: "STATEWINDOW",
-    args: "${begin}, ${emit}",
+    args: "${1:begin}, ${2:emit}",
     signature: "(begin[, emit])",
     doc: "From a row that passes begin to the next that passes emit.",
   },

@@ -18,9 +18,13 @@ const oneLine = [
 /** Left to itself, Chromium gives what is typed over coloured text an inline style, which the page's policy refuses. */
 const typeOverSelection = EditorView.domEventHandlers({
   beforeinput({ inputType, data }, view) {
+    // The view may not have heard of the latest selection yet.
+    const range = getSelection()?.getRangeAt(0);
+    if (inputType !== "insertText" || data === null || !range || range.collapsed || view.state.readOnly) return false;
+    const from = view.posAtDOM(range.startContainer, range.startOffset);
+    const to = view.posAtDOM(range.endContainer, range.endOffset);
+    view.dispatch({ selection: { anchor: from, head: to } });
     const { state } = view;
-    const { from, to, empty } = state.selection.main;
-    if (inputType !== "insertText" || data === null || empty || state.readOnly) return false;
     const insert = () => state.update(state.replaceSelection(data), { userEvent: "input.type", scrollIntoView: true });
     if (!state.facet(EditorView.inputHandler).some((handle) => handle(view, from, to, data, insert))) view.dispatch(insert());
     return true;
