@@ -33,7 +33,6 @@ func TestARuleListsItsFiles(t *testing.T) {
 	s.must("POST", "/streams", demoStream)
 	s.must("PUT", "/rules/r", `{"sql":"SELECT * FROM demo","actions":[{"nop":{}},{"file":{"path":"a.jsonl","rollingCount":2}}]}`)
 	assert.Empty(t, s.listFiles("/rules/r/files"))
-	// So many that the ledger is written anew.
 	testkit.Connect(t, s.broker.URL()).Send("t/x", "["+strings.Join(testkit.Numbered(1, 602), ",")+"]")
 	current := filepath.Join(s.files, "a.jsonl")
 	s.awaitLines("a.jsonl", testkit.Numbered(601, 602)...)

@@ -168,7 +168,7 @@ func TestNamesSortAfterTheClockStepsBack(t *testing.T) {
 	r := started(t, asText+`,"rollingCount":1,"rollingNamePattern":"prefix"`)
 	r.sink.stamp = time.Now().Add(time.Hour).UnixMilli()
 	var want []string
-	for n := range 300 { // enough to have the ledger rewritten
+	for n := range 430 { // enough to have the ledger rewritten
 		r.send(fmt.Sprintf(`{"n":%d}`, n))
 		if want = append(want, fmt.Sprintf("T_a.txt: %d\n", n)); n%140 == 0 {
 			r.restart()
@@ -176,7 +176,11 @@ func TestNamesSortAfterTheClockStepsBack(t *testing.T) {
 	}
 	r.stop()
 	r.expect(want...)
-	assert.Less(t, r.sink.ledger.lines, 100)
+	assert.Less(t, r.sink.ledger.lines, 500)
+	listed, err := inventory{}.Written(r.sink.env.Dir)
+	require.NoError(t, err)
+	assert.Greater(t, len(listed), remembered)
+	assert.Less(t, len(listed), len(want))
 }
 
 func TestIfExists(t *testing.T) {
