@@ -1,6 +1,7 @@
 import { ReactFlowProvider } from "@xyflow/react";
 import { X } from "lucide-react";
 import { type ReactNode, useCallback, useRef, useState } from "react";
+import { flushSync } from "react-dom";
 import { Refused } from "../api/client";
 import type { JsonObject } from "../api/json";
 import { useStore } from "../api/store";
@@ -56,6 +57,10 @@ function Areas({ session, catalog, checked, counts, isStored = false, name, save
   const nodes = drawing.nodes.filter(({ id }) => chosen.has(id));
   const node = nodes.length === 1 ? nodes[0] : undefined;
 
+  const preview = (isOpen: boolean) => {
+    flushSync(() => setPreviewing(isOpen));
+    if (isOpen) view.revealAll();
+  };
   const enterPanel = useCallback(() => panel.current?.focus(), []);
   const add = useCallback(
     (template: Template, isByKey: boolean) => {
@@ -119,7 +124,7 @@ function Areas({ session, catalog, checked, counts, isStored = false, name, save
           <Toolbar
             {...{ session, catalog, checked, view, isStored, isPreviewing }}
             isNew={name === undefined}
-            onPreview={setPreviewing}
+            onPreview={preview}
           />
           <div ref={frame} className={styles.frame} tabIndex={-1} role="region" aria-label="Canvas" aria-busy={checked.isStale}>
             <Canvas
@@ -147,7 +152,7 @@ function Areas({ session, catalog, checked, counts, isStored = false, name, save
               key={`${node.id} ${revision}`}
               {...{ session, drawing, node, catalog, checked, isStored, seenRows }}
               rule={isStored ? undefined : name}
-              onPreview={() => setPreviewing(true)}
+              onPreview={() => preview(true)}
               onDuplicate={copy}
               onDelete={remove}
             />

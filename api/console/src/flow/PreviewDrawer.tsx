@@ -3,6 +3,7 @@ import { Play, Square, X } from "lucide-react";
 import { useEffect, useRef, useState } from "react";
 import { api, reply } from "../api/client";
 import { type JsonObject, writeJson } from "../api/json";
+import { mask } from "../forms/inputs";
 import { SampleRows } from "../forms/SampleRows";
 import { parseSamples } from "../forms/samples";
 import { valueOf } from "../forms/values";
@@ -72,6 +73,8 @@ function NodePreview({ drawing, node, catalog, isStored, feed, onFeed, onRows, o
       running.current?.abort();
       const { signal } = (running.current = new AbortController());
       const body = previewOf(isStored ? standAlone(drawing, node, feed.params) : drawing, node.name, way);
+      if (feed.seconds > 0 && sources.some(({ props }) => writeJson(props).includes(mask)))
+        throw new Error("An input has a stored secret, which a preview cannot use. Type it in again, or use pasted rows.");
       if (feed.seconds > 0) body.timeout = `${feed.seconds}s`;
       else {
         const samples = sources.map((source) => ({ source, rows: parseSamples(feed.pasted.get(source.id) ?? "") }));
@@ -161,8 +164,7 @@ function NodePreview({ drawing, node, catalog, isStored, feed, onFeed, onRows, o
           )}
           {data?.failures[0] && (
             <Notice tone="warn">
-              {countOf(data.failures.length, "row")} failed on the way. The first, {data.failures[0].place}:{" "}
-              {data.failures[0].error}
+              {countOf(data.failures.length, "row")} failed on the way. The first: {data.failures[0].error}
             </Notice>
           )}
           {data?.rows.length === 0 && <p className="muted">No rows came out here.</p>}

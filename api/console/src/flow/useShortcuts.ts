@@ -6,7 +6,7 @@ const textField = 'input:not([type="checkbox"], [type="radio"]), textarea, [cont
 export function useShortcuts(inText: Partial<Record<string, () => unknown>>, elsewhere: Partial<Record<string, () => unknown>>) {
   const onKey = useEffectEvent((event: KeyboardEvent) => {
     const target = event.target instanceof Element ? event.target : document.body;
-    if (event.defaultPrevented || event.altKey || document.querySelector("dialog[open]")) return;
+    if (event.altKey || document.querySelector("dialog[open], .cm-tooltip-autocomplete")) return;
     const isCommand = event.ctrlKey || event.metaKey;
     const name = isCommand ? `Ctrl+${event.shiftKey ? "Shift+" : ""}${event.key.toLowerCase()}` : event.key;
     const run = inText[name] ?? (target.closest(textField) ? undefined : elsewhere[name]);
@@ -16,7 +16,8 @@ export function useShortcuts(inText: Partial<Record<string, () => unknown>>, els
   });
   useEffect(() => {
     const listener = (event: KeyboardEvent) => onKey(event);
-    addEventListener("keydown", listener);
-    return () => removeEventListener("keydown", listener);
+    // Before the code editor, which takes Escape even when it has nothing to close.
+    addEventListener("keydown", listener, true);
+    return () => removeEventListener("keydown", listener, true);
   }, []);
 }

@@ -19,7 +19,7 @@ export interface InputProps {
   suggestions?: readonly string[];
 }
 
-const mask = "******";
+export const mask = "******";
 const verbatim = { spellCheck: false, autoCapitalize: "off", autoComplete: "off" };
 const naming = ({ control, label }: InputProps) => control ?? { "aria-label": label };
 const textOf = (value: unknown) => asText(value ?? "");

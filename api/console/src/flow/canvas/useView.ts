@@ -24,6 +24,11 @@ export function useView(frame: RefObject<HTMLElement | null>, session: Session, 
       const bottoms = nodes.map((node) => (node.position?.y ?? 0) + heightOf(outputsOf(node, catalog)));
       return { left: Math.min(...xs), right: Math.max(...xs) + nodeWidth, top: Math.min(...ys), bottom: Math.max(...bottoms) };
     };
+    const centre = (nodes: readonly DrawnNode[], zoom: number) => {
+      const { left, right, top, bottom } = boundsOf(nodes);
+      const { width, height } = size();
+      void setViewport({ zoom, x: (width - (left + right) * zoom) / 2, y: (height - (top + bottom) * zoom) / 2 });
+    };
     /** Shows all nodes, unless that would take a zoom below the least. */
     const fit = (least = 0) => {
       const { nodes } = session.get().drawing;
@@ -33,8 +38,19 @@ export function useView(frame: RefObject<HTMLElement | null>, session: Session, 
       const needed = Math.min(1, (width - 2 * margin) / (right - left), (height - 2 * margin) / (bottom - top));
       const zoom = Math.max(zoomRange.minZoom, needed);
       if (zoom < least) return false;
-      void setViewport({ zoom, x: (width - (left + right) * zoom) / 2, y: (height - (top + bottom) * zoom) / 2 });
+      centre(nodes, zoom);
       return true;
+    };
+    const isSeen = (nodes: readonly DrawnNode[]) => {
+      const { left, right, top, bottom } = boundsOf(nodes);
+      const { width, height } = size();
+      const { x, y, zoom } = getViewport();
+      return left * zoom + x >= 0 && right * zoom + x <= width && top * zoom + y >= 0 && bottom * zoom + y <= height;
+    };
+    const revealChosen = () => {
+      const { drawing, chosen } = session.get();
+      const nodes = drawing.nodes.filter(({ id }) => chosen.has(id));
+      if (nodes.length > 0 && !isSeen(nodes) && !fit(leastReadable)) centre(nodes, getViewport().zoom);
     };
     return {
       fit: () => void fit(),
@@ -43,16 +59,10 @@ export function useView(frame: RefObject<HTMLElement | null>, session: Session, 
         const { x, y, zoom } = getViewport();
         return { x: (margin - x) / zoom, y: (size().height / 3 - y) / zoom };
       },
-      revealChosen() {
-        const { drawing, chosen } = session.get();
-        const nodes = drawing.nodes.filter(({ id }) => chosen.has(id));
-        if (nodes.length === 0) return;
-        const { left, right, top, bottom } = boundsOf(nodes);
-        const { width, height } = size();
-        const { x, y, zoom } = getViewport();
-        const isSeen = left * zoom + x >= 0 && right * zoom + x <= width && top * zoom + y >= 0 && bottom * zoom + y <= height;
-        if (isSeen || fit(leastReadable)) return;
-        void setViewport({ zoom, x: (width - (left + right) * zoom) / 2, y: (height - (top + bottom) * zoom) / 2 });
+      revealChosen,
+      /** For when the canvas has shrunk. */
+      revealAll() {
+        if (!isSeen(session.get().drawing.nodes) && !fit(leastReadable)) revealChosen();
       },
       focus(id?: string) {
         (frame.current?.querySelector<HTMLElement>(`.react-flow__node[data-id="${id ?? ""}"]`) ?? frame.current)?.focus();

@@ -48,8 +48,9 @@ export function addNode(drawing: Drawing, template: Template, position: Point): 
 
 /** Adds a node after another, on the first of its outputs that leads nowhere yet. With nothing to follow, it stands alone. */
 export function addAfter(drawing: Drawing, template: Template, before: DrawnNode | undefined, middle: Point, catalog: Catalog) {
+  const beside = template.type === "source" ? drawing.nodes.find(({ type }) => type === "source") : before;
   if (!before?.position || before.type === "sink" || template.type === "source")
-    return addNode(drawing, template, freePlace(drawing, before?.position ?? middle, catalog));
+    return addNode(drawing, template, freePlace(drawing, beside?.position ?? middle, catalog));
   const place = freePlace(drawing, { x: before.position.x + nodeWidth + rankGap, y: before.position.y }, catalog);
   const unused = outputsOf(before, catalog).find(({ way, targets }) => way !== errorWay && targets.length === 0);
   return connect(addNode(drawing, template, place), before.id, unused?.way ?? 0, freeName(drawing, template.name), catalog);

@@ -5,13 +5,15 @@ import { errorWay, type Output, outputsOf, wiresOf } from "./wires";
 
 // A node's size follows from its outputs, so nothing has to be measured. NodeCard.module.css has the same figures.
 export const nodeWidth = 176;
-export const rankGap = 88;
+export const rankGap = 104;
 /** How far down the input is, and an only output. */
 export const inletY = 18;
 const headHeight = 54;
 const rowHeight = 22;
 /** Has room for a fault beneath a node. */
-const rowGap = 48;
+const rowGap = 44;
+/** How far down a node with one output has its middle. */
+const middleY = (headHeight + rowHeight) / 2;
 
 export const hasRow = (output: Output) => output.label !== "" && output.way !== errorWay;
 
@@ -41,14 +43,16 @@ export function layOut(drawing: Drawing, catalog: Catalog): Drawing {
   const graph = new dagre.graphlib.Graph().setGraph({ rankdir: "LR", ranksep: rankGap, nodesep: rowGap, edgesep: rowGap / 2 });
   const boxes = new Map<DrawnNode, { width: number; height: number; x?: number; y?: number }>();
   for (const node of drawing.nodes) {
-    boxes.set(node, { width: nodeWidth, height: heightOf(outputsOf(node, catalog)) });
+    // Boxes are lined up by their middles, so a tall node gets room above it, and the edge into it runs straight.
+    boxes.set(node, { width: nodeWidth, height: 2 * (heightOf(outputsOf(node, catalog)) - middleY) });
     graph.setNode(node.id, boxes.get(node));
   }
   for (const { from, to } of wiresOf(drawing, catalog)) if (from !== to) graph.setEdge(from.id, to.id, {});
-  dagre.layout(graph);
-  const nodes = [...boxes].map(([node, { x = 0, y = 0, height }]) => ({
+  // Left alone, the order is that of the outputs: true above false.
+  dagre.layout(graph, { disableOptimalOrderHeuristic: true, useDynamic: false });
+  const nodes = [...boxes].map(([node, { x = 0, y = 0 }]) => ({
     ...node,
-    position: { x: Math.round(x - nodeWidth / 2), y: Math.round(y - height / 2) },
+    position: { x: Math.round(x - nodeWidth / 2), y: Math.round(y - middleY) },
   }));
   return { ...drawing, nodes };
 }

@@ -21,14 +21,18 @@ function brief(value: unknown): string {
 export function summaryOf(node: DrawnNode, catalog: Catalog): string {
   const type = typeOf(node, catalog);
   const given = (name: string) => brief(valueOf(node.props, name));
+  if (streamOf(node))
+    return `${catalog.tables.some(({ name }) => name === streamOf(node)) ? "table" : "stream"} ${streamOf(node)}`;
   if (node.type !== "operator") {
     const address = given("url")
-      .replace(/\/\/.*@/, "//")
+      .replace(/^(\w+:\/\/)?.*@/, "$1")
       .replace(/\?.*/, "");
-    return (streamOf(node) || (telling.map(given).find(Boolean) ?? address)).slice(0, longest);
+    return (telling.map(given).find(Boolean) ?? address).slice(0, longest);
   }
+  if (type?.outputsFrom)
+    return valueOf(node.props, "stopAtFirstMatch") === true ? "first case that holds" : "each case that holds";
   const parts = (type?.properties ?? [])
-    .filter(({ name, type }) => type !== "boolean" && given(name) !== "")
+    .filter((each) => each.type !== "boolean" && given(each.name) !== "")
     .sort((a, b) => Number(b.required ?? false) - Number(a.required ?? false))
     .map(({ name, required }) => (required ? given(name) : `${name === "keys" ? "by" : name} ${given(name)}`));
   return parts.join(" · ").slice(0, longest);

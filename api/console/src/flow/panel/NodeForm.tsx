@@ -116,7 +116,10 @@ export function NodeForm({ isStored, rule, rows, fields, ...editing }: Props) {
   if (node.type === "source") {
     const common = ofAnySource
       .filter(({ name }) => name !== "sourceName" && !type.properties.some((own) => own.name === name))
-      .map((each) => (each.name === "datasource" ? { ...each, doc: type.dataSource ?? each.doc } : each));
+      .map((each) => {
+        if (each.name === "datasource") return { ...each, doc: type.dataSource ?? each.doc };
+        return each.name === "format" ? each : { ...each, group: "As a stream or a table" };
+      });
     return <PropertiesForm {...form} properties={[...common, ...type.properties]} />;
   }
   const list = type.outputsFrom && Array.isArray(valueOf(node.props, type.outputsFrom) ?? []) ? type.outputsFrom : undefined;
