@@ -132,12 +132,21 @@ test("faults show where they are, a refused save keeps the work, and leaving ask
 test("an edit changes only what the user did", async ({ page, site }) => {
   await site.createStream("ovens");
   const big = "9007199254740993";
-  const mqtt = { Topic: "out", username: "plant", password: "s3cret", qos: 0, bufferLength: "BIG", format: "JSON" };
+  const mqtt = {
+    Topic: "out",
+    username: "plant",
+    password: "s3cret",
+    qos: 0,
+    bufferLength: "BIG",
+    format: "JSON",
+    protocolVersion: 4,
+  };
   const rule = { id: "old", version: "7", tags: ["a,b"], sql: "SELECT a FROM ovens", options: { qos: 1 }, actions: [{ mqtt }] };
   await site.call("POST", "/rules", JSON.stringify(rule).replace('"BIG"', big));
   await site.open(page, "/rules/old/sql");
   await expect(page.getByLabel("Topic", { exact: true })).toHaveValue("out");
   await expect(page.getByLabel("Format", { exact: true })).toHaveValue("json");
+  await expect(page.getByRole("textbox", { name: "Protocol version" })).toHaveValue("4");
   await expect(page.getByText(`bufferLength: ${big}`)).toBeVisible();
   await site.call("POST", "/rules/old/stop");
   await page.getByLabel("Topic", { exact: true }).fill("elsewhere");
@@ -186,13 +195,34 @@ test("an action's form writes lists, pairs, numbers and nested objects", async (
   ]);
 });
 
-test("a rule with a graph opens in the flow editor", async ({ page, site }) => {
+test("a rule with a graph opens in the flow editor, whose forms follow an undo", async ({ page, site }) => {
   await site.createStream("ovens");
+  const columns = [
+    { name: "total", fn: "sum", field: "t" },
+    { name: "most", fn: "MAX", field: "t" },
+  ];
   const nodes = {
     in: { type: "source", nodeType: "mqtt", props: { sourceType: "stream", sourceName: "ovens" } },
+    sums: { type: "operator", nodeType: "aggregate", props: { window: { type: "TumblingCountWindows", size: 3 }, columns } },
     out: { type: "sink", nodeType: "nop", props: {} },
   };
-  await site.call("POST", "/rules", { id: "drawn", graph: { nodes, topo: { sources: ["in"], edges: { in: ["out"] } } } });
+  const topo = { sources: ["in"], edges: { in: ["sums"], sums: ["out"] } };
+  await site.call("POST", "/rules", { id: "drawn", graph: { nodes, topo } });
   await site.open(page, "/rules/drawn/sql");
   await expect(page).toHaveURL(/#\/rules\/drawn\/flow$/);
+
+  await page.getByRole("group", { name: "Node sums" }).click();
+  const size = page.getByLabel("Size", { exact: true });
+  await size.fill("${size}");
+  await expect(size).toHaveAttribute("aria-invalid", "false");
+  await page.getByRole("button", { name: /^Undo/ }).click();
+  await expect(size).toHaveValue("3");
+  await size.fill("5.");
+  await expect(size).toHaveValue("5.");
+  await button(page, "Move Columns 1 down").click();
+  await expect(page.getByRole("group", { name: "Columns 2" }).getByLabel("Function")).toHaveValue("SUM");
+  await button(page, "Save").click();
+  await expect
+    .poll(async () => (await site.call("GET", "/rules/drawn")).graph.nodes.sums.props)
+    .toEqual({ window: { type: "TumblingCountWindows", size: 5 }, columns: columns.toReversed() });
 });
