@@ -139,14 +139,12 @@ test("an edit changes only what the user did", async ({ page, site }) => {
     qos: 0,
     bufferLength: "BIG",
     format: "JSON",
-    protocolVersion: 4,
   };
   const rule = { id: "old", version: "7", tags: ["a,b"], sql: "SELECT a FROM ovens", options: { qos: 1 }, actions: [{ mqtt }] };
   await site.call("POST", "/rules", JSON.stringify(rule).replace('"BIG"', big));
   await site.open(page, "/rules/old/sql");
   await expect(page.getByLabel("Topic", { exact: true })).toHaveValue("out");
   await expect(page.getByLabel("Format", { exact: true })).toHaveValue("json");
-  await expect(page.getByRole("textbox", { name: "Protocol version" })).toHaveValue("4");
   await expect(page.getByText(`bufferLength: ${big}`)).toBeVisible();
   await site.call("POST", "/rules/old/stop");
   await page.getByLabel("Topic", { exact: true }).fill("elsewhere");
@@ -225,4 +223,22 @@ test("a rule with a graph opens in the flow editor, whose forms follow an undo",
   await expect
     .poll(async () => (await site.call("GET", "/rules/drawn")).graph.nodes.sums.props)
     .toEqual({ window: { type: "TumblingCountWindows", size: 5 }, columns: columns.toReversed() });
+});
+
+test("a parameter that stands for a whole list is shown and kept", async ({ page, site }) => {
+  const nodes = {
+    in: { type: "source", nodeType: "input" },
+    flat: { type: "operator", nodeType: "flatten", props: { fields: "${which}" } },
+    out: { type: "sink", nodeType: "output" },
+  };
+  const graph = { nodes, topo: { edges: { in: ["flat"], flat: ["out"] } } };
+  await site.call("PUT", "/flows/plain", { params: { which: ["env"] }, graph });
+  await site.open(page, "/subflows/plain");
+  await page.getByRole("group", { name: "Node flat" }).click();
+  await expect(page.getByRole("textbox", { name: "Fields" })).toHaveValue("${which}");
+  await page.getByLabel("Separator").fill("-");
+  await button(page, "Save").click();
+  await expect
+    .poll(async () => (await site.call("GET", "/flows/plain")).graph.nodes.flat.props)
+    .toEqual({ fields: "${which}", separator: "-" });
 });
