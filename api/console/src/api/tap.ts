@@ -64,7 +64,10 @@ function useTap<T>(source: Source, name: string, node: string | undefined, wante
             if (event === "missed") missed += Number(data);
             else if (event === "end" && data === endOfInput) hasEnded = true;
             else if (event === "end" && source !== "rule") problem = data;
-            else if (!event) fresh.push({ serial: nextSerial++, time: Date.now(), value: parseJson(data) as T });
+            if (event) return;
+            // A result is an array of rows.
+            const values = ([parseJson(data)].flat() as T[]).slice(-mostKept);
+            fresh = [...fresh, ...values.map((value) => ({ serial: nextSerial++, time: Date.now(), value }))].slice(-mostKept);
           },
         }),
       );

@@ -30,7 +30,7 @@ export function RuleTable({ rules }: { rules: readonly ListedRule[] }) {
           <tr>
             <th className={styles.name}>Rule</th>
             <th className={styles.state}>State</th>
-            <th className={`number ${styles.rate}`}>Messages a second</th>
+            <th className={`number ${styles.rate}`}>Messages/s</th>
             <th className={`number ${styles.count} ${styles.spare}`} title="Items that its actions have delivered">
               Delivered
             </th>

@@ -14,12 +14,11 @@ import styles from "./Rule.module.css";
 const views = ["Table", "Plot"] as const;
 const mostInTable = 50;
 
-export function LiveRows({ id, now }: { id: string; now: Schemas["RuleSteps"] }) {
+export function LiveRows({ id, isRunning, steps }: { id: string; isRunning: boolean; steps: Schemas["Step"][] }) {
   const [chosen, setChosen] = useState<string>();
   const [view, setView] = useState<(typeof views)[number]>("Table");
   const [isPaused, setPaused] = useState(false);
-  const step = now.steps.find(({ id }) => id === chosen) ?? now.steps.find(({ kind }) => kind === "sink");
-  const isRunning = now.status === "running";
+  const step = steps.find(({ id }) => id === chosen) ?? steps.find(({ kind }) => kind === "sink");
   const { arrivals, missed, problem } = useRuleTap(id, step?.id, isRunning && !isPaused && step !== undefined);
 
   const actions = isRunning && (
@@ -30,7 +29,7 @@ export function LiveRows({ id, now }: { id: string; now: Schemas["RuleSteps"] })
         </span>
       )}
       <select aria-label="Step" value={step?.id} onChange={(e) => setChosen(e.target.value)}>
-        {now.steps.map(({ id, name, kind }) => (
+        {steps.map(({ id, name, kind }) => (
           <option key={id} value={id}>
             {kind === "sink" ? "To" : "From"} {name}
           </option>

@@ -31,7 +31,7 @@ function optionsFor(labels: string[], height: number, fromZero: boolean, frame: 
     stroke: resolve("--muted", frame),
     grid: { stroke: resolve("--line", frame), width: 1 },
     ticks: { show: false },
-    font: "11px system-ui",
+    font: `11px ${getComputedStyle(frame).fontFamily}`,
   };
   return {
     width: frame.clientWidth,

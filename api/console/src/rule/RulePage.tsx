@@ -17,7 +17,7 @@ import { Files } from "./Files";
 import { LiveRows } from "./LiveRows";
 import { Plan } from "./Plan";
 import { RunButton } from "./RunButton";
-import { Steps } from "./Steps";
+import { Steps, stepsToShow } from "./Steps";
 import { Throughput, totalsOf } from "./Throughput";
 
 export function RulePage() {
@@ -57,10 +57,10 @@ function Rule({ id }: { id: string }) {
             )}
             <Throughput now={now} rates={historyOf(id).record(query.dataUpdatedAt, totalsOf(now))} />
             <Drops drops={now.drops} />
-            <LiveRows id={id} now={now} />
+            <LiveRows id={id} isRunning={now.status === "running"} steps={stepsToShow(now, rule)} />
             <div className="columns">
               <div className="stack">
-                <Steps steps={now.steps} />
+                <Steps steps={stepsToShow(now, rule)} />
                 <Files id={id} />
               </div>
               <Plan id={id} sql={rule?.sql} />

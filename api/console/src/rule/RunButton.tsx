@@ -1,4 +1,4 @@
-import { Play, Square } from "lucide-react";
+import { CircleStop, Play } from "lucide-react";
 import { useTransition } from "react";
 import { api, reply, type Schemas } from "../api/client";
 import { act } from "../api/useChange";
@@ -22,7 +22,7 @@ export async function stopRule(id: string) {
 
 export function RunButton({ id, status, brief }: { id: string; status: Schemas["State"]; brief?: boolean }) {
   const [busy, during] = useTransition();
-  const [verb, icon, command] = status === "running" ? ["Stop", Square, stopRule] : ["Start", Play, startRule];
+  const [verb, icon, command] = status === "running" ? ["Stop", CircleStop, stopRule] : ["Start", Play, startRule];
   const run = async () => {
     await command(id);
   };

@@ -8,6 +8,14 @@ import styles from "./Rule.module.css";
 const icons = { source: <LogIn aria-label="Input" />, op: <Cog aria-label="Operator" />, sink: <LogOut aria-label="Output" /> };
 const counters = { in: "In", out: "Out", failed: "Failed", waiting: "Waiting" } as const;
 
+/** A statement's steps have the numbered names of eKuiper's topology, and two for each action that matter only if they fail. */
+export function stepsToShow({ steps }: Schemas["RuleSteps"], rule?: Schemas["Rule"]): Schemas["Step"][] {
+  if (!rule?.sql) return steps;
+  return steps
+    .filter(({ kind, name, failed }) => kind !== "op" || failed > 0 || !/_(transform|encode)$/.test(name))
+    .map((step) => (step.kind === "op" ? { ...step, name: step.name.replace(/^\d+_/, "") } : step));
+}
+
 export function Steps({ steps }: { steps: Schemas["Step"][] }) {
   if (steps.length === 0) return null;
   return (

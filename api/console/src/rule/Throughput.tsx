@@ -37,13 +37,13 @@ export function Throughput({ now, rates }: { now: Schemas["RuleSteps"]; rates: r
           since it started
         </Figure>
         <Figure label="Lag" value={formatCount(now.lag)}>
-          messages wait for it
+          messages waiting
         </Figure>
         <Figure label="Backlog" value={formatCount(totals.backlog)}>
-          results wait for targets
+          results waiting
         </Figure>
         <Figure label="State" value={formatBytes(totals.stateBytes)}>
-          in windows and the like
+          kept in memory
         </Figure>
       </Figures>
       <div className="section">
