@@ -55,10 +55,12 @@ test("a topic keeps its quotes and backslashes, and a stream gets a broker and c
   await site.createStream("other");
   await site.call("PUT", "/metadata/sources/mqtt/confKeys/taken", { qos: 2 });
   await site.open(page, "/new/stream");
+  await page.getByLabel("Topic").fill(topic);
+  await page.getByRole("tab", { name: "SQL" }).click();
+  await page.getByRole("tab", { name: "Form" }).click();
   await page.getByLabel("Name", { exact: true }).fill("other");
   await expect(page.getByRole("alert")).toContainText("already a stream or table named other");
   await page.getByLabel("Name", { exact: true }).fill("line-1");
-  await page.getByLabel("Topic").fill(topic);
 
   await button(page, "New settings").click();
   const dialog = page.getByRole("dialog");
@@ -147,7 +149,7 @@ test("connections show their state, and settings keep their secrets", async ({ p
   await page.keyboard.press("Enter");
   await expect(page.getByRole("row", { name: "cloud" })).toContainText("Connected");
   await site.broker.stop();
-  await expect(page.getByRole("row", { name: "pumps" })).toContainText(/Down.+/);
+  await expect(page.getByRole("row", { name: "pumps" })).toContainText(/Down.*tcp:/);
   await button(page, "Delete cloud").click();
   await dialog.getByRole("button", { name: "Delete" }).click();
   await expect(page.getByRole("row", { name: "cloud" })).toBeHidden();

@@ -31,7 +31,7 @@ export function SetValueDialog({ asset: { id = "", properties }, onClose }: { as
         </>
       }
     >
-      <Field label="Property" hint={time ? `It is ${asText(value)}, since ${formatTime(time)}.` : "It has not been set."}>
+      <Field label="Property" hint={time ? `Set at ${formatTime(time)} to: ${asText(value)}` : "It has not been set."}>
         {(control) => (
           <select {...control} value={name} onChange={(e) => setName(e.target.value)}>
             {[...all.keys()].map((each) => (

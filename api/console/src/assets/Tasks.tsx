@@ -22,11 +22,10 @@ export function Tasks({ model, status }: { model: Model; status?: Schemas["Model
               <th>Task</th>
               <th>State</th>
               <th>Sub-flow</th>
-              <th>Bindings</th>
+              <th className="rest">Bindings</th>
               <th className="number">Waiting</th>
               <th className="number">Values set</th>
               <th className="number">Errors</th>
-              <th className="rest">Last error</th>
             </tr>
           </thead>
           <tbody>
@@ -49,34 +48,41 @@ function TaskRow({ name, task, state }: { name: string; task: Task; state?: Sche
     ...pairsOf(task.params).map(([param, value]) => `${param} = ${asText(value)}`),
   ];
   return (
-    <tr>
-      <th scope="row" className="clip">
-        {state ? <Link to={paths.rule(state.rule)}>{name}</Link> : name}
-      </th>
-      <td>{state && <StateBadge status={state.status} message={state.message} />}</td>
-      <td className="clip">
-        <Link to={paths.subflow(task.flow)}>{task.flow}</Link>
-      </td>
-      <td className="mono">
-        {bindings.map((line, i) => (
-          <div key={i} className={`clip ${styles.value}`} title={line}>
-            {line}
-          </div>
-        ))}
-      </td>
-      {[state?.lag, state?.outputs, state?.errors].map((count, i) => (
-        <td key={i} className="number">
-          {count !== undefined && formatCount(count)}
+    <>
+      <tr>
+        {" "}
+        <th scope="row" className="clip">
+          {state ? <Link to={paths.rule(state.rule)}>{name}</Link> : name}
+        </th>
+        <td>{state && <StateBadge status={state.status} message={state.message} />}</td>
+        <td className="clip">
+          <Link to={paths.subflow(task.flow)}>{task.flow}</Link>
         </td>
-      ))}
-      <td className={styles.fault}>
-        {state?.message && <div>{state.message}</div>}
-        {state?.lastError && (
-          <div>
-            <span className="muted">{formatTime(state.lastErrorTime)}</span> {state.lastError}
-          </div>
-        )}
-      </td>
-    </tr>
+        <td className="mono">
+          {bindings.map((line, i) => (
+            <div key={i} className={`clip ${styles.value}`} title={line}>
+              {line}
+            </div>
+          ))}
+        </td>
+        {[state?.lag, state?.outputs, state?.errors].map((count, i) => (
+          <td key={i} className="number">
+            {count !== undefined && formatCount(count)}
+          </td>
+        ))}
+      </tr>
+      {state && (state.message || state.lastError) && (
+        <tr>
+          <td colSpan={7} className={styles.fault}>
+            {state.message && <div>{state.message}</div>}
+            {state.lastError && (
+              <div>
+                <span className="muted">Last error, at {formatTime(state.lastErrorTime)}:</span> {state.lastError}
+              </div>
+            )}
+          </td>
+        </tr>
+      )}
+    </>
   );
 }

@@ -5,7 +5,7 @@ import { asText } from "../api/json";
 import { connectionsQuery, live, streamsQuery, tablesQuery } from "../api/queries";
 import { Loaded } from "../ui/Loaded";
 import { Page, Section } from "../ui/Page";
-import { ConnectionState } from "./ConnectionState";
+import { ConnectionCells } from "./ConnectionCells";
 import { NamedConnections } from "./NamedConnections";
 import { pathOf } from "./queries";
 import { ownerOf } from "./sources";
@@ -19,7 +19,8 @@ export function ConnectionsPage() {
       <Loaded query={connections}>
         {(all) => (
           <>
-            <OwnConnections connections={all.filter(({ isNamed }) => !isNamed)} />
+            {/* A model feeds its tasks within the daemon, which is no connection to the user. */}
+            <OwnConnections connections={all.filter(({ isNamed, typ }) => !isNamed && typ !== "asset")} />
             <NamedConnections connections={all.filter(({ isNamed }) => isNamed)} />
             <SourceSettings />
           </>
@@ -44,27 +45,21 @@ function OwnConnections({ connections }: { connections: Schemas["Connection"][] 
             <tr>
               <th className={styles.fifth}>Stream</th>
               <th className={styles.short}>Type</th>
-              <th className={styles.fifth}>Topic or source</th>
-              <th>State</th>
+              <th className={styles.state}>State</th>
+              <th>Topic or source</th>
             </tr>
           </thead>
           <tbody>
             {connections.map((connection) => {
               const name = ownerOf(connection);
               const link = links.get(name);
-              const source = asText(connection.props?.datasource);
+
               return (
                 <tr key={connection.id}>
                   <th scope="row" className="clip">
                     {link ? <Link to={link}>{name}</Link> : name}
                   </th>
-                  <td>{connection.typ}</td>
-                  <td className="mono clip" title={source}>
-                    {source}
-                  </td>
-                  <td>
-                    <ConnectionState connection={connection} />
-                  </td>
+                  <ConnectionCells connection={connection} target={asText(connection.props?.datasource)} />
                 </tr>
               );
             })}

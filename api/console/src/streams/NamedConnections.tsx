@@ -7,7 +7,7 @@ import { act } from "../api/useChange";
 import { Button, IconButton } from "../ui/Button";
 import { confirm } from "../ui/confirm";
 import { Section } from "../ui/Page";
-import { ConnectionState } from "./ConnectionState";
+import { ConnectionCells } from "./ConnectionCells";
 import { type Named, SettingsDialog } from "./SettingsDialog";
 import { addressIn } from "./sources";
 import styles from "./streams.module.css";
@@ -46,9 +46,9 @@ export function NamedConnections({ connections }: { connections: Schemas["Connec
             <tr>
               <th className={styles.fifth}>Name</th>
               <th className={styles.short}>Type</th>
-              <th className={styles.fifth}>Server</th>
-              <th>State</th>
-              <th className={`number ${styles.tiny}`}>Users</th>
+              <th className={styles.state}>State</th>
+              <th>Server</th>
+              <th className={`number ${styles.tiny}`}>Used by</th>
               <th className={styles.actions} aria-label="Actions" />
             </tr>
           </thead>
@@ -60,13 +60,7 @@ export function NamedConnections({ connections }: { connections: Schemas["Connec
                   <th scope="row" className="clip">
                     {id}
                   </th>
-                  <td>{typ}</td>
-                  <td className="mono clip" title={addressIn(props)}>
-                    {addressIn(props)}
-                  </td>
-                  <td>
-                    <ConnectionState connection={connection} />
-                  </td>
+                  <ConnectionCells connection={connection} target={addressIn(props)} />
                   <td className="number">{refCount ?? 0}</td>
                   <td className={styles.actions}>
                     <IconButton

@@ -15,7 +15,7 @@ import { toast } from "../ui/toast";
 import { useDryRun } from "../ui/useDryRun";
 import { useUnsavedWork } from "../ui/useUnsavedWork";
 import { definitionQuery, type Listed, pathOf } from "./queries";
-import { type Draft, faultOf, newDraft, readStatement, subjectOf, writeStatement } from "./statement";
+import { type Draft, faultOf, newDraft, noName, readStatement, subjectOf, writeStatement } from "./statement";
 import { StreamForm } from "./StreamForm";
 import styles from "./streams.module.css";
 import { rememberRows } from "./useStreamColumns";
@@ -60,9 +60,14 @@ function Editor({ stored, known }: Props & { known: Schemas["Property"][] }) {
 
   const names = [...(useQuery(streamsQuery).data ?? []), ...(useQuery(tablesQuery).data ?? [])];
   const isTaken = !stored && names.some(({ name }) => name === subject.name);
-  const ownFault =
-    (draft && faultOf(draft)) ?? (isTaken ? `There is already a stream or table named ${subject.name}.` : undefined);
-  const isWorthChecking = !ownFault && sql !== first && (!draft || (draft.name !== "" && draft.options.datasource !== ""));
+  const ownFault = isTaken
+    ? `There is already a stream or table named ${subject.name}.`
+    : draft
+      ? faultOf(draft)
+      : !subject.name && sql.includes(noName)
+        ? `Write a name in place of the ${noName}`
+        : undefined;
+  const isWorthChecking = !ownFault && sql !== first && (!draft || Boolean(draft.name && draft.options.datasource));
   const check = useDryRun("stream", isWorthChecking ? sql : undefined, (text) => put(stored ?? subjectOf(text), text, true));
 
   const save = useChange(async () => {
@@ -75,7 +80,7 @@ function Editor({ stored, known }: Props & { known: Schemas["Property"][] }) {
     save.mutate(undefined, {
       onSuccess: () => {
         toast(`The ${subject.noun} ${subject.name} is ${stored ? "saved" : "created"}.`);
-        void leave(pathOf(subject.noun, subject.name));
+        void leave(pathOf(subjectOf(sql).noun, subject.name));
       },
     });
   };
@@ -86,7 +91,7 @@ function Editor({ stored, known }: Props & { known: Schemas["Property"][] }) {
   };
   const chooseMode = (mode: "Form" | "SQL") => {
     if ((mode === "Form") === Boolean(draft)) return;
-    const read = !stored && sql === first ? newDraft : readStatement(sql, known);
+    const read = readStatement(sql, known);
     change({ sql, draft: mode === "Form" ? read : undefined });
     setFormRefused(mode === "Form" && !read);
   };

@@ -25,13 +25,16 @@ export const defaultType = (noun: Noun) => (noun === "table" ? "file" : "mqtt");
 
 const keywordOf = (option: string) => option.replace(/[A-Z]/g, "_$&").toUpperCase();
 
+/** Stands for the name until there is one. */
+export const noName = "…";
+
 export function writeStatement({ noun, name, columns, options }: Draft): string {
   const declared = columns.filter((column) => column.name).map((column) => `\n  ${sqlName(column.name)} ${column.type}`);
   const given = Object.entries(options)
     .filter(([, value]) => asText(value) !== "")
     .map(([option, value]) => `\n  ${keywordOf(option)}=${sqlText(asText(value))}`);
   const list = (items: string[]) => `(${items.join(",")}${items.length > 0 ? "\n" : ""})`;
-  return `CREATE ${noun.toUpperCase()} ${name ? sqlName(name) : "…"} ${list(declared)} WITH ${list(given)}`;
+  return `CREATE ${noun.toUpperCase()} ${name ? sqlName(name) : noName} ${list(declared)} WITH ${list(given)}`;
 }
 
 /** What the statement cannot say, and the daemon would so not be asked about. */
@@ -44,9 +47,9 @@ const name = "`[^`\\r\\n]+`|[\\p{L}_][\\p{L}\\p{Nd}\\p{M}_]*";
 const blank = "(?:\\s|--.*\\n|/\\*(?:[^*]|\\*(?!/))*\\*/)*";
 // Of the escapes, only those whose sign an input can hold.
 const text = (quote: string) => `${quote}(?:[^${quote}\\\\\\r\\n]|\\\\["'\\\\t])*${quote}`;
-const head = new RegExp(`^${blank}CREATE\\b${blank}(STREAM|TABLE)\\b${blank}(${name})`, "iu");
+const head = new RegExp(`^${blank}CREATE\\b${blank}(STREAM|TABLE)\\b${blank}(${name})?`, "iu");
 const whole = new RegExp(
-  `^\\s*CREATE\\s+(?:STREAM|TABLE)\\b\\s*(?:${name})\\s*\\(([^()]*)\\)\\s*WITH\\s*\\((.*)\\)\\s*;?\\s*$`,
+  `^\\s*CREATE\\s+(?:STREAM|TABLE)\\b\\s*(?:${name}|${noName})\\s*\\(([^()]*)\\)\\s*WITH\\s*\\((.*)\\)\\s*;?\\s*$`,
   "isu",
 );
 const column = new RegExp(`\\s*(${name})\\s+(${columnTypes.join("|")})\\s*(?:,|$)`, "giuy");

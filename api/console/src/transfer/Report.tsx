@@ -21,22 +21,32 @@ const outcomes = [
   { change: "unchanged", tone: "plain", planned: "Unchanged", done: "Unchanged" },
 ] as const;
 
-function namesOf(items: { name: string }[]): string {
-  const names = items.slice(0, mostNamed).map(({ name }) => name);
-  return names.join(", ") + (items.length > mostNamed ? `, and ${formatCount(items.length - mostNamed)} more` : "");
+function listOf(texts: string[], separator: string): string {
+  const rest = texts.length > mostNamed ? [`and ${formatCount(texts.length - mostNamed)} more`] : [];
+  return [...texts.slice(0, mostNamed), ...rest].join(separator);
 }
+
+/** A report comes at the foot of the page, which may be out of sight. */
+const reveal = (report: HTMLElement | null) => void report?.scrollIntoView({ block: "nearest" });
 
 export function Report({ report: { changes, notes }, isDone }: { report: Schemas["Imported"]; isDone?: boolean }) {
   const changed = changes.filter(({ change }) => change !== "unchanged").length;
+  const hasRules = changes.some(({ kind, change }) => kind === "rule" && (change === "create" || change === "replace"));
+  // The table has the deletions, and says whether they have happened.
+  const remarks = (notes ?? []).filter((note) => !/^\w+ \S+ is deleted$/.test(note));
   const summary = isDone
     ? `Imported. It changed ${countOf(changed, "item")}.`
     : changed > 0
-      ? `Checked. Nothing has changed yet: Import would change ${countOf(changed, "item")}. Rules start unless the export has them stopped.`
+      ? `Checked. Nothing has changed yet: Import would change ${countOf(changed, "item")}.${hasRules ? " Rules start unless the export has them stopped." : ""}`
       : "Checked. An import would change nothing.";
   return (
-    <div className="stack" role="region" aria-label="Report">
+    <div ref={reveal} className="stack" role="region" aria-label="Report">
       <Notice tone={isDone ? "good" : "info"}>{summary}</Notice>
-      {notes && notes.length > 0 && <Notice tone="warn">{notes.join("\n")}</Notice>}
+      {remarks.length > 0 && (
+        <Notice tone="warn">
+          <div className={styles.names}>{listOf(remarks, "\n")}</div>
+        </Notice>
+      )}
       {changes.length > 0 && (
         <table className={`table ${styles.report}`}>
           <tbody>
@@ -49,7 +59,12 @@ export function Report({ report: { changes, notes }, isDone }: { report: Schemas
                   </th>
                   <td className="clip">{countOf(ofKind.length, nameOfKind(kind))}</td>
                   <td className="rest">
-                    <div className={styles.names}>{namesOf(ofKind)}</div>
+                    <div className={styles.names}>
+                      {listOf(
+                        ofKind.map(({ name }) => name),
+                        ", ",
+                      )}
+                    </div>
                   </td>
                 </tr>
               ));
@@ -65,7 +80,7 @@ export function Faults({ lead, error }: { lead: string; error: Error }) {
   const items = error instanceof Refused ? error.refusal.items : undefined;
   if (!items?.length) return <ErrorNotice lead={lead} error={error} />;
   return (
-    <div className="stack" role="region" aria-label="Report">
+    <div ref={reveal} className="stack" role="region" aria-label="Report">
       <Notice tone="bad">
         <strong>{lead}: </strong>
         {countOf(items.length, "item")} at fault. Nothing has changed.
