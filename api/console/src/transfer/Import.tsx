@@ -48,6 +48,7 @@ export function Import() {
   useUnsavedWork(typeof source === "string" && source.trim() !== "");
 
   const change = (next: Order, shouldCheck: boolean) => {
+    if (importing.isPending) return; // or its outcome would never be shown
     setOrder(next);
     importing.reset();
     if (shouldCheck && next.source) check.mutate(next);

@@ -27,7 +27,9 @@ function listOf(texts: string[], separator: string): string {
 }
 
 /** A report comes at the foot of the page, which may be out of sight. */
-const reveal = (report: HTMLElement | null) => void report?.scrollIntoView({ block: "nearest" });
+function reveal(report: HTMLElement | null) {
+  report?.scrollIntoView({ block: "nearest" });
+}
 
 export function Report({ report: { changes, notes }, isDone }: { report: Schemas["Imported"]; isDone?: boolean }) {
   const changed = changes.filter(({ change }) => change !== "unchanged").length;
