@@ -64,8 +64,8 @@ func (s *server) showUsage(c *gin.Context) error {
 		Data: journals + outboxes, DiskBudget: journalBudget + outboxBudget, FileRoots: orEmpty(s.FileRoots), Broker: s.Broker,
 	}
 	if disk := new(syscall.Statfs_t); syscall.Statfs(s.DataDir, disk) == nil {
-		block := uint64(disk.Bsize)                                                               //nolint:gosec // it is positive
-		reply.DiskFree, reply.DiskTotal = new(int64(disk.Bavail*block)), int64(disk.Blocks*block) //nolint:gosec // no disk has 8 EiB
+		block := uint64(disk.Bsize)
+		reply.DiskFree, reply.DiskTotal = new(int64(disk.Bavail*block)), int64(disk.Blocks*block)
 	}
 	return replyJSON(c, reply)
 }
