@@ -46,10 +46,13 @@ export class FlowEditor {
   }
 
   async save(button = "Save") {
+    const saved = this.page.waitForResponse(
+      (reply) => reply.request().method() !== "GET" && !/validate|dryRun/.test(reply.url()),
+    );
     await this.button(button).click();
+    expect((await saved).ok()).toBe(true);
     await expect(this.page.getByText(/^(Not saved|Differs from what runs)$/)).toBeHidden();
     await expect(this.button("Save")).toBeEnabled();
-    await expect(this.page.getByText(/^\S+ is saved/)).toBeVisible();
   }
 
   async applyJson(text: string) {

@@ -102,6 +102,25 @@ test("a sub-flow is drawn, previewed, used with each of its outputs, and opened 
   await expect(page.getByText("flow plausible is used by rule r")).toBeVisible();
 });
 
+test("a flow for the tasks of assets has ends of its own", async ({ page, site }) => {
+  const flow = new FlowEditor(page);
+  await site.open(page, "/new/subflow");
+  await flow.field("Name").fill("copy");
+  for (const name of ["input", "output"]) {
+    await flow.node(name).click();
+    await flow.button("Delete").click();
+  }
+  for (const heading of ["Input", "Output"]) {
+    await flow.shelf(heading, "asset").click();
+    await flow.field("Param").fill("x");
+    await flow.panel.getByLabel("Param type").selectOption("DOUBLE");
+  }
+  await expect(flow.mark("asset_out")).toHaveAccessibleName("Right");
+  await flow.save();
+  await page.getByRole("navigation").getByRole("link", { name: "Sub-flows" }).click();
+  await expect(page.getByRole("row", { name: "copy Tasks of assets" })).toBeVisible();
+});
+
 test("a .ktr is imported in its own encoding, with its parameters, or refused step by step", async ({ page, site }) => {
   const flow = new FlowEditor(page);
   const example = await readFile("../../etc/examples/flows/orders.ktr", "utf8");

@@ -12,8 +12,6 @@ const headHeight = 54;
 const rowHeight = 22;
 /** Has room for a fault beneath a node. */
 const rowGap = 44;
-/** How far down a node with one output has its middle. */
-const middleY = (headHeight + rowHeight) / 2;
 
 export const hasRow = (output: Output) => output.label !== "" && output.way !== errorWay;
 
@@ -37,22 +35,32 @@ export function freePlace(drawing: Drawing, wanted: Point, catalog: Catalog): Po
   return { x: Math.round(wanted.x), y: Math.round(y) };
 }
 
+/** The height by which a node is lined up with others, such that its edges fan out evenly, and a single one runs straight. */
+function middleOf(outputs: readonly Output[]): number {
+  const outlets = outputs
+    .filter((output) => hasRow(output) && output.targets.length > 0)
+    .map((output) => outletY(outputs, output));
+  const fan = ((outlets[0] ?? inletY) + (outlets.at(-1) ?? inletY)) / 2;
+  return fan - inletY + heightOf([]) / 2;
+}
+
 /** Places all nodes, from left to right. */
 export function layOut(drawing: Drawing, catalog: Catalog): Drawing {
   if (drawing.nodes.length === 0) return drawing;
   const graph = new dagre.graphlib.Graph().setGraph({ rankdir: "LR", ranksep: rankGap, nodesep: rowGap, edgesep: rowGap / 2 });
-  const boxes = new Map<DrawnNode, { width: number; height: number; x?: number; y?: number }>();
+  const boxes = new Map<DrawnNode, { width: number; height: number; middle: number; x?: number; y?: number }>();
   for (const node of drawing.nodes) {
-    // Boxes are lined up by their middles, so a tall node gets room above it, and the edge into it runs straight.
-    boxes.set(node, { width: nodeWidth, height: 2 * (heightOf(outputsOf(node, catalog)) - middleY) });
+    const outputs = outputsOf(node, catalog);
+    const middle = middleOf(outputs);
+    boxes.set(node, { width: nodeWidth, height: 2 * Math.max(middle, heightOf(outputs) - middle), middle });
     graph.setNode(node.id, boxes.get(node));
   }
   for (const { from, to } of wiresOf(drawing, catalog)) if (from !== to) graph.setEdge(from.id, to.id, {});
   // Left alone, the order is that of the outputs: true above false.
   dagre.layout(graph, { disableOptimalOrderHeuristic: true, useDynamic: false });
-  const nodes = [...boxes].map(([node, { x = 0, y = 0 }]) => ({
+  const nodes = [...boxes].map(([node, { x = 0, y = 0, middle }]) => ({
     ...node,
-    position: { x: Math.round(x - nodeWidth / 2), y: Math.round(y - middleY) },
+    position: { x: Math.round(x - nodeWidth / 2), y: Math.round(y - middle) },
   }));
   return { ...drawing, nodes };
 }

@@ -52,12 +52,13 @@ export function verdictsOf(drawing: Drawing, refusal: Schemas["Refusal"] | undef
     if (earlyFault.test(reason) || isAtPort) hasStopped = true;
   }
   const waiting = downstream(drawing, [...faults.keys()]);
+  const later = downstream(drawing, isStored ? drawing.nodes.filter((node) => isLeftForLater(node, drawing)) : []);
   const verdictOf = (node: DrawnNode): Verdict => {
     const reason = faults.get(node)?.join("; ");
     if (reason !== undefined) return { mark: "wrong", reason };
     if (hasStopped) return unchecked("It is checked once the flow's other faults are put right.");
     if (waiting.has(node)) return unchecked("It is checked once the nodes before it are right.");
-    if (isStored && isLeftForLater(node, drawing)) return unchecked("It is checked when a rule or a task uses this flow.");
+    if (later.has(node)) return unchecked("It is checked when a rule or a task uses this flow.");
     return { mark: "right", reason: "" };
   };
   return { nodes: new Map(drawing.nodes.map((node) => [node.id, verdictOf(node)])), whole };

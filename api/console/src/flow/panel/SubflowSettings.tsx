@@ -30,8 +30,8 @@ export function SubflowSettings({ session, name }: { session: Session; name?: st
           given.
         </p>
         {Object.entries(params).map(([param, preset]) => (
-          <div key={param} className="row">
-            <code className="grow clip">{param}</code>
+          <div key={param} className={styles.param}>
+            <code className="clip">{param}</code>
             <ParamInput
               label={`Default of ${param}`}
               placeholder="No default"

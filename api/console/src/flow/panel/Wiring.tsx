@@ -32,10 +32,12 @@ function Targets({
   feeding,
 }: Editing & { output: Output; feeding: ReadonlySet<DrawnNode> }) {
   const [wanted, setWanted] = useState("");
+  // Hundreds of options would slow the typing in the form above, so they come when the select is reached.
+  const [isReached, setReached] = useState(false);
   const select = useRef<HTMLSelectElement>(null);
   const { way, targets } = output;
   const label = output.label || "output";
-  const candidates = drawing.nodes.filter((to) => !whyNoWire({ from: node, output, to }, feeding));
+  const candidates = isReached ? drawing.nodes.filter((to) => !whyNoWire({ from: node, output, to }, feeding)) : [];
   const target = candidates.find(({ id }) => id === wanted);
   const wire = () => target && session.edit((now) => connect(now, node.id, way, target.name, catalog));
   const cut = (name: string) => {
@@ -60,6 +62,8 @@ function Targets({
       <div className="row">
         <select
           ref={select}
+          onFocus={() => setReached(true)}
+          onPointerDown={() => setReached(true)}
           className="grow"
           aria-label={`New target of ${label}`}
           value={target?.id ?? ""}
