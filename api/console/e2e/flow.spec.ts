@@ -42,6 +42,11 @@ test("a flow with two branches is drawn by mouse, previewed, run and counted", a
   await flow.preview.getByLabel("Output").selectOption("failed rows");
   await expect(flow.preview.getByRole("cell", { name: "cannot compare" })).toBeVisible();
 
+  await flow.field("Expression").fill("");
+  await flow.field("Expression").pressSequentially("tem");
+  await page.getByRole("option", { name: /^temp/ }).click();
+  await page.keyboard.type(" > 50");
+
   await flow.save("Save and run");
   await expect(page).toHaveURL(/#\/rules\/sort\/flow$/);
   await expect(flow.edge("filter (true) to hot")).toHaveText("true · 0");
@@ -171,6 +176,31 @@ test("edits keep the wiring, are undone, and positions are saved", async ({ page
   await expect(flow.node("first")).toHaveCSS("transform", `matrix(1, 0, 0, 1, ${x}, ${y})`);
   await flow.button("Lay out").click();
   await expect(flow.node("first")).not.toHaveCSS("transform", `matrix(1, 0, 0, 1, ${x}, ${y})`);
+});
+
+test("a join follows its sources' names, and an edge can be deleted and drawn again", async ({ page, site }) => {
+  const flow = new FlowEditor(page);
+  const join = (a: string, b: string) => ({ from: a, joins: [{ name: b, on: `${a}.k = ${b}.k AND ${a}.note != "a.k"` }] });
+  const nodes = {
+    a: source("memory", { datasource: "a" }),
+    b: source("memory", { datasource: "b" }),
+    window: operator("window", { type: "countwindow", size: 2 }),
+    join: operator("join", join("a", "b")),
+    out: sink("nop"),
+  };
+  const edges = { a: ["window"], b: ["window"], window: ["join"], join: ["out"] };
+  await site.call("POST", "/rules", { id: "r", triggered: false, graph: { nodes, topo: { edges } } });
+  await site.open(page, "/rules/r/flow");
+  for (const name of ["a", "b"]) {
+    await flow.node(name).click();
+    await flow.field("Name").fill(`${name}2`);
+  }
+  await flow.edge("a2 to window").click();
+  await page.keyboard.press("Delete");
+  await expect(flow.node("a2")).toContainText("no edge leads out of it");
+  await flow.drag(flow.node("a2").getByTitle("Output", { exact: true }), flow.node("window"));
+  await flow.save();
+  expect((await site.call("GET", "/rules/r")).graph.nodes.join.props).toEqual(join("a2", "b2"));
 });
 
 test.describe("on a tablet", () => {
