@@ -44,6 +44,7 @@ paths:
   /streamdetails:
     get:
       summary: List the streams with their types and formats
+      parameters: [&datasource {name: datasource, in: query, description: Also the DATASOURCE of each, schema: {type: boolean}}]
       responses: {"200": {description: By name, content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/StreamDetails"}}}}}, default: *error}
   /streams/{name}:
     parameters: &name [{name: name, in: path, required: true, schema: {type: string}}]
@@ -79,7 +80,7 @@ paths:
   /tables:
     get:
       summary: List the tables
-      parameters: &kind [{name: kind, in: query, schema: {type: string, enum: [scan, lookup]}}]
+      parameters: [&kind {name: kind, in: query, schema: {type: string, enum: [scan, lookup]}}]
       responses: {"200": {description: Their names, content: {application/json: {schema: {$ref: "#/components/schemas/Names"}}}}, default: *error}
     post:
       summary: Create a table
@@ -88,7 +89,7 @@ paths:
   /tabledetails:
     get:
       summary: List the tables with their types and formats
-      parameters: *kind
+      parameters: [*kind, *datasource]
       responses: {"200": {description: By name, content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/StreamDetails"}}}}}, default: *error}
   /tables/{name}:
     parameters: *name
@@ -656,7 +657,7 @@ components:
       additionalProperties: false
       required: [path, note]
       properties: {path: *string, note: {type: string, description: When the file has this name}}
-    StreamDetails: {type: object, additionalProperties: false, required: [name, type, format], properties: {name: *string, type: *string, format: *string}}
+    StreamDetails: {type: object, additionalProperties: false, required: [name, type, format], properties: {name: *string, type: *string, format: *string, datasource: *string}}
     Stream:
       type: object
       additionalProperties: false

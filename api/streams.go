@@ -112,12 +112,18 @@ type streamDetails struct {
 	Name   string `json:"name"`
 	Type   string `json:"type"`
 	Format string `json:"format"`
+	// Datasource is there only if it is asked for, since eKuiper's reply lacks it.
+	Datasource string `json:"datasource,omitempty"`
 }
 
 func (s streamCalls) listDetails(c *gin.Context) error {
 	details := []streamDetails{}
 	for _, stream := range s.all(c) {
-		details = append(details, streamDetails{stream.Name, stream.SourceType(), stream.Format()})
+		listed := streamDetails{Name: stream.Name, Type: stream.SourceType(), Format: stream.Format()}
+		if isSet(c, "datasource") {
+			listed.Datasource = stream.Options.Datasource
+		}
+		details = append(details, listed)
 	}
 	return replyJSON(c, details)
 }

@@ -45,6 +45,7 @@ func TestStreamCalls(t *testing.T) {
 		{"PUT /streams/m", `{"sql":"CREATE STREAM m (id BIGINT, tags ARRAY(STRING), at STRUCT(x FLOAT)) WITH (DATASOURCE='m', SHARED='true')"}`, 200, `Stream m is replaced.`},
 		{"PUT /streams/m", demoStream, 400, `{"error":3000,"message":"the statement creates demo, not m"}`},
 		{"GET /streamdetails", "", 200, `[{"name":"demo","type":"mqtt","format":"json"},{"name":"m","type":"mqtt","format":"json"}]`},
+		{"GET /streamdetails?datasource=1", "", 200, `[...{"name":"m","type":"mqtt","format":"json","datasource":"m"}]`},
 		{"GET /streams/m", "", 200, `{"Name":"m","StreamFields":[{"Name":"id","FieldType":"bigint"},{"Name":"tags","FieldType":{"Type":"array","ElementType":"string"}},` +
 			`{"Name":"at","FieldType":{"Type":"struct","Fields":[{"Name":"x","FieldType":"float"}]}}],"Options":{"datasource":"m","shared":true},"StreamType":0,...`},
 		{"GET /streams/m/schema", "", 200, `{"at":{"type":"struct","properties":{"x":{"type":"float","index":0}},"index":2},"id":{"type":"bigint","index":0},"tags":{"type":"array","items":...`},

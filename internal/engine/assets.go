@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"runnel/internal/assets"
@@ -37,7 +36,18 @@ func (e *Engine) Assets(model, after string, limit int) ([]AssetState, error) {
 	if model != "" && e.models[model] == nil {
 		return nil, notFound("model", model)
 	}
-	ids := slices.DeleteFunc(slices.Collect(maps.Keys(e.assets)), func(id string) bool { return id <= after || model != "" && e.assets[id].Model != model })
+	// Only a page's worth is ever sorted: an id past the end of a full page cannot be on it.
+	var ids []string
+	pageEnd := ""
+	for id, a := range e.assets {
+		if id <= after || pageEnd != "" && id > pageEnd || model != "" && a.Model != model {
+			continue
+		}
+		if ids = append(ids, id); len(ids)/2 > limit {
+			slices.Sort(ids)
+			ids, pageEnd = ids[:limit], ids[limit]
+		}
+	}
 	slices.Sort(ids)
 	list := []AssetState{}
 	for _, id := range ids[:min(limit, len(ids))] {

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -322,4 +323,26 @@ func BenchmarkAssetUpdates(b *testing.B) {
 			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*batchSize), "ns/update")
 		})
 	}
+}
+
+func TestPagesOfAssetsHaveEachOnceAndInOrder(t *testing.T) {
+	inBubble(t, func(t *testing.T, r *rig) {
+		const count = 100
+		r.fleet(count, "INTEGER", computingY("x"))
+		for _, limit := range []int{1, 7, count, math.MaxInt} {
+			ids := []string{""}
+			for {
+				page, err := r.Assets("m", ids[len(ids)-1], limit)
+				if require.NoError(t, err); len(page) == 0 {
+					break
+				}
+				assert.LessOrEqual(t, len(page), limit)
+				for _, asset := range page {
+					ids = append(ids, asset.ID)
+				}
+			}
+			assert.Len(t, ids[1:], count)
+			assert.IsIncreasing(t, ids)
+		}
+	})
 }

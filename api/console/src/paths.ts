@@ -7,6 +7,8 @@ export const paths = {
   newStream: "/new/stream",
   stream: (name: string) => `/streams/${part(name)}`,
   table: (name: string) => `/tables/${part(name)}`,
+  editStream: (name: string) => `/streams/${part(name)}/edit`,
+  editTable: (name: string) => `/tables/${part(name)}/edit`,
   rules: "/rules",
   rule: (id: string) => `/rules/${part(id)}`,
   newSqlRule: (stream?: string) => `/new/rule${stream ? `?stream=${part(stream)}` : ""}`,
@@ -19,6 +21,7 @@ export const paths = {
   models: "/models",
   newModel: "/new/model",
   model: (name: string) => `/models/${part(name)}`,
+  editModel: (name: string) => `/models/${part(name)}/edit`,
   connections: "/connections",
   transfer: "/transfer",
 };

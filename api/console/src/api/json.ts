@@ -1,4 +1,4 @@
-import { isLosslessNumber, isSafeNumber, LosslessNumber, parse, stringify } from "lossless-json";
+import { isSafeNumber, LosslessNumber, parse, stringify } from "lossless-json";
 
 export type JsonObject = Record<string, unknown>;
 
@@ -21,7 +21,7 @@ export function isObject(value: unknown): value is JsonObject {
 /** A number of either kind as a double, for plots. */
 export function asNumber(value: unknown): number | undefined {
   if (typeof value === "number") return value;
-  return isLosslessNumber(value) ? Number(value.value) : undefined;
+  return value instanceof LosslessNumber ? Number(value.value) : undefined;
 }
 
 /** A value as a cell or an input shows it: text bare, and the rest as JSON. */

@@ -22,10 +22,12 @@ export function refresh() {
   });
 }
 
+const withSources = { params: { query: { datasource: true } } };
+
 export const usageQuery = queryOptions({ queryKey: ["usage"], queryFn: () => reply(api.GET("/usage")), ...live });
 export const overviewQuery = queryOptions({ queryKey: ["overview"], queryFn: () => reply(api.GET("/overview")), ...live });
-export const streamsQuery = queryOptions({ queryKey: ["streams"], queryFn: () => reply(api.GET("/streamdetails")) });
-export const tablesQuery = queryOptions({ queryKey: ["tables"], queryFn: () => reply(api.GET("/tabledetails")) });
+export const streamsQuery = queryOptions({ queryKey: ["streams"], queryFn: () => reply(api.GET("/streamdetails", withSources)) });
+export const tablesQuery = queryOptions({ queryKey: ["tables"], queryFn: () => reply(api.GET("/tabledetails", withSources)) });
 export const flowsQuery = queryOptions({ queryKey: ["flows"], queryFn: () => reply(api.GET("/flows")) });
 export const modelsQuery = queryOptions({ queryKey: ["models"], queryFn: () => reply(api.GET("/models")) });
 

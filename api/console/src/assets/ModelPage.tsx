@@ -33,7 +33,7 @@ export function ModelPage() {
             <Button icon={Trash2} onClick={() => void remove()}>
               Delete
             </Button>
-            <LinkButton icon={Pencil} to={`${paths.model(name)}/edit`}>
+            <LinkButton icon={Pencil} to={paths.editModel(name)}>
               Edit
             </LinkButton>
           </>

@@ -8,6 +8,7 @@ import { paths } from "../paths";
 import { Confirmation } from "../ui/confirm";
 import { switchTheme } from "../ui/theme";
 import { Toasts } from "../ui/toast";
+import { useAskBeforeLeaving } from "../ui/useUnsavedWork";
 import { LinkWatch } from "./LinkWatch";
 import styles from "./Shell.module.css";
 
@@ -27,6 +28,7 @@ function lock() {
 }
 
 export function Shell() {
+  useAskBeforeLeaving();
   const main = useRef<HTMLElement>(null);
   const isUnlocked = useStore(link) !== "locked" && hasToken();
   return (

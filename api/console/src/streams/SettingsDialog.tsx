@@ -8,6 +8,7 @@ import { confirm } from "../ui/confirm";
 import { Dialog } from "../ui/Dialog";
 import { Field } from "../ui/Field";
 import { ErrorNotice } from "../ui/Notice";
+import { useUnsavedWork } from "../ui/useUnsavedWork";
 
 export interface Named {
   name: string;
@@ -29,9 +30,11 @@ export function SettingsDialog({ title, type, stored, suggestions, save, onClose
   const [first] = useState(stored ?? { name: "", props: {} });
   const [work, setWork] = useState(first);
   const saving = useChange(save);
+  const isUnsaved = writeJson(work) !== writeJson(first);
+  useUnsavedWork(isUnsaved);
   const cancel = async () => {
     const question = { title: "Close without saving?", text: "Your changes to these settings will be lost.", verb: "Close" };
-    if (writeJson(work) === writeJson(first) || (await confirm(question))) onClose();
+    if (!isUnsaved || (await confirm(question))) onClose();
   };
   return (
     <Dialog

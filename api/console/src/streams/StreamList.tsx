@@ -10,7 +10,7 @@ import { LinkButton } from "../ui/Button";
 import { Empty } from "../ui/Empty";
 import { Loaded } from "../ui/Loaded";
 import { Page, Section } from "../ui/Page";
-import { dataSourcesQuery, type Listed, pathOf } from "./queries";
+import { type Noun, pathOf } from "./queries";
 import styles from "./streams.module.css";
 
 const create = (
@@ -44,11 +44,10 @@ export function StreamList() {
   );
 }
 
-function Listing({ all }: { all: (Listed & Schemas["StreamDetails"])[] }) {
+function Listing({ all }: { all: ({ noun: Noun } & Schemas["StreamDetails"])[] }) {
   const [filter, setFilter] = useState("");
-  const sources = useQuery(dataSourcesQuery(all)).data;
-  const shown = all.filter(({ name, type, format }) =>
-    [name, type, format, sources?.get(name)].join("\n").toLowerCase().includes(filter.trim().toLowerCase()),
+  const shown = all.filter(({ name, type, format, datasource }) =>
+    [name, type, format, datasource].join("\n").toLowerCase().includes(filter.trim().toLowerCase()),
   );
   return (
     <Section
@@ -79,15 +78,15 @@ function Listing({ all }: { all: (Listed & Schemas["StreamDetails"])[] }) {
             </tr>
           </thead>
           <tbody>
-            {shown.map(({ noun, name, type, format }) => (
+            {shown.map(({ noun, name, type, format, datasource }) => (
               <tr key={name}>
                 <th scope="row" className="clip">
                   <Link to={pathOf(noun, name)}>{name}</Link>
                 </th>
                 <td className="muted">{noun === "table" ? "Table" : "Stream"}</td>
                 <td>{type}</td>
-                <td className="mono clip" title={sources?.get(name)}>
-                  {sources?.get(name)}
+                <td className="mono clip" title={datasource}>
+                  {datasource}
                 </td>
                 <td>{format}</td>
               </tr>
