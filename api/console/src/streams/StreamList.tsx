@@ -10,7 +10,7 @@ import { LinkButton } from "../ui/Button";
 import { Empty } from "../ui/Empty";
 import { Loaded } from "../ui/Loaded";
 import { Page, Section } from "../ui/Page";
-import { type Noun, pathOf } from "./queries";
+import { type Listed, pathOf } from "./queries";
 import styles from "./streams.module.css";
 
 const create = (
@@ -44,7 +44,7 @@ export function StreamList() {
   );
 }
 
-function Listing({ all }: { all: ({ noun: Noun } & Schemas["StreamDetails"])[] }) {
+function Listing({ all }: { all: (Listed & Schemas["StreamDetails"])[] }) {
   const [filter, setFilter] = useState("");
   const shown = all.filter(({ name, type, format, datasource }) =>
     [name, type, format, datasource].join("\n").toLowerCase().includes(filter.trim().toLowerCase()),

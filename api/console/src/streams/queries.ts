@@ -24,3 +24,9 @@ export const confKeysQuery = (type: string) =>
 
 export const pathOf = (noun: Noun, name: string) => paths[noun](name);
 export const editPathOf = (noun: Noun, name: string) => (noun === "table" ? paths.editTable(name) : paths.editStream(name));
+
+/** A stream or a table. */
+export interface Listed {
+  noun: Noun;
+  name: string;
+}
