@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"syscall"
@@ -109,6 +110,8 @@ func TestTheDemoShowsRows(t *testing.T) {
 	_, after, _ := strings.Cut(out.String(), "curl ")
 	_, status := call(t, "GET", strings.Fields(after)[0], "")
 	assert.Contains(t, status, `"running"`)
+	_, page := call(t, "GET", regexp.MustCompile(`\S+/console/`).FindString(out.String()), "")
+	assert.Contains(t, page, "<title>Runnel</title>")
 	cancel()
 	assert.NoError(t, <-ended)
 }

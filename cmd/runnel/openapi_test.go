@@ -29,7 +29,9 @@ func checkDocumented(t *testing.T, reply *http.Response, body []byte) {
 	router, err := documentedRoutes()
 	require.NoError(t, err)
 	route, parameters, err := router.FindRoute(reply.Request)
-	if err != nil {
+	if reply.Request.URL.Path == "/console/" {
+		return // a page, and no call
+	} else if err != nil {
 		assert.GreaterOrEqual(t, reply.StatusCode, 400, "%s is not in the document", reply.Request.URL)
 		return
 	}

@@ -25,7 +25,7 @@ put 644 "$completions/fish" usr/share/fish/vendor_completions.d/runnel.fish
 # Not under doc, which small images leave out.
 put 644 etc/runnel.yaml usr/share/runnel/runnel.yaml
 find etc/examples -type f | while read -r file; do put 644 "$file" "usr/share/runnel/${file#etc/}"; done
-for file in README.md docs/*.md; do put 644 "$file" "$doc/$file"; done
+for file in README.md docs/*; do put 644 "$file" "$doc/$file"; done
 $here/notices.sh "$binary" >"$root/$doc/THIRD-PARTY-NOTICES.txt"
 cp "$root/$doc/THIRD-PARTY-NOTICES.txt" "$out/THIRD-PARTY-NOTICES_$arch.txt"
 find "$root" -exec touch -d "@$SOURCE_DATE_EPOCH" {} +
