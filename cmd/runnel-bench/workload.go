@@ -1,0 +1,79 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"time"
+)
+
+// A workload is what goes in, the rules, and what must come out. Its rules read the stream demo.
+type workload struct {
+	name, group string
+	script      script
+	// in is MQTT unless set, and out a lines file.
+	in  inlet
+	out outlet
+	// schema and with complete the stream's definition.
+	schema, with string
+	// sql is the only rule, unless there are rules or a graph.
+	sql   string
+	rules []string
+	// graph has the operators that rows pass in turn, between the stream and the action.
+	graph []object
+	// action has properties beyond those of the outlet.
+	action object
+	// setup runs once the stream exists, and before the rules do.
+	setup func(context.Context, *trial) error
+	// eventTime has windows go by the column ts.
+	eventTime bool
+	// hold is how long the clock can keep results back.
+	hold time.Duration
+	// merge adds up results whose cut depends on the clock, before they are checked.
+	merge func([]object) []object
+	// rate is in messages a second, and 0 for flat out.
+	rate int
+	// cores replaces --cores.
+	cores int
+	// roundTrip says that each row needs one, so that it is enough to beat the peer.
+	roundTrip bool
+	// alone says why the peer is not run, and module what its build needs.
+	alone, module string
+	// base names an earlier workload to compare with.
+	base string
+	// probe takes other figures than those for each message, in place of a script.
+	probe func(context.Context, *trial) ([]figure, error)
+}
+
+// object is a JSON object: a row, or a part of a definition.
+type object = map[string]any
+
+func catalog() (all []*workload) {
+	for _, group := range []struct {
+		name      string
+		workloads []workload
+	}{
+		{"headline", headlineWorkloads()},
+		//GROUPS
+	} {
+		for _, w := range group.workloads {
+			w.group = group.name
+			all = append(all, &w)
+		}
+	}
+	return all
+}
+
+func (w *workload) statements() []string {
+	if w.sql != "" || w.graph != nil {
+		return []string{w.sql}
+	}
+	return w.rules
+}
+
+// numbered fills in a format with each number below count.
+func numbered(count int, format string) (texts []string) {
+	for n := range count {
+		texts = append(texts, fmt.Sprintf(format, n))
+	}
+	return texts
+}
