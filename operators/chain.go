@@ -66,7 +66,11 @@ type Chain struct {
 	// Drainers are in that order too.
 	Drainers []Drainer
 	States   []*Section
+	// Halted has a Crowd give it no more rows.
+	Halted bool
 
+	// place is where it is in its Crowd.
+	place int
 	env   expr.Env
 	clock int64
 	// sending is the shape of the window that is being sent, if one is.
@@ -120,9 +124,11 @@ func (c *Chain) Process(b *Batch, in *Input, rows []value.Row) {
 
 func (c *Chain) pushAll(in *Input, rows []value.Row) {
 	in.In += int64(len(rows))
-	in.Unseen = slices.DeleteFunc(in.Unseen, func(column *value.Column) bool {
-		return slices.ContainsFunc(rows, func(row value.Row) bool { return row.Err == nil && row.Slots[column.Slot].Kind() != value.Missing })
-	})
+	if len(in.Unseen) > 0 {
+		in.Unseen = slices.DeleteFunc(in.Unseen, func(column *value.Column) bool {
+			return slices.ContainsFunc(rows, func(row value.Row) bool { return row.Err == nil && row.Slots[column.Slot].Kind() != value.Missing })
+		})
+	}
 	for next := 0; next < len(rows); {
 		c.push(in, rows, &next)
 	}
@@ -171,10 +177,7 @@ func (c *Chain) lose(at *Step, err error) {
 
 // Due returns when the chain next needs a batch, even an empty one. It is zero for never.
 func (c *Chain) Due(now time.Time) time.Time {
-	due := int64(never)
-	for _, timer := range c.Timers {
-		due = min(due, timer.Due())
-	}
+	due := c.due()
 	switch {
 	case due == never:
 		return time.Time{}
@@ -182,6 +185,14 @@ func (c *Chain) Due(now time.Time) time.Time {
 		return now
 	}
 	return time.UnixMilli(due)
+}
+
+func (c *Chain) due() int64 {
+	due := int64(never)
+	for _, timer := range c.Timers {
+		due = min(due, timer.Due())
+	}
+	return due
 }
 
 // Finish sends what only waits for time to pass or the input to end, because no more rows will come.

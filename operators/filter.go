@@ -9,6 +9,8 @@ import (
 type Filter struct {
 	Step
 	Test expr.Test
+	// Guards are those of the test, if it has no effect beside its result.
+	Guards []expr.Guard
 }
 
 // Push implements Operator.

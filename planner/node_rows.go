@@ -38,13 +38,12 @@ type filterProps struct {
 }
 
 func (n *nodeBuilder) planFilter(p *filterProps) {
-	var test expr.Test
-	n.expression("expr", p.Expr, func(condition sql.Expr) { test = n.Test(condition) })
+	filter := &operators.Filter{Step: n.chain.Step("filter")}
+	n.expression("expr", p.Expr, func(condition sql.Expr) { filter.Test, filter.Guards = n.Test(condition), n.Guards(condition) })
 	if n.at.window, n.outputs = nil, 2; len(n.g.Topo.Edges[n.Name]) > 1 {
-		n.addSwitch([]expr.Test{test}, false)
+		n.addSwitch([]expr.Test{filter.Test}, false)
 		return
 	}
-	filter := &operators.Filter{Step: n.chain.Step("filter"), Test: test}
 	n.addPart(filter, &filter.Step)
 }
 

@@ -148,14 +148,18 @@ func (b *builder) where(o *outline) *operators.Filter {
 	if countsHits {
 		b.countHits("where")
 	}
-	test := func(*expr.Env) bool { return true }
+	filter := &operators.Filter{Step: b.chain.Step("filter"), Test: func(*expr.Env) bool { return true }}
 	if condition != nil {
-		test = b.Test(condition)
+		filter = b.newFilter("filter", condition)
 	}
 	if countsHits {
-		test = b.hits.Counting(test)
+		filter.Test, filter.Guards = b.hits.Counting(filter.Test), nil
 	}
-	return &operators.Filter{Step: b.chain.Step("filter"), Test: test}
+	return filter
+}
+
+func (b *builder) newFilter(kind string, condition sql.Expr) *operators.Filter {
+	return &operators.Filter{Step: b.chain.Step(kind), Test: b.Test(condition), Guards: b.Guards(condition)}
 }
 
 // newGrouping begins a stage whose rows are groups.

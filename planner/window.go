@@ -126,7 +126,7 @@ func (b *builder) newWindow(call *sql.Call) *operators.Window {
 	var keys []expr.Eval
 	b.onSingleRows("in a window's own clauses", func() {
 		if call.Filter != nil {
-			filter := &operators.Filter{Step: b.chain.Step("windowFilter"), Test: b.Test(call.Filter)}
+			filter := b.newFilter("windowFilter", call.Filter)
 			b.add(filter, &filter.Step, "FilterPlan", b.describeCondition(call.Filter))
 		}
 		shape, keys = kind.shape(b, call), b.Values(over.PartitionBy)

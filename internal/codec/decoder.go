@@ -81,19 +81,24 @@ type Decoder struct {
 func NewDecoder(stream *sql.Stream, columns iter.Seq[*value.Column], maxDepth int, emit func([]value.Row)) *Decoder {
 	d := &Decoder{schema: newSchema(stream), dialect: Dialect{Delimiter: cmp.Or(stream.Options.Delimiter, ",")}, maxDepth: maxDepth, emit: emit}
 	for column := range columns {
-		switch {
-		case column.Meta:
-			column.Slot = d.metaSlot(column.Path)
-		case column.Opened:
-			column.Slot = d.layout.OpenedSlot()
-		default:
-			column.Slot = d.layout.Slot(column.Path)
-		}
+		d.Want(column)
 	}
 	d.decode = map[string]func([]byte){
 		sql.FormatJSON: d.decodeJSON, sql.FormatDelimited: d.decodeDelimited, sql.FormatBinary: d.decodeBinary,
 	}[stream.Format()]
 	return d
+}
+
+// Want adds a column, between two batches, and sets its slot.
+func (d *Decoder) Want(column *value.Column) {
+	switch {
+	case column.Meta:
+		column.Slot = d.metaSlot(column.Path)
+	case column.Opened:
+		column.Slot = d.layout.OpenedSlot()
+	default:
+		column.Slot = d.layout.Slot(column.Path)
+	}
 }
 
 // OpenRows says whether to find all members of each row at once, for the Opened columns. That pays if many rows are read whole.

@@ -65,6 +65,7 @@ func (w *worker) mark(r *runner) mark {
 	if r.blocked != nil {
 		return r.lastMark()
 	}
+	r.settle()
 	m := mark{checkpoint: checkpoint{after: r.position}, complete: true, changed: r.dirty, seen: r.plan.Chain.LastBatch()}
 	if r.lane != nil {
 		m.after = r.lane.position

@@ -17,6 +17,7 @@ func (r *runner) haltAt(node string, step *operators.Step, err error) {
 	if !r.worker.engine.options.Once || r.halt != nil {
 		return
 	}
+	r.plan.Chain.Halted = true
 	full := slices.IndexFunc(r.spills, func(s *spill) bool { return s.failure != nil })
 	switch l := r.lane; {
 	case full >= 0 && errors.Is(err, operators.ErrStateLimit):

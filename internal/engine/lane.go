@@ -8,7 +8,6 @@ import (
 	"runnel/internal/codec"
 	"runnel/internal/journal"
 	"runnel/operators"
-	"runnel/sinks"
 	"runnel/sql/value"
 )
 
@@ -33,9 +32,9 @@ type lane struct {
 	runners []*runner
 	// touched has the runners that the batch in hand gave output.
 	touched []*runner
-	// timed has the runners that act as time passes.
-	timed   []*runner
-	batch   operators.Batch
+	crowd   operators.Crowd
+	// changes counts the runners that have come or gone since the decoders were last dropped.
+	changes int
 	scratch value.Arena
 	// opened counts the rows of the batch in hand whose members were read.
 	opened int
@@ -50,7 +49,7 @@ type laneInput struct {
 	reader *journal.Reader
 	// next has been read and waits for its turn.
 	next *journal.Batch
-	// decoder is nil after the lane's runners have changed.
+	// decoder is nil after many of the lane's runners have changed.
 	decoder *codec.Decoder
 }
 
@@ -71,22 +70,42 @@ func (l *lane) close() {
 }
 
 func (l *lane) add(r *runner) {
-	if r.lane, l.runners = l, append(l.runners, r); len(r.plan.Chain.Timers) > 0 {
-		l.timed = append(l.timed, r)
-	}
-	for i := range l.inputs {
+	r.lane, l.runners = l, append(l.runners, r)
+	l.noteChange()
+	inputs := make([]*operators.Input, len(l.inputs))
+	for i, input := range l.inputs {
 		r.messages[i] -= l.messages[i]
-		l.inputs[i].decoder = nil
+		if inputs[i] = &r.inputs[i].Input; input.decoder != nil {
+			for _, column := range r.inputs[i].Columns {
+				input.decoder.Want(column)
+			}
+		}
 	}
+	l.crowd.Add(r.plan.Chain, inputs)
 }
 
 func (l *lane) remove(r *runner) {
-	r.progress, r.lane = r.current(), nil
-	if l.runners = without(l.runners, r); len(r.plan.Chain.Timers) > 0 {
-		l.timed = without(l.timed, r)
+	l.crowd.Remove(r.plan.Chain)
+	r.progress, r.lane, l.runners = r.current(), nil, without(l.runners, r)
+	l.noteChange()
+}
+
+// noteChange starts afresh once a part of the runners has changed, so that one change costs no more among many rules than among few.
+func (l *lane) noteChange() {
+	if l.changes++; 8*l.changes < len(l.runners) {
+		return
 	}
 	for i := range l.inputs {
 		l.inputs[i].decoder = nil
+	}
+	l.crowd.Regroup()
+	l.changes = 0
+}
+
+// settle comes before a look at a runner's steps or state.
+func (r *runner) settle() {
+	if r.lane != nil {
+		r.lane.crowd.Settle(r.plan.Chain)
 	}
 }
 
@@ -100,15 +119,12 @@ func without(runners []*runner, r *runner) []*runner {
 	return runners
 }
 
-// due returns when a runner next needs a batch, or zero.
-func (l *lane) due(now time.Time) (due time.Time) {
+// due returns when a runner may next need a batch, or zero.
+func (l *lane) due(now time.Time) time.Time {
 	if l.waiting {
 		return time.Time{}
 	}
-	for _, r := range l.timed {
-		due = sinks.Earliest(due, r.plan.Chain.Due(now))
-	}
-	return due
+	return l.crowd.Due(now)
 }
 
 // current returns a runner's progress, with its lane's counted in.
@@ -156,10 +172,7 @@ func (l *lane) advance(horizon uint64, jsonDepth int) (size int, err error) {
 	}
 	input.next = nil
 	l.position, l.arrived, l.taken = batch.Seq, batch.Time, l.taken+int64(batch.Count)
-	l.batch = operators.Batch{Seq: batch.Seq, Time: batch.Time, Scratch: &l.scratch}
-	for _, r := range l.timed {
-		r.plan.Chain.Begin(&l.batch)
-	}
+	l.crowd.Begin(operators.Batch{Seq: batch.Seq, Time: batch.Time, Scratch: &l.scratch})
 	if l.messages[first] += int64(batch.Count); batch.Count > 0 {
 		l.decoding, l.decodingInput, l.opened = batch, first, 0
 		input.decoder.Decode(batch)
@@ -191,9 +204,11 @@ func (l *lane) finish(note string) {
 	ids := strings.Fields(note)
 	for _, r := range l.runners {
 		if _, listed := slices.BinarySearch(ids, r.id); listed {
-			r.plan.Chain.Finish(&l.batch)
+			for l.crowd.Drain(r.plan.Chain) {
+				continue
+			}
 		} else if id, drains := strings.CutPrefix(note, drainNote); drains && id == r.id {
-			r.draining = r.plan.Chain.Drain(&l.batch)
+			r.draining = l.crowd.Drain(r.plan.Chain)
 		}
 	}
 }
@@ -208,11 +223,5 @@ func (l *lane) newDecoder(input, jsonDepth int) *codec.Decoder {
 			}
 		}
 	}
-	return codec.NewDecoder(l.runners[0].inputs[input].Stream, columns, jsonDepth, func(rows []value.Row) {
-		for _, r := range l.runners {
-			if r.halt == nil {
-				r.plan.Chain.Process(&l.batch, &r.inputs[input].Input, rows)
-			}
-		}
-	})
+	return codec.NewDecoder(l.runners[0].inputs[input].Stream, columns, jsonDepth, func(rows []value.Row) { l.crowd.Process(input, rows) })
 }

@@ -25,6 +25,7 @@ const totalsOnly, withNodes detail = false, true
 
 // metrics also returns the runner's present troubles. The caller holds the engine's mu and the worker's.
 func (r *runner) metrics(wanted detail) (Metrics, []string) {
+	r.settle()
 	current := r.current()
 	s := &survey{runner: r, messages: current.messages}
 	s.LastBatch, s.Latency, s.Latencies, s.Lag = current.arrived, current.latency, r.worker.latencies, -current.taken

@@ -102,6 +102,9 @@ func (e *Engine) Watch(id, nodeID string, rate int64) (*Watcher, error) {
 		r.watchers = append(r.watchers, w)
 	} else {
 		remove = step.Outlet.Tap(func(env *expr.Env) { w.offer(func() value.Value { return step.Row(env) }) })
+		if r.lane != nil {
+			r.lane.crowd.Wake(r.plan.Chain)
+		}
 	}
 	w.Close = func() {
 		r.worker.mu.Lock()

@@ -1,0 +1,158 @@
+package expr
+
+import (
+	"slices"
+
+	"runnel/sql"
+	"runnel/sql/funcs"
+	"runnel/sql/value"
+)
+
+// Guard is a part of a condition that can be looked up. For a row that meets
+// the Demands and misses the guard, the whole condition is false, and does not fail.
+type Guard struct {
+	// Demand names the column, and Demands has it along with those that are compared before it.
+	Demand
+	Demands []Demand
+	// A row misses it unless the column equals one of Keys or, if there are none, lies at Bound or beyond.
+	Keys  []value.Value
+	Bound float64
+	// Below says that beyond is below.
+	Below bool
+}
+
+// Demand is met by a column that is null or of a Kind, so that no comparison with a constant of that kind fails.
+type Demand struct {
+	Column *value.Column
+	// Kind is Float for any number.
+	Kind value.Kind
+}
+
+// ComparedKind returns the Kind of the Demand that a value meets.
+func ComparedKind(v value.Value) value.Kind {
+	if v.IsNumber() {
+		return value.Float
+	}
+	return v.Kind()
+}
+
+// Guards returns those of a condition that has just been compiled.
+func (c *Compiler) Guards(condition sql.Expr) []Guard {
+	g := guarding{Compiler: c}
+	if c.Err == nil {
+		g.conjunct(condition)
+	}
+	return g.guards
+}
+
+type guarding struct {
+	*Compiler
+	guards  []Guard
+	demands []Demand
+}
+
+// conjunct reports whether those after it can still be guards: it is known when it fails, and it has no other effect.
+func (g *guarding) conjunct(node sql.Expr) bool {
+	if and, ok := node.(*sql.Binary); ok && and.Op == "AND" {
+		return g.conjunct(and.Left) && g.conjunct(and.Right)
+	}
+	guard, plain := g.plain(node)
+	if plain && guard.Column != nil {
+		guard.Demands = g.demands
+		g.guards = append(g.guards, guard)
+	}
+	return plain
+}
+
+// plain reports whether a condition only compares columns with constants, and notes what it demands.
+// The guard has no Column if it is none.
+func (g *guarding) plain(node sql.Expr) (_ Guard, plain bool) {
+	switch node := node.(type) {
+	case *sql.In:
+		guard, plain := g.against(node.Operand, node.List...)
+		return guard.onlyIf(!node.Not), plain
+	case *sql.Between:
+		guard, plain := g.against(node.Operand, node.Low, node.High)
+		return guard.bounded(false).onlyIf(!node.Not), plain && guard.Kind != value.Bool
+	case *sql.Unary:
+		if node.Op == "NOT" {
+			_, plain = g.plain(node.Operand)
+			return Guard{}, plain
+		}
+		return Guard{}, node.Op != "-" && g.column(node.Operand) != nil
+	case *sql.Binary:
+		return g.binary(node)
+	}
+	return g.against(node, &sql.Literal{Value: value.NewBool(true)})
+}
+
+func (g *guarding) binary(node *sql.Binary) (_ Guard, plain bool) {
+	switch node.Op {
+	case "AND", "OR":
+		left, leftPlain := g.plain(node.Left)
+		right, rightPlain := g.plain(node.Right)
+		either := node.Op == "OR" && left.Demand == right.Demand && left.Keys != nil && right.Keys != nil
+		left.Keys = append(left.Keys, right.Keys...)
+		return left.onlyIf(either), leftPlain && rightPlain
+	case "LIKE", "NOT LIKE":
+		_, plain = g.against(node.Left, node.Right)
+		return Guard{}, plain
+	}
+	holds, compares := outcomes[node.Op]
+	operand, constant, below := node.Left, node.Right, holds[0]
+	if _, swapped := operand.(*sql.Literal); swapped {
+		operand, constant, below = constant, operand, !below
+	}
+	guard, plain := g.against(operand, constant)
+	if holds[0] == holds[2] {
+		return guard.onlyIf(holds[1]), plain && compares
+	}
+	return guard.bounded(below), plain && guard.Kind != value.Bool
+}
+
+// against returns the guard that a column is one of some constants of one kind.
+func (g *guarding) against(operand sql.Expr, constants ...sql.Expr) (guard Guard, plain bool) {
+	for _, constant := range constants {
+		literal, ok := constant.(*sql.Literal)
+		if !ok || guard.Keys != nil && ComparedKind(literal.Value) != guard.Kind {
+			return Guard{}, false
+		}
+		guard.Kind, guard.Keys = ComparedKind(literal.Value), append(guard.Keys, literal.Value)
+	}
+	if guard.Column = g.column(operand); guard.Column == nil || guard.Keys == nil {
+		return Guard{}, false
+	}
+	if !slices.Contains(g.demands, guard.Demand) {
+		g.demands = append(g.demands, guard.Demand)
+	}
+	return guard, true
+}
+
+// column asks only about names, since other nodes would be compiled again.
+func (g *guarding) column(node sql.Expr) *value.Column {
+	switch node := node.(type) {
+	case *sql.Name, *sql.Member:
+	case *sql.Call:
+		if node.Name != funcs.Meta {
+			return nil
+		}
+	default:
+		return nil
+	}
+	return g.Scope.Resolve(node).Column
+}
+
+func (g Guard) onlyIf(guards bool) Guard {
+	if !guards {
+		return Guard{}
+	}
+	return g
+}
+
+// bounded makes a bound of the first key.
+func (g Guard) bounded(below bool) Guard {
+	if g.Kind != value.Float {
+		return Guard{}
+	}
+	return Guard{Demand: g.Demand, Bound: g.Keys[0].Float(), Below: below}
+}
