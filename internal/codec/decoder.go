@@ -63,6 +63,9 @@ type Decoder struct {
 	decode   func(payload []byte)
 
 	layout value.Layout
+	// scanning is that layout or, where rows must first be held to declared columns, one that only opens them into whole.
+	scanning *value.Layout
+	whole    [2]value.Value
 	// metaSlots has the slot of each wanted name of metadata. The empty name is all of them together.
 	metaSlots []metaSlot
 
@@ -82,6 +85,10 @@ func NewDecoder(stream *sql.Stream, columns iter.Seq[*value.Column], maxDepth in
 	d := &Decoder{schema: newSchema(stream), dialect: Dialect{Delimiter: cmp.Or(stream.Options.Delimiter, ",")}, maxDepth: maxDepth, emit: emit}
 	for column := range columns {
 		d.Want(column)
+	}
+	if d.scanning = &d.layout; d.schema.columns != nil {
+		d.scanning = &value.Layout{Opens: true}
+		d.scanning.OpenedSlot()
 	}
 	d.decode = map[string]func([]byte){
 		sql.FormatJSON: d.decodeJSON, sql.FormatDelimited: d.decodeDelimited, sql.FormatBinary: d.decodeBinary,
@@ -187,49 +194,46 @@ func (d *Decoder) decodeJSON(payload []byte) {
 	if len(payload) > 0 && payload[0] == byteOrderMark[0] {
 		payload = bytes.TrimPrefix(payload, byteOrderMark)
 	}
-	if array := d.decodeObject(payload); array.Kind() == value.Array {
-		d.decodeElements(array)
-	}
-}
-
-func (d *Decoder) decodeElements(array value.Value) {
-	for element := range array.Each(&d.arena) {
-		if element.Kind() == value.Object {
-			d.decodeObject(element.Source())
-		} else {
-			d.addFailure(fmt.Errorf("expected an object in the array, not %v", element))
-		}
-		d.flushIfFull()
-	}
-}
-
-// decodeObject adds the row or the failure, unless src is an array, which it returns.
-func (d *Decoder) decodeObject(src []byte) value.Value {
-	var (
-		slots []value.Value
-		root  value.Value
-		err   error
-	)
-	if d.schema.columns == nil {
-		slots = d.newSlots()
-		err = d.layout.ScanJSON(src, slots, d.maxDepth, &d.arena)
-		root = slots[0]
-	} else {
-		root, err = value.ParseJSON(src, d.maxDepth, &d.arena)
-	}
-	switch {
+	slots := d.slotsToScan()
+	switch err := d.scanning.ScanJSON(payload, slots, d.maxDepth, &d.arena); {
 	case err != nil:
 		d.addFailure(err)
-	case root.Kind() == value.Array:
-		return root
-	case root.Kind() != value.Object:
-		d.addFailure(errors.New(`expected an object or an array; a bare value needs FORMAT="binary"`))
-	case slots == nil:
-		d.addObject(root, false)
+	case slots[0].Kind() == value.Object:
+		d.addScanned(slots)
+	case slots[0].Kind() == value.Array:
+		d.decodeElements(slots[0].Source())
 	default:
-		d.addRow(slots)
+		d.addFailure(errors.New(`expected an object or an array; a bare value needs FORMAT="binary"`))
 	}
-	return value.Value{}
+}
+
+func (d *Decoder) decodeElements(array []byte) {
+	for ; ; d.flushIfFull() {
+		slots := d.slotsToScan()
+		switch array = d.scanning.ScanElement(array, slots, &d.arena); {
+		case array == nil:
+			return
+		case slots[0].Kind() == value.Object:
+			d.addScanned(slots)
+		default:
+			d.addFailure(fmt.Errorf("expected an object in the array, not %v", slots[0]))
+		}
+	}
+}
+
+func (d *Decoder) slotsToScan() []value.Value {
+	if d.schema.columns == nil {
+		return d.newSlots()
+	}
+	return d.whole[:]
+}
+
+func (d *Decoder) addScanned(slots []value.Value) {
+	if d.schema.columns == nil {
+		d.addRow(slots)
+	} else {
+		d.addObject(slots[d.scanning.OpenedSlot()], false)
+	}
 }
 
 func (d *Decoder) decodeBinary(payload []byte) {

@@ -3,6 +3,7 @@ package value
 import (
 	"math"
 	"strconv"
+	"unsafe"
 )
 
 // A float holds up to 15 digits and these powers exactly, so their quotient is correctly rounded.
@@ -24,11 +25,31 @@ func digits(src []byte, i int, mantissa int64) (int64, int) {
 // number scans a number. The result keeps its digits, less needless zeros,
 // which spares formatting it and keeps more of them than a float holds.
 func (s *scanner) number(start int, keep bool) (Value, int) {
+	if src := s.src; len(src) >= 8 {
+		w := paddedWordAt(src, start)
+		if point, size := shortNumber(w); isTidy(w, point, size) {
+			v := Value{ptr: unsafe.Pointer(&src[start]), size: uint32(size), tag: tag(Int)}
+			if point == size {
+				v.bits = uint64(leadingDigits(w, size))
+			} else {
+				v.bits, v.tag = math.Float64bits(float64(leadingDigits(withoutByte(w, point), size))/powersOfTen[(size-point-1)&7]), tag(Float)
+			}
+			return v, start + int(size)
+		}
+	}
+	return s.anyNumber(start, keep)
+}
+
+func (s *scanner) anyNumber(start int, keep bool) (Value, int) {
 	src, first := s.src, start
 	if src[first] == '-' {
 		first++
 	}
-	mantissa, point := digits(src, first, 0)
+	mantissa, point := int64(0), first
+	if first+8 <= len(src) && markNonDigits(wordAt(src, first)) == 0 { // as in a timestamp
+		mantissa, point = leadingDigits(wordAt(src, first), 8), first+8
+	}
+	mantissa, point = digits(src, point, mantissa)
 	if point == first || src[first] == '0' && point > first+1 {
 		return Value{}, s.fail(start, "malformed number")
 	}

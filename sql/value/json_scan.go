@@ -1,14 +1,12 @@
 package value
 
 import (
-	"bytes"
-	"encoding/binary"
+	"encoding/hex"
 	"fmt"
 	"math"
-	"math/bits"
-	"strconv"
 	"unicode/utf16"
 	"unicode/utf8"
+	"unsafe"
 )
 
 // SyntaxError says where and why a text is not JSON.
@@ -24,7 +22,11 @@ func (e *SyntaxError) Error() string {
 // ParseJSON validates src and returns its value, which borrows src.
 func ParseJSON(src []byte, maxDepth int, arena *Arena) (Value, error) {
 	s := scanner{src: src, arena: arena, maxDepth: maxDepth}
-	return s.document(nil)
+	v, end := s.value(0, nil, nil, true)
+	if err := s.finish(end); err != nil {
+		return Value{}, err
+	}
+	return v, nil
 }
 
 // failed is the offset that the scanner's methods return after an error.
@@ -41,9 +43,13 @@ type scanner struct {
 	// numbers, broken UTF-8. A container without any is passed on verbatim.
 	rough int
 	err   error
-	// opens has the members of the outermost object kept in opened, and no slot filled.
-	opens  bool
-	opened []Member
+	// opens has the members of the outermost object kept in opened.
+	opens bool
+	// firstMember is where in the arena they start.
+	firstMember int
+	opened      []Member
+	// leadsKept counts those of all shapes.
+	leadsKept *int
 }
 
 func (s *scanner) fail(i int, problem string) int {
@@ -72,17 +78,16 @@ func (s *scanner) next(i int) (byte, int) {
 	return 0, i
 }
 
-func (s *scanner) document(wanted *pathNode) (Value, error) {
-	v, i := s.value(0, wanted, true)
+// finish returns what is wrong with a text whose value has ended at i.
+func (s *scanner) finish(i int) error {
 	if _, i = s.next(i); i != len(s.src) {
 		s.fail(i, "expected the end of the text")
-		return Value{}, s.err
 	}
-	return v, nil
+	return s.err
 }
 
 // value scans any value. Unless keep is set, the result is meaningless.
-func (s *scanner) value(i int, wanted *pathNode, keep bool) (Value, int) {
+func (s *scanner) value(i int, wanted *pathNode, known *shape, keep bool) (Value, int) {
 	c, i := s.next(i)
 	switch {
 	case c-'0' <= 9 || c == '-':
@@ -90,7 +95,7 @@ func (s *scanner) value(i int, wanted *pathNode, keep bool) (Value, int) {
 	case c == '"':
 		return s.text(i, keep)
 	case c == '{' || c == '[':
-		return s.container(i, wanted)
+		return s.container(i, wanted, known)
 	case c == 't':
 		return NewBool(true), s.word(i, "true")
 	case c == 'f':
@@ -108,18 +113,15 @@ func (s *scanner) word(i int, word string) int {
 	return s.fail(i, "expected a value")
 }
 
-func (s *scanner) container(start int, wanted *pathNode) (Value, int) {
+func (s *scanner) container(start int, wanted *pathNode, known *shape) (Value, int) {
 	if s.depth++; s.depth > s.maxDepth {
 		return Value{}, s.fail(start, fmt.Sprintf("nested deeper than %d levels (limits.jsonDepth)", s.maxDepth))
 	}
 	rough, t, end := s.rough, encoded, 0
-	switch {
-	case s.src[start] == '[':
-		t, end = t|tag(Array), s.array(start+1)
-	case s.opens && s.depth == 1:
-		t, end = t|tag(Object), s.open(start+1)
-	default:
-		t, end = t|tag(Object), s.object(start+1, wanted)
+	if s.src[start] == '[' {
+		t, end = t|tag(Array), s.array(start+1, known.ofElements(wanted))
+	} else {
+		t, end = t|tag(Object), s.object(start, wanted, known)
 	}
 	if end == failed {
 		return Value{}, failed
@@ -131,13 +133,21 @@ func (s *scanner) container(start int, wanted *pathNode) (Value, int) {
 	return borrow(s.src[start:end], t), end
 }
 
-func (s *scanner) array(i int) int {
+func (s *scanner) array(i int, known *shape) int {
 	c, i := s.next(i)
 	if c == ']' {
 		return i + 1
 	}
 	for {
-		_, i = s.value(i, nil, false)
+		for src := s.src; i+8 <= len(src); {
+			w := wordAt(src, i)
+			point, size := shortNumber(w)
+			if !isTidy(w, point, size) || byteOf(w, size) != ',' {
+				break
+			}
+			i += int(size) + 1
+		}
+		_, i = s.value(i, nil, known, false)
 		switch c, i = s.next(i); c {
 		case ',':
 			i++
@@ -149,54 +159,12 @@ func (s *scanner) array(i int) int {
 	}
 }
 
-// object scans members, and puts the wanted ones in their slots.
-func (s *scanner) object(i int, wanted *pathNode) int {
-	c, i := s.next(i)
-	if c == '}' {
-		return i + 1
-	}
-	descend := wanted != nil && wanted.children != nil
-	for {
-		if c != '"' {
-			return s.fail(i, "expected a name in double quotes")
-		}
-		var name Value
-		name, i = s.text(i, descend)
-		if c, i = s.next(i); c != ':' {
-			return s.fail(i, "expected :")
-		}
-		var child *pathNode
-		if descend {
-			child = wanted.child(name.Text())
-		}
-		if child == nil {
-			_, i = s.value(i+1, nil, false)
-		} else {
-			if s.slots[child.slot].Kind() == Object {
-				child.clearBelow(s.slots) // of a repeated name only the last counts
-			}
-			s.slots[child.slot], i = s.value(i+1, child, true)
-		}
-		switch c, i = s.next(i); c {
-		case ',':
-			c, i = s.next(i + 1)
-		case '}':
-			return i + 1
-		default:
-			return s.fail(i, "expected , or }")
-		}
-	}
-}
-
 // plainRun returns the offset of the first byte from i on that is a quote, a
 // backslash, a control character or not ASCII, or else len(src).
 func plainRun(src []byte, i int) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	for ; i+8 <= len(src); i += 8 {
-		w := binary.LittleEndian.Uint64(src[i:])
-		// A byte that is less than what is subtracted from it gets its high bit set.
-		if found := (w | (w - ones*' ') | (w ^ ones*'"' - ones) | (w ^ ones*'\\' - ones)) & highs; found != 0 {
-			return i + bits.TrailingZeros64(found)/8
+		if marks := markUnplain(wordAt(src, i)); marks != 0 {
+			return i + int(firstMarked(marks))
 		}
 	}
 	for i < len(src) && src[i]-' ' < utf8.RuneSelf-' ' && src[i] != '"' && src[i] != '\\' {
@@ -206,9 +174,26 @@ func plainRun(src []byte, i int) int {
 }
 
 func (s *scanner) text(quote int, keep bool) (Value, int) {
+	for src, i := s.src, quote+1; len(src) >= 8; i += 8 {
+		w := paddedWordAt(src, i)
+		if marks := markUnplain(w); marks != 0 {
+			run := firstMarked(marks)
+			if byteOf(w, run) != '"' {
+				break
+			}
+			i += int(run)
+			return Value{ptr: unsafe.Pointer(&src[quote+1]), size: uint32(i - quote - 1), tag: tag(Text) | plain}, i + 1
+		}
+	}
+	return s.anyText(quote, keep)
+}
+
+func (s *scanner) anyText(quote int, keep bool) (Value, int) {
 	start, needsDecoding := quote+1, false
 	for i := start; ; {
-		i = plainRun(s.src, i)
+		if c := s.peek(i); c < utf8.RuneSelf && c != '\\' {
+			i = plainRun(s.src, i)
+		}
 		switch c := s.peek(i); {
 		case c == '"':
 			if needsDecoding && keep {
@@ -236,19 +221,21 @@ func (s *scanner) text(quote int, keep bool) (Value, int) {
 	}
 }
 
+var escaped = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
+
 // unescape reads the escape that src starts with. The size is 0 if it is none.
 func unescape(src []byte) (r rune, size int) {
-	if len(src) >= 2 {
-		if which := bytes.IndexByte([]byte(`"\/bfnrt`), src[1]); which >= 0 {
-			return rune("\"\\/\b\f\n\r\t"[which]), 2
-		}
+	if len(src) >= 2 && escaped[src[1]] != 0 {
+		return rune(escaped[src[1]]), 2
 	}
 	r, ok := codeUnit(src)
 	if !ok {
 		return 0, 0
 	}
-	if low, ok := codeUnit(src[6:]); ok && utf16.DecodeRune(r, low) != utf8.RuneError {
-		return utf16.DecodeRune(r, low), 12
+	if utf16.IsSurrogate(r) {
+		if low, ok := codeUnit(src[6:]); ok && utf16.DecodeRune(r, low) != utf8.RuneError {
+			return utf16.DecodeRune(r, low), 12
+		}
 	}
 	return r, 6
 }
@@ -257,8 +244,9 @@ func codeUnit(src []byte) (rune, bool) {
 	if len(src) < 6 || src[0] != '\\' || src[1] != 'u' {
 		return 0, false
 	}
-	unit, err := strconv.ParseUint(BorrowText(src[2:6]).Text(), 16, 16)
-	return rune(unit), err == nil
+	var unit [2]byte
+	_, err := hex.Decode(unit[:], src[2:6])
+	return rune(unit[0])<<8 | rune(unit[1]), err == nil
 }
 
 // appendUnescaped decodes validated text. What is not Unicode becomes U+FFFD.

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -99,7 +101,7 @@ func built(v Value, arena *Arena) Value {
 		return NewText(v.Text())
 	case Array:
 		var elements []Value
-		for element := range v.Each(arena) {
+		for _, element := range v.Elements(arena) {
 			elements = append(elements, built(element, arena))
 		}
 		return NewArray(elements)
@@ -113,46 +115,102 @@ func built(v Value, arena *Arena) Value {
 	return v
 }
 
+var testedPaths = [][]string{{"a"}, {"b"}, {""}, {"a", "b"}, {"a", "c"}, {"a", "b", "c"}}
+
+// reader holds the ways to read a text to each other and to encoding/json. Its layouts remember the texts before.
+type reader struct{ picking, opening Layout }
+
+func newReader() *reader {
+	r := &reader{opening: Layout{Opens: true}}
+	for _, path := range testedPaths {
+		r.picking.Slot(path)
+		r.opening.Slot(path)
+	}
+	r.opening.OpenedSlot()
+	return r
+}
+
+func (r *reader) check(t *testing.T, text []byte) {
+	arena, width := new(Arena), r.opening.Width()
+	scanned, filled, opened := make([]Value, width), make([]Value, width), make([]Value, width)
+	v, err := ParseJSON(text, standardDepth, arena)
+	require.Equal(t, standardAccepts(text), err == nil, "%s: %v", text, err)
+	require.Equal(t, err, r.picking.ScanJSON(text, scanned, standardDepth, arena), "%s", text)
+	require.Equal(t, err, r.opening.ScanJSON(text, opened, standardDepth, arena), "%s", text)
+	if err != nil {
+		var syntax *SyntaxError
+		require.ErrorAs(t, err, &syntax)
+		require.True(t, syntax.Offset >= 0 && syntax.Offset <= len(text), syntax)
+		return
+	}
+	tree := standardTree(t, text)
+	require.True(t, matches(tree, v, true, arena), "read as %v", v)
+	for _, form := range []Value{v, built(v, arena)} {
+		written := form.AppendJSON(nil)
+		require.True(t, json.Valid(written) && utf8.Valid(written) && !bytes.ContainsAny(written, "\r\n"), "%q", written)
+		require.True(t, matches(standardTree(t, written), v, false, arena), "written as %s", written)
+		require.Equal(t, string(written), string(parse(t, string(written)).AppendJSON(nil)))
+	}
+	whole := opened[r.opening.OpenedSlot()]
+	require.True(t, matches(tree, whole, true, arena), "%s opened as %v", text, whole)
+	r.picking.Fill(v, filled, arena)
+	for _, path := range append(testedPaths, nil) {
+		want, slot := v.At(path, arena).AppendPacked(nil), r.picking.Slot(path)
+		for _, slots := range [][]Value{scanned, filled, opened} {
+			require.Equal(t, want, slots[slot].AppendPacked(nil), "%s at %q", text, path)
+		}
+	}
+}
+
 func FuzzJSON(f *testing.F) {
 	for _, text := range documents {
 		f.Add([]byte(text))
+		f.Add([]byte(`{"padding":` + text + `,"a":` + text + `,"z":[` + text + `,` + text + `,"padding"]}`))
 	}
-	var layout Layout
-	paths := [][]string{{"a"}, {"b"}, {""}, {"a", "b"}, {"a", "c"}, {"a", "b", "c"}}
-	for _, path := range paths {
-		layout.Slot(path)
+	r := newReader()
+	f.Fuzz(r.check)
+}
+
+// Each payload is much like the one before, so that what a layout remembers is right, or nearly right.
+func TestWhatALayoutRemembersChangesNoResult(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
+	var object func(depth int) string
+	object = func(depth int) string {
+		var members []string
+		for range random.IntN(6) {
+			name := pick("a", "b", "c", "", `\u0061`, "tag17", "é", "a name of some length", "a name of same length", strings.Repeat("long", 30))
+			content := pick("7", "0", "12.5", "1.50", "-3", "0.001", "1234567", "1700000000000", `"ok"`, `"a\nb"`, "null", "[1,2.0,33]")
+			if depth > 0 && random.IntN(3) == 0 {
+				content = fmt.Sprintf(pick("%s", "%s", "[%[1]s,%[1]s]"), object(depth-1))
+			}
+			members = append(members, pick("", "", "", " ")+`"`+name+`":`+pick("", "", "", " ")+content)
+		}
+		return "{" + strings.Join(members, ",") + "}"
 	}
-	f.Fuzz(func(t *testing.T, text []byte) {
-		arena, scanned, filled := new(Arena), make([]Value, layout.Width()), make([]Value, layout.Width())
-		v, err := ParseJSON(text, standardDepth, arena)
-		require.Equal(t, standardAccepts(text), err == nil, "%v", err)
-		require.Equal(t, err, layout.ScanJSON(text, scanned, standardDepth, arena))
-		opening, opened := layout, make([]Value, layout.Width()+1)
-		whole := opening.OpenedSlot()
-		opening.Opens = true
-		require.Equal(t, err, opening.ScanJSON(text, opened, standardDepth, arena))
-		if err != nil {
-			var syntax *SyntaxError
-			require.ErrorAs(t, err, &syntax)
-			require.True(t, syntax.Offset >= 0 && syntax.Offset <= len(text), syntax)
-			return
+	for range 150 {
+		usual := []byte(object(2))
+		r := newReader()
+		for range 15 {
+			r.check(t, usual)
+			r.check(t, usual)
+			odd, at := bytes.Clone(usual), random.IntN(len(usual))
+			odd[at] = pick("a", "b", "0", "1", ".", "e", " ", ",", `"`, "}", "\xc3")[0]
+			r.check(t, [][]byte{odd, odd, odd, usual[:at], []byte(object(2))}[random.IntN(5)])
 		}
-		require.True(t, matches(standardTree(t, text), v, true, arena), "read as %v", v)
-		for _, form := range []Value{v, built(v, arena)} {
-			written := form.AppendJSON(nil)
-			require.True(t, json.Valid(written) && utf8.Valid(written) && !bytes.ContainsAny(written, "\r\n"), "%q", written)
-			require.True(t, matches(standardTree(t, written), v, false, arena), "written as %s", written)
-			require.Equal(t, string(written), string(parse(t, string(written)).AppendJSON(nil)))
-		}
-		require.True(t, matches(standardTree(t, text), opened[whole], true, arena), "opened as %v", opened[whole])
-		layout.Fill(v, filled, arena)
-		for _, path := range paths {
-			want, slot := v.At(path, arena).AppendPacked(nil), layout.Slot(path)
-			require.Equal(t, want, scanned[slot].AppendPacked(nil), path)
-			require.Equal(t, want, filled[slot].AppendPacked(nil), path)
-			require.Equal(t, want, opened[slot].AppendPacked(nil), path)
-		}
-	})
+	}
+}
+
+func TestALayoutRemembersOnlySoMuch(t *testing.T) {
+	var members []string
+	for i := range 2 * mostLeads {
+		members = append(members, fmt.Sprintf(`"n%d":%d`, i, i))
+	}
+	r := newReader()
+	for _, last := range []string{`"a":1`, `"a":2`, `"n0":3`} {
+		r.check(t, []byte("{"+strings.Join(members, ",")+","+last+"}"))
+	}
+	assert.Equal(t, mostLeads, r.opening.leadsKept)
 }
 
 func TestJSONIsWrittenCompactlyWithEveryDigit(t *testing.T) {

@@ -1,5 +1,7 @@
 package value
 
+import "math"
+
 // Row is one decoded record, or the reason why it could not be decoded.
 type Row struct {
 	Slots []Value
@@ -25,6 +27,8 @@ type Layout struct {
 	// openedSlot is 0 unless there is one. Opens has the scan find the members for it, which spares a second scan.
 	openedSlot int
 	Opens      bool
+	shape      shape
+	leadsKept  int
 }
 
 const nameBuckets = 64
@@ -70,6 +74,7 @@ func (l *Layout) Slot(path []string) int {
 		}
 		child := node.child(name)
 		if child == nil {
+			l.shape, l.leadsKept = shape{}, 0
 			bucket := &node.buckets[hashName(name)]
 			child = &pathNode{name: name, slot: l.Spare(), sibling: *bucket}
 			*bucket, node.children = child, append(node.children, child)
@@ -97,14 +102,30 @@ func (l *Layout) Spare() int {
 func (l *Layout) Width() int { return l.width + 1 }
 
 // ScanJSON validates src and fills the slots, which must be Missing and will borrow src.
-func (l *Layout) ScanJSON(src []byte, slots []Value, maxDepth int, arena *Arena) (err error) {
-	s := scanner{src: src, arena: arena, slots: slots, maxDepth: maxDepth, opens: l.Opens && l.openedSlot != 0}
-	slots[0], err = s.document(&l.root)
-	if slots[l.openedSlot] = slots[0]; s.opens && slots[0].Kind() == Object {
-		l.root.fill(NewObject(s.opened), slots, arena)
-		slots[0], slots[l.openedSlot] = slots[l.openedSlot], slots[0]
+func (l *Layout) ScanJSON(src []byte, slots []Value, maxDepth int, arena *Arena) error {
+	var s scanner
+	return s.finish(l.scan(&s, src, slots, maxDepth, arena))
+}
+
+// ScanElement is like ScanJSON for the next element of a valid array, given the array's text from the bracket or comma
+// before it. It returns the text after the element, or nil if there was none.
+func (l *Layout) ScanElement(array []byte, slots []Value, arena *Arena) (rest []byte) {
+	s := reread(array, arena)
+	more, i := s.more(0)
+	if !more {
+		return nil
 	}
-	return err
+	return array[i+l.scan(&s, array[i:], slots, math.MaxInt, arena):]
+}
+
+func (l *Layout) scan(s *scanner, src []byte, slots []Value, maxDepth int, arena *Arena) (end int) {
+	s.src, s.arena, s.slots, s.maxDepth, s.leadsKept = src, arena, slots, maxDepth, &l.leadsKept
+	s.opens, s.firstMember = l.Opens && l.openedSlot != 0, len(arena.members)
+	slots[0], end = s.value(0, &l.root, &l.shape, true)
+	if slots[l.openedSlot] = slots[0]; s.opens && slots[0].Kind() == Object {
+		slots[l.openedSlot] = NewObject(s.opened)
+	}
+	return end
 }
 
 // Fill fills the slots, which must be Missing, from a row.
