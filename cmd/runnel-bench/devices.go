@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -84,5 +85,72 @@ func wide(name string, tags int) workload {
 		script: each(plcs(tags), func(m plc, want *tally) {
 			want.addIf(m.values[7] > 50, object{"node": m.node, "a": m.values[7], "b": m.values[52]})
 		}),
+	}
+}
+
+// batches makes arrays of so many rows.
+func batches[T any](size int, generate generator[T]) generator[[]T] {
+	return func(r *rand.Rand, n int) (rows []T) {
+		for range size {
+			rows = append(rows, generate(r, n))
+		}
+		return rows
+	}
+}
+
+func projectedBatches(size int) script {
+	return each(batches(size, telemetries), func(rows []telemetry, want *tally) {
+		for _, m := range rows {
+			project(m, want)
+		}
+	})
+}
+
+// A spelt telemetry is sent in a form of its own.
+type spelt struct {
+	telemetry
+	text []byte
+}
+
+func (m spelt) encode() []byte { return m.text }
+
+// projectedAs is projected, with other payloads for the same values.
+func projectedAs(spell func(*rand.Rand, telemetry) []byte) script {
+	return each(func(r *rand.Rand, n int) spelt {
+		m := telemetries(r, n)
+		return spelt{m, spell(r, m)}
+	}, func(m spelt, want *tally) { project(m.telemetry, want) })
+}
+
+const telemetryHeader = "id,device,ts,temp,speed,status\n"
+
+func asCSV(_ *rand.Rand, m telemetry) []byte {
+	return fmt.Appendf(nil, "%d,%s,%d,%v,%v,%s", m.ID, m.Device, m.TS, m.Temp, m.Speed, m.Status)
+}
+
+// A given message has its text and its row made up together.
+type given struct {
+	on, text string
+	row      object
+}
+
+func (m given) topic() string  { return cmp.Or(m.on, defaultTopic) }
+func (m given) encode() []byte { return []byte(m.text) }
+
+func givens(generate func(*rand.Rand) given) script {
+	return mapped(func(r *rand.Rand, _ int) given { return generate(r) }, func(m given) object { return m.row })
+}
+
+// A sample is one of a series, 10 ms apart and never on the edge of a window.
+type sample struct {
+	Seq    int     `json:"seq"`
+	Device string  `json:"device"`
+	TS     int64   `json:"ts"`
+	Temp   float64 `json:"temp"`
+}
+
+func series(devices int) generator[sample] {
+	return func(r *rand.Rand, n int) sample {
+		return sample{n, "dev-" + strconv.Itoa(r.IntN(devices)), epoch + 10*int64(n) + 5, decimal(r, 15, 35, 1)}
 	}
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -34,6 +35,7 @@ func (t *trial) measure(ctx context.Context) (o outcome, err error) {
 			return o, err
 		}
 	}
+	t.allSent.Store(true)
 	want := t.play.expect(r.sent)
 	got, err := t.awaitOutput(ctx, &r, want)
 	if err != nil {
@@ -57,17 +59,22 @@ func (t *trial) measure(ctx context.Context) (o outcome, err error) {
 func (t *trial) nextBurst(r run) int {
 	const first, growth = 32, 8
 	to := float64(first)
+	if t.way.stage != nil {
+		to = blockMessages // each burst pays for the start of a rule or a process
+	}
 	if t.rate() > 0 {
 		to = math.Ceil(float64(t.rate()) * t.options.seconds)
 	} else if r.sent > 0 {
 		// Time that is not the engine's own counts for less, so that a busy machine does not cut the run short.
 		spent := max(r.used.cpu, r.wall/3).Seconds()
-		if spent > 0.7*t.options.seconds {
-			return r.sent
+		if to = float64(r.sent); spent < 0.7*t.options.seconds {
+			to *= min(growth, t.options.seconds/spent)
 		}
-		to = float64(r.sent) * min(growth, t.options.seconds/spent)
 	}
-	return t.play.prepare(int(min(to, float64(t.options.most))))
+	if !t.isPeer && t.rate() == 0 {
+		to = max(to, float64(t.least))
+	}
+	return t.play.prepare(int(min(to, float64(t.options.most), float64(cmp.Or(t.most, t.options.most)))))
 }
 
 func (t *trial) burst(ctx context.Context, r *run, to int) (err error) {

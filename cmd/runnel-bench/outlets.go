@@ -226,8 +226,19 @@ func (t *trial) serveHTTP(ctx context.Context, handle http.HandlerFunc) (url str
 }
 
 func toREST(ctx context.Context, t *trial) (target, error) {
-	url, err := t.serveHTTP(ctx, func(_ http.ResponseWriter, request *http.Request) {
-		if body, err := io.ReadAll(request.Body); err == nil {
+	return t.restTarget(ctx, func() bool { return true })
+}
+
+// toRESTAfterOutage is down until all messages are in.
+func toRESTAfterOutage(ctx context.Context, t *trial) (target, error) {
+	return t.restTarget(ctx, t.allSent.Load)
+}
+
+func (t *trial) restTarget(ctx context.Context, up func() bool) (target, error) {
+	url, err := t.serveHTTP(ctx, func(reply http.ResponseWriter, request *http.Request) {
+		if !up() {
+			reply.WriteHeader(http.StatusServiceUnavailable)
+		} else if body, err := io.ReadAll(request.Body); err == nil {
 			t.inbox.put(nil, body)
 		}
 	})

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"runnel/internal/child"
@@ -29,6 +30,7 @@ type trial struct {
 	// sentAt has the time of each message, at a fixed rate.
 	sentAt    []time.Time
 	latencies []time.Duration
+	allSent   atomic.Bool
 	cleanups  []func()
 }
 

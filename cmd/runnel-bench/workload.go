@@ -32,6 +32,8 @@ type workload struct {
 	merge func([]object) []object
 	// rate is in messages a second, and 0 for flat out.
 	rate int
+	// least and most bound the messages of a run, whatever time they take. Only Runnel is held to least.
+	least, most int
 	// cores replaces --cores.
 	cores int
 	// roundTrip says that each row needs one, so that it is enough to beat the peer.
@@ -53,7 +55,20 @@ func catalog() (all []*workload) {
 		workloads []workload
 	}{
 		{"headline", headlineWorkloads()},
-		//GROUPS
+		{"inputs", inletWorkloads()},
+		{"payloads", payloadWorkloads()},
+		{"devices", deviceWorkloads()},
+		{"functions", functionWorkloads()},
+		{"windows", windowWorkloads()},
+		{"joins", joinWorkloads()},
+		{"graphs", graphWorkloads()},
+		{"templates", templateWorkloads()},
+		{"actions", actionWorkloads()},
+		{"scale", scaleWorkloads()},
+		{"api", restWorkloads()},
+		{"everyday", latencyWorkloads()},
+		{"growth", growthWorkloads()},
+		{"footprint", footprintWorkloads()},
 	} {
 		for _, w := range group.workloads {
 			w.group = group.name

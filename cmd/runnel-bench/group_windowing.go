@@ -1,0 +1,280 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"math"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"sort"
+	"strings"
+)
+
+// A cut returns the windows that some samples have closed.
+type cut func(all []sample) [][]sample
+
+// between returns the samples from one time up to another.
+func between(all []sample, start, end int64) []sample {
+	from := func(at int64) int { return sort.Search(len(all), func(n int) bool { return all[n].TS >= at }) }
+	return all[from(start):from(end)]
+}
+
+func hopping(size, hop int64) cut {
+	return func(all []sample) (windows [][]sample) {
+		for end := epoch + hop; end <= all[len(all)-1].TS; end += hop {
+			windows = append(windows, between(all, end-size, end))
+		}
+		return windows
+	}
+}
+
+func tumbling(size int64) cut { return hopping(size, size) }
+
+func counting(size, every int) cut {
+	return func(all []sample) (windows [][]sample) {
+		for end := every; end <= len(all); end += every {
+			if end >= size {
+				windows = append(windows, all[end-size:end])
+			}
+		}
+		return windows
+	}
+}
+
+// inBursts leaves 2 s after each 100 samples.
+func inBursts(r *rand.Rand, n int) sample {
+	m := series(10)(r, n)
+	m.TS += int64(n/100) * 2000
+	return m
+}
+
+// sessions are those of inBursts, each closed by the first sample of the next.
+func sessions(all []sample) [][]sample { return counting(100, 100)(all[:len(all)-1]) }
+
+func hotToCold(all []sample) (windows [][]sample) {
+	start := -1
+	for n, m := range all {
+		if start < 0 && m.Temp > 34 {
+			start = n
+		} else if start >= 0 && m.Temp < 16 {
+			windows, start = append(windows, all[start:n+1]), -1
+		}
+	}
+	return windows
+}
+
+func byDevice(window []sample) map[string][]float64 {
+	temps := map[string][]float64{}
+	for _, m := range window {
+		temps[m.Device] = append(temps[m.Device], m.Temp)
+	}
+	return temps
+}
+
+func mean(values []float64) (sum float64) {
+	for _, v := range values {
+		sum += v
+	}
+	return sum / float64(len(values))
+}
+
+const summarySQL = "SELECT device, count(*) AS n, avg(temp) AS mean, max(temp) AS most FROM demo GROUP BY device, "
+
+func summary(device string, temps []float64) object {
+	return object{"device": device, "n": len(temps), "mean": mean(temps), "most": slices.Max(temps)}
+}
+
+// grouped has a row for each device in each window.
+func grouped(generate generator[sample], windows cut, row func(device string, temps []float64) object) script {
+	return whole(generate, func(all []sample, want *tally) {
+		for _, window := range windows(all) {
+			for device, temps := range byDevice(window) {
+				want.add(row(device, temps))
+			}
+		}
+	})
+}
+
+// sliding has a row for each sample, over so many.
+func sliding(name string, length int) workload {
+	return workload{
+		name: name, eventTime: true, sql: fmt.Sprintf("SELECT count(*) AS n, avg(temp) AS mean, max(temp) AS most FROM demo GROUP BY SLIDINGWINDOW(ms, %d)", 10*length-5),
+		script: whole(series(10), func(all []sample, want *tally) {
+			// Counting each temp in tenths keeps this quick for a long window.
+			var counts [351]int
+			sum, most := 0, 0
+			tenths := func(n int) int { return int(math.Round(all[n].Temp * 10)) }
+			for n := range all {
+				counts[tenths(n)]++
+				if sum, most = sum+tenths(n), max(most, tenths(n)); n >= length {
+					counts[tenths(n-length)]--
+					sum -= tenths(n - length)
+				}
+				for counts[most] == 0 {
+					most--
+				}
+				held := min(n+1, length)
+				want.add(object{"n": held, "mean": float64(sum) / float64(10*held), "most": float64(most) / 10})
+			}
+		}),
+	}
+}
+
+func windowWorkloads() []workload {
+	timed := func(name, window string, generate generator[sample], windows cut) workload {
+		return workload{name: name, sql: summarySQL + window, eventTime: true, script: grouped(generate, windows, summary)}
+	}
+	return []workload{
+		timed("tumbling-short", "TUMBLINGWINDOW(ms, 100)", series(10), tumbling(100)),
+		timed("tumbling-long", "TUMBLINGWINDOW(ss, 60)", series(100), tumbling(60_000)),
+		timed("hopping-short", "HOPPINGWINDOW(ss, 2, 1)", series(10), hopping(2000, 1000)),
+		timed("hopping-long", "HOPPINGWINDOW(ss, 60, 1)", series(10), hopping(60_000, 1000)),
+		sliding("sliding-short", 10),
+		sliding("sliding-long", 1000),
+		timed("session", "SESSIONWINDOW(ss, 60, 1)", inBursts, sessions),
+		{name: "count", sql: summarySQL + "COUNTWINDOW(100)", script: grouped(series(10), counting(100, 100), summary)},
+		{name: "count-overlapping", sql: summarySQL + "COUNTWINDOW(1000, 100)", script: grouped(series(10), counting(1000, 100), summary)},
+		{name: "state", sql: summarySQL + "STATEWINDOW(temp > 34, temp < 16)", script: grouped(series(10), hotToCold, summary)},
+		{name: "collect", sql: "SELECT device, collect(temp) AS temps FROM demo GROUP BY device, COUNTWINDOW(200)",
+			script: grouped(series(10), counting(200, 200), func(device string, temps []float64) object { return object{"device": device, "temps": temps} })},
+		{name: "percentile", sql: "SELECT device, percentile_disc(temp, 0.5) AS p, median(temp) AS m FROM demo GROUP BY device, COUNTWINDOW(1000)",
+			script: grouped(series(10), counting(1000, 1000), func(device string, temps []float64) object {
+				slices.Sort(temps)
+				low, high := temps[(len(temps)-1)/2], temps[len(temps)/2]
+				return object{"device": device, "p": low, "m": (low + high) / 2}
+			})},
+		{name: "having-sort", action: object{"sendSingle": false, "dataTemplate": `{"order":"{{range .}}{{.device}} {{end}}"}`},
+			sql: "SELECT device, count(*) AS n FROM demo GROUP BY device, COUNTWINDOW(500) HAVING count(*) > 4 ORDER BY device DESC",
+			script: whole(series(100), func(all []sample, want *tally) {
+				for _, window := range counting(500, 500)(all) {
+					temps, order := byDevice(window), ""
+					for _, device := range slices.Sorted(maps.Keys(temps)) {
+						if len(temps[device]) > 4 {
+							order = device + " " + order
+						}
+					}
+					want.add(object{"order": order})
+				}
+			})},
+	}
+}
+
+// A half is a sample on one of two streams, which take turns.
+type half struct{ sample }
+
+func (m half) topic() string { return either(m.Seq%2 == 0, defaultTopic, "other") }
+
+func windowJoin(name string, rows int) workload {
+	size := int64(10 * rows)
+	return workload{
+		name: name, eventTime: true,
+		sql:   fmt.Sprintf("SELECT demo.seq AS a, other.seq AS b FROM demo INNER JOIN other ON demo.device = other.device GROUP BY TUMBLINGWINDOW(ms, %d)", size),
+		setup: func(ctx context.Context, t *trial) error { return t.stream(ctx, "other", `DATASOURCE="other"`) },
+		script: whole(func(r *rand.Rand, n int) half { return half{series(rows/2)(r, n)} }, func(halves []half, want *tally) {
+			// The stream that is behind closes the windows.
+			var all []sample
+			for _, m := range halves[:max(1, len(halves)-1)] {
+				all = append(all, m.sample)
+			}
+			for _, window := range tumbling(size)(all) {
+				others := map[string][]int{}
+				for n := 1; n < len(window); n += 2 {
+					others[window[n].Device] = append(others[window[n].Device], window[n].Seq)
+				}
+				for n := 0; n < len(window); n += 2 {
+					for _, b := range others[window[n].Device] {
+						want.add(object{"a": window[n].Seq, "b": b})
+					}
+				}
+			}
+		}),
+	}
+}
+
+func deviceRow(n int) object {
+	return object{"name": fmt.Sprint("dev-", n), "hall": fmt.Sprint("hall-", n%7)}
+}
+
+func deviceRows(count int) (rows []object) {
+	for n := range count {
+		rows = append(rows, deviceRow(n))
+	}
+	return rows
+}
+
+func tableJoin(name string, devices int, create func(context.Context, *trial, int) error) workload {
+	return workload{
+		name: name, sql: "SELECT demo.id AS id, devices.hall AS hall FROM demo INNER JOIN devices ON demo.device = devices.name",
+		setup:  func(ctx context.Context, t *trial) error { return create(ctx, t, devices) },
+		script: mapped(fleet(devices), func(m telemetry) object { return object{"id": m.ID, "hall": deviceRow(m.number)["hall"]} }),
+	}
+}
+
+// devicesFile returns the options of a stream or table of so many devices.
+func devicesFile(ctx context.Context, t *trial, devices int) (with string, err error) {
+	return `TYPE="file", DATASOURCE="devices.json", CONF_KEY="bench"`,
+		cmp.Or(os.WriteFile(t.path("devices.json"), toJSON(deviceRows(devices)), 0o600), t.confKey(ctx, "file", object{"path": t.files, "fileType": "json"}))
+}
+
+func scanTable(ctx context.Context, t *trial, devices int) error {
+	with, err := devicesFile(ctx, t, devices)
+	return cmp.Or(err, t.create(ctx, `CREATE TABLE devices () WITH (%s, RETAIN_SIZE="%d")`, with, devices))
+}
+
+func memoryTable(ctx context.Context, t *trial, devices int) error {
+	with, err := devicesFile(ctx, t, devices)
+	return cmp.Or(err,
+		t.create(ctx, `CREATE TABLE devices () WITH (TYPE="memory", DATASOURCE="devices", KIND="lookup", KEY="name")`),
+		t.create(ctx, "CREATE STREAM listed () WITH (%s)", with),
+		t.addRules(ctx, object{"id": "fill", "sql": "SELECT * FROM listed", "options": t.ruleOptions(),
+			"actions": []object{{"memory": object{"topic": "devices", "keyField": "name", "sendSingle": true}}}}),
+		await(ctx, "the table to fill", func() (bool, error) {
+			status, err := t.get(ctx, "/rules/fill/status")
+			return bytes.Contains(status, []byte(`"stopped`)), err
+		}))
+}
+
+func sqlTable(ctx context.Context, t *trial, devices int) error {
+	return cmp.Or(t.createTable("devices", "name TEXT PRIMARY KEY, hall TEXT", devices, func(n int) []byte { return toJSON(deviceRow(n)) }),
+		t.confKey(ctx, "sql", object{"url": t.databaseURL()}),
+		t.create(ctx, `CREATE TABLE devices () WITH (TYPE="sql", DATASOURCE="devices", KIND="lookup", CONF_KEY="bench")`))
+}
+
+func joinWorkloads() []workload {
+	lookup := tableJoin("lookup-sqlite", 1000, sqlTable)
+	lookup.module = sqlModule
+	return []workload{
+		windowJoin("join-short", 20), windowJoin("join-long", 1000),
+		tableJoin("scan-table-10", 10, scanTable), tableJoin("scan-table-1000", 1000, scanTable),
+		tableJoin("lookup-memory", 1000, memoryTable), lookup,
+	}
+}
+
+func operator(kind string, props object) object {
+	return object{"type": "operator", "nodeType": kind, "props": props}
+}
+
+func graphWorkloads() []workload {
+	return []workload{
+		{name: "graph-project", script: projected, graph: []object{
+			operator("filter", object{"expr": "temp > 21.0"}),
+			operator("pick", object{"fields": []string{"id", "device", "temp", "speed * 3.6 AS kmh"}}),
+		}},
+		{name: "graph-switch", graph: []object{
+			operator("function", object{"expr": "upper(status) AS state"}),
+			operator("switch", object{"cases": []string{"temp > 30", "speed > 30"}, "stopAtFirstMatch": true}),
+			operator("pick", object{"fields": []string{"id", "state"}}),
+		}, script: each(telemetries, func(m telemetry, want *tally) {
+			want.addIf(m.Temp > 30 || m.Speed > 30, object{"id": m.ID, "state": strings.ToUpper(m.Status)})
+		})},
+		{name: "graph-window", script: grouped(series(10), counting(100, 100), summary), graph: []object{
+			operator("window", object{"type": "countwindow", "size": 100}),
+			operator("groupby", object{"dimensions": []string{"device"}}),
+			operator("pick", object{"fields": []string{"device", "count(*) AS n", "avg(temp) AS mean", "max(temp) AS most"}}),
+		}},
+	}
+}
