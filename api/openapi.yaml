@@ -517,6 +517,7 @@ components:
       type: object
       description: It has either sql, or graph and node.
       properties:
+        id: {type: string, description: "A stored rule, whose secrets stand in for the masks of sources that are at the same server"}
         sql: *string
         graph: {$ref: "#/components/schemas/Graph"}
         node: *string

@@ -24,6 +24,8 @@ import (
 const mostPreviewed, longestPreview = 10_000, props.Duration(time.Minute)
 
 type previewBody struct {
+	// ID names the rule that has the secrets behind the masks.
+	ID      string       `json:"id"`
 	SQL     string       `json:"sql"`
 	Graph   *graph.Graph `json:"graph"`
 	Node    string       `json:"node"`
@@ -35,7 +37,7 @@ type previewBody struct {
 	Limit   uint32                       `json:"limit" default:"100"`
 	Timeout props.Duration               `json:"timeout" default:"5s"`
 
-	_ struct{} `ignore:"id name tags version triggered"`
+	_ struct{} `ignore:"name tags version triggered"`
 }
 
 // preview runs a statement, or a flow up to a node. No action is opened, so nothing is written.
@@ -52,6 +54,12 @@ func (s *server) preview(c *gin.Context) error {
 		return err
 	} else if body.Limit < 1 || body.Limit > mostPreviewed || body.Timeout > longestPreview {
 		return errors.New("a preview is of 1 to 10,000 rows, and takes up to a minute")
+	}
+	if part != nil {
+		// Samples stand in for the sources, which then need no secrets.
+		if err := s.engine.LendSecrets(body.ID, part); err != nil && len(body.Samples) == 0 {
+			return err
+		}
 	}
 	plan, jsonDepth, err := s.engine.PlanQuery(rand.Text(), body.SQL, part, options.Options)
 	if err != nil {

@@ -1,6 +1,9 @@
 package main
 
 import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -73,5 +76,28 @@ func TestAPreviewRunsAStatement(t *testing.T) {
 		{"POST /rules/preview", hourly + `"node":"hot",` + sortingGraph + "}", 400, `...either sql, or a graph and a node...`},
 		{"POST /rules/preview", `{"sql":"SELECT n FROM demo WHERE"}`, 400, `..."at":{"line":1,"column":25,"length":0}}`},
 		{"POST /rules/preview", `{"sql":"SELECT n + 1 AS m FROM demo","limit":1,"timeout":"1m"}`, 200, `{"rows":[{"m":8}],"failures":[]}`},
+	})
+}
+
+func TestAPreviewHasARulesSecretsOnlyAtTheSameServer(t *testing.T) {
+	t.Parallel()
+	echo := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = fmt.Fprintf(w, `{"known":%t}`, r.Header.Get("Token") == "hunter2")
+	})
+	own, other := httptest.NewServer(echo), httptest.NewServer(echo)
+	t.Cleanup(own.Close)
+	t.Cleanup(other.Close)
+	flow := func(url, token string) string {
+		return `"graph":{"nodes":{"in":{"type":"source","nodeType":"httppull","props":{"url":"` + url + `","headers":{"Token":"` + token + `"}}},
+			"out":{"type":"sink","nodeType":"nop"}},"topo":{"edges":{"in":["out"]}}}}`
+	}
+	s := newSite(t)
+	s.must("POST", "/rules", `{"id":"r","triggered":false,`+flow(own.URL, "hunter2"))
+	const ask = `{"node":"in","limit":1,"timeout":"1m",`
+	s.converse([]exchange{
+		{"POST /rules/preview", ask + `"id":"r",` + flow(own.URL, "******"), 200, `{"rows":[{"known":true}],"failures":[]}`},
+		{"POST /rules/preview", ask + `"id":"r",` + flow(other.URL, "******"), 400, `...Token is masked...`},
+		{"POST /rules/preview", ask + flow(own.URL, "******"), 400, `...Token is masked...`},
+		{"POST /rules/preview", ask + `"id":"r","samples":{"in":[{"n":1}]},` + flow(other.URL, "******"), 200, `{"rows":[{"n":1}],"failures":[]}`},
 	})
 }

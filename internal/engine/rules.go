@@ -109,6 +109,18 @@ func (d *draft) newRule(def *definition) (*rule, error) {
 	}}, nil
 }
 
+// LendSecrets gives the masked sources of a graph that is only tried the secrets of a rule's, where the server is the same.
+func (e *Engine) LendSecrets(id string, g *graph.Graph) error {
+	e.mu.RLock()
+	defer e.mu.RUnlock()
+	if r := e.rules[id]; r != nil {
+		if def, err := parseDefinition(r.Definition); err == nil {
+			return g.Borrow(def.Graph)
+		}
+	}
+	return g.Borrow(nil)
+}
+
 // ValidateRule checks a rule as starting it would, and returns the streams that it reads.
 func (e *Engine) ValidateRule(text []byte) ([]string, error) {
 	def, err := parseDefinition(text)

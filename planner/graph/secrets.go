@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"bytes"
 	"encoding/json"
 	"maps"
 
@@ -28,6 +29,24 @@ func (g *Graph) Unmask(names []string, before *Graph) error {
 		faults.Add(name, g.Nodes[name].Props.Unmask(old))
 	}
 	return faults.Err()
+}
+
+// whereTo has the properties that decide which server a source gives its secrets to.
+var whereTo = []string{"server", "url", "dburl", "brokers", "oauth", "connectionSelector", "confKey"}
+
+// Borrow unmasks the sources that are at the same server as their namesakes in a stored version, which may be nil.
+func (g *Graph) Borrow(stored *Graph) error {
+	address := func(n *Node) []byte {
+		named, _ := n.Props.Masked().Split(whereTo)
+		return props.JSON(named)
+	}
+	lenders := &Graph{Nodes: map[string]*Node{}}
+	for _, name := range g.Names(Source) {
+		if stored != nil && stored.Nodes[name] != nil && bytes.Equal(address(stored.Nodes[name]), address(g.Nodes[name])) {
+			lenders.Nodes[name] = stored.Nodes[name]
+		}
+	}
+	return g.Unmask(g.Names(Source), lenders)
 }
 
 // Rewrite returns the text of what has it under "graph", with the properties that its sources and sinks have now.
