@@ -18,6 +18,20 @@ export class Refused extends Error {
   }
 }
 
+/** A refusal of what was asked. One for want of the token is the shell's to deal with. */
+export const isRefusal = (error: unknown): error is Refused => error instanceof Refused && error.status !== 401;
+
+/** Why the daemon turns a call down, if it does. */
+export async function refusalOf(call: Promise<unknown>): Promise<Refused | undefined> {
+  try {
+    await call;
+    return undefined;
+  } catch (error) {
+    if (isRefusal(error)) return error;
+    throw error;
+  }
+}
+
 export class Unreachable extends Error {
   constructor() {
     super("The daemon does not answer.");
@@ -51,10 +65,10 @@ async function send(request: Request): Promise<Response> {
   const text = await response.text().catch(lost);
   const body = type.startsWith("application/json") ? parseJson(text) : text;
   if (!response.ok) {
-    const isRefusal = isObject(body) && "message" in body;
+    const hasMessage = isObject(body) && "message" in body;
     throw new Refused(
       response.status,
-      isRefusal ? (body as Schemas["Refusal"]) : { error: 0, message: text || response.statusText },
+      hasMessage ? (body as Schemas["Refusal"]) : { error: 0, message: text || response.statusText },
     );
   }
   // Given any length but 0, the client leaves the parsing to json(). Its own would round numbers, and fail on a sentence.

@@ -18,6 +18,9 @@ export function isObject(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof LosslessNumber);
 }
 
+export const objectOf = (value: unknown) => (isObject(value) ? value : {});
+export const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
+
 /** A number of either kind as a double, for plots. */
 export function asNumber(value: unknown): number | undefined {
   if (typeof value === "number") return value;

@@ -36,10 +36,13 @@ export const connectionsQuery = queryOptions({
   queryFn: () => reply(api.GET("/connections", { params: { query: { forceAll: true } } })),
 });
 
-export const ruleQuery = (id: string) =>
-  queryOptions({ queryKey: ["rule", id], queryFn: () => reply(api.GET("/rules/{id}", { params: { path: { id } } })) });
+export const readRule = (id: string) => reply(api.GET("/rules/{id}", { params: { path: { id } } }));
+export const ruleQuery = (id: string) => queryOptions({ queryKey: ["rule", id], queryFn: () => readRule(id) });
 
 export const ruleToEditQuery = (id: string) => queryOptions({ ...ruleQuery(id), queryKey: ["ruleToEdit", id], ...forEditing });
+
+export const readFlow = (name: string) => reply(api.GET("/flows/{name}", { params: { path: { name } } }));
+export const flowQuery = (name: string) => queryOptions({ queryKey: ["flow", name], queryFn: () => readFlow(name) });
 
 export const stepsQuery = (id: string) =>
   queryOptions({

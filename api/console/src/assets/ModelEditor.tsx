@@ -4,8 +4,9 @@ import { useId, useState } from "react";
 import { useParams } from "react-router";
 import { api } from "../api/client";
 import { parseJson, writeJson } from "../api/json";
-import { forEditing, modelsQuery } from "../api/queries";
+import { forEditing, modelsQuery, queryClient } from "../api/queries";
 import { useChange } from "../api/useChange";
+import { useReplace } from "../api/useReplace";
 import { paths } from "../paths";
 import { Badge } from "../ui/Badge";
 import { Button, LinkButton } from "../ui/Button";
@@ -48,16 +49,18 @@ function Editor({ stored, start }: { stored?: Model; start: () => Draft }) {
   const check = useDryRun("model", isWorthChecking ? text : undefined, (work) => put(parseJson(work) as Model, true));
   const problem = ownFault ?? check.refusal?.message;
 
+  const replace = useReplace("model", stored, (name) => queryClient.query(modelQuery(name)));
   const save = useChange(async () => {
     if (ownFault) throw new Error(ownFault);
-    await (stored ? put(model) : api.POST("/models", { body: model }));
+    return replace(draft.name, () => (stored ? put(model) : api.POST("/models", { body: model })));
   });
   const submit = async () => {
     const lost = stored && !problem ? forgotten(stored, draft) : [];
     const warning = `Every asset loses its value of ${lost.join(", ")}, since that is removed, renamed or has another type.`;
     if (lost.length > 0 && !(await confirm({ title: "Forget these values?", text: warning, verb: "Save and forget" }))) return;
     save.mutate(undefined, {
-      onSuccess: () => {
+      onSuccess: (isSaved) => {
+        if (!isSaved) return;
         toast(`The model ${draft.name} is ${stored ? "saved" : "created"}.`);
         void leave(paths.model(draft.name));
       },

@@ -30,7 +30,7 @@ export function ModelPage() {
       actions={
         stored.data && (
           <>
-            <Button icon={Trash2} onClick={() => void remove()}>
+            <Button kind="danger" icon={Trash2} onClick={() => void remove()}>
               Delete
             </Button>
             <LinkButton icon={Pencil} to={paths.editModel(name)}>

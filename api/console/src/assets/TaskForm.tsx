@@ -4,8 +4,8 @@ import { X } from "lucide-react";
 import { Link } from "react-router";
 import type { Schemas } from "../api/client";
 import { asText } from "../api/json";
-import { flowsQuery } from "../api/queries";
-import { useDraft } from "../forms/useDraft";
+import { flowQuery, flowsQuery } from "../api/queries";
+import { useTyped } from "../forms/useTyped";
 import { readAny, showAny } from "../forms/values";
 import { paths } from "../paths";
 import { IconButton } from "../ui/Button";
@@ -14,7 +14,6 @@ import { Loaded } from "../ui/Loaded";
 import { Notice } from "../ui/Notice";
 import styles from "./assets.module.css";
 import { portsOf, type PropertyDraft, type Side, type TaskDraft } from "./draft";
-import { taskFlowQuery } from "./queries";
 
 interface Props {
   task: TaskDraft;
@@ -25,7 +24,7 @@ interface Props {
 export function TaskForm({ label, onRemove, ...props }: Props & { label: string; onRemove: () => void }) {
   const { task, onChange } = props;
   const flows = useQuery(flowsQuery).data;
-  const flow = useQuery({ ...taskFlowQuery(task.flow), enabled: task.flow !== "" });
+  const flow = useQuery({ ...flowQuery(task.flow), enabled: task.flow !== "" });
   const chooseFlow = (name: string) =>
     onChange({ ...task, name: task.name || name, flow: name, params: undefined, inputs: new Map(), outputs: new Map() });
   return (
@@ -134,7 +133,7 @@ function Param({
   onChange: (value: unknown) => void;
 }) {
   const isText = typeof preset === "string";
-  const [text, change] = useDraft(value, onChange, isText ? asText(value) : showAny(value), (typed) =>
+  const [text, change] = useTyped(value, onChange, isText ? asText(value) : showAny(value), (typed) =>
     isText && typed ? typed : readAny(typed),
   );
   return (

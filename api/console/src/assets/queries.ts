@@ -18,6 +18,3 @@ export const assetsQuery = (model: string, after: string, limit: number) =>
     queryFn: () => reply(api.GET("/assets", { params: { query: { model, after: after || undefined, limit } } })),
     ...live,
   });
-
-export const taskFlowQuery = (name: string) =>
-  queryOptions({ queryKey: ["taskFlow", name], queryFn: () => reply(api.GET("/flows/{name}", { params: { path: { name } } })) });

@@ -7,6 +7,7 @@ import type { JsonObject } from "../api/json";
 import { useStore } from "../api/store";
 import { IconButton } from "../ui/Button";
 import { Notice } from "../ui/Notice";
+import { useShortcuts } from "../ui/useShortcuts";
 import { Canvas } from "./canvas/Canvas";
 import { useView } from "./canvas/useView";
 import type { Counts } from "./canvas/WireLine";
@@ -21,7 +22,6 @@ import { PreviewDrawer } from "./PreviewDrawer";
 import { Shelf } from "./Shelf";
 import { Toolbar } from "./Toolbar";
 import type { Checked } from "./useDraft";
-import { useShortcuts } from "./useShortcuts";
 
 interface Props {
   session: Session;
@@ -56,6 +56,8 @@ function Areas({ session, catalog, checked, counts, isStored = false, name, save
   const [seenRows, setSeenRows] = useState<ReadonlyMap<string, JsonObject[]>>(new Map());
   const nodes = drawing.nodes.filter(({ id }) => chosen.has(id));
   const node = nodes.length === 1 ? nodes[0] : undefined;
+
+  const rule = isStored ? undefined : name;
 
   const preview = (isOpen: boolean) => {
     flushSync(() => setPreviewing(isOpen));
@@ -138,7 +140,7 @@ function Areas({ session, catalog, checked, counts, isStored = false, name, save
           </div>
           <PreviewDrawer
             isOpen={isPreviewing}
-            {...{ drawing, node, catalog, isStored }}
+            {...{ drawing, node, catalog, isStored, rule }}
             onRows={(id, rows) => setSeenRows((seen) => new Map(seen).set(id, rows))}
             onClose={() => {
               setPreviewing(false);
@@ -150,8 +152,7 @@ function Areas({ session, catalog, checked, counts, isStored = false, name, save
           {node ? (
             <NodePanel
               key={`${node.id} ${revision}`}
-              {...{ session, drawing, node, catalog, checked, isStored, seenRows }}
-              rule={isStored ? undefined : name}
+              {...{ session, drawing, node, catalog, checked, isStored, seenRows, rule }}
               onPreview={() => preview(true)}
               onDuplicate={copy}
               onDelete={remove}

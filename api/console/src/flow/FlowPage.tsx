@@ -1,14 +1,16 @@
 import { useQuery } from "@tanstack/react-query";
-import { Activity, Play, Save, Square } from "lucide-react";
+import { Activity, CircleStop, Play, Save } from "lucide-react";
 import { useMemo, useState } from "react";
 import { Navigate, useParams, useSearchParams } from "react-router";
 import { api, reply, type Schemas } from "../api/client";
 import { writeJson } from "../api/json";
-import { stepsQuery } from "../api/queries";
+import { readRule, stepsQuery } from "../api/queries";
 import { Store } from "../api/store";
-import { act, useChange } from "../api/useChange";
+import { useChange } from "../api/useChange";
+import { useReplace } from "../api/useReplace";
 import { valueOf } from "../forms/values";
 import { paths } from "../paths";
+import { stopRule } from "../rule/RunButton";
 import { Badge } from "../ui/Badge";
 import { Button, LinkButton } from "../ui/Button";
 import { Page } from "../ui/Page";
@@ -16,7 +18,7 @@ import { toast } from "../ui/toast";
 import type { Counts } from "./canvas/WireLine";
 import { Editor } from "./Editor";
 import type { Catalog } from "./model/catalog";
-import { type Drawing, meaningOf, readDrawing, textOf, without, writeDrawing } from "./model/drawing";
+import { type Drawing, graphText, readDrawing, textOf, without, writeDrawing } from "./model/drawing";
 import { addNode } from "./model/edits";
 import { placeAll } from "./model/layout";
 import { streamTemplate } from "./model/shelf";
@@ -26,7 +28,6 @@ import { RuleState } from "./RuleState";
 import { useChecked, useDraft } from "./useDraft";
 
 const parent = { title: "Rules", to: paths.rules };
-const readRule = (id: string) => reply(api.GET("/rules/{id}", { params: { path: { id } } }));
 
 export function FlowPage() {
   const { id } = useParams();
@@ -45,7 +46,7 @@ function newFlow(catalog: Catalog, streamName: string | null): Drawing {
   return stream ? addNode(empty, streamTemplate(stream), { x: 0, y: 0 }) : empty;
 }
 
-const workOf = (drawing: Drawing) => writeJson([meaningOf(drawing).graph, valueOf(drawing.head, "options")]);
+const workOf = (drawing: Drawing) => graphText(drawing) + writeJson(valueOf(drawing.head, "options"));
 
 function FlowEditor({ id, rule, catalog }: { id?: string; rule?: Schemas["Rule"]; catalog: Catalog }) {
   const [search] = useSearchParams();
@@ -67,6 +68,7 @@ function FlowEditor({ id, rule, catalog }: { id?: string; rule?: Schemas["Rule"]
     [isRunning, isUnsaved, drawing, saved],
   );
 
+  const replace = useReplace("flow", rule, readRule);
   const save = useChange(async (andRun: boolean) => {
     const { drawing } = session.get();
     const name = id ?? textOf(valueOf(drawing.head, "id"));
@@ -75,17 +77,18 @@ function FlowEditor({ id, rule, catalog }: { id?: string; rule?: Schemas["Rule"]
       throw new Error("Give the flow an id.");
     }
     const params = { path: { id: name } };
-    if (id === undefined) await api.POST("/rules", { body: { ...writeDrawing(drawing), triggered: andRun } });
-    else {
+    const isSaved = await replace(name, async (now) => {
+      if (id === undefined) return api.POST("/rules", { body: { ...writeDrawing(drawing), triggered: andRun } });
       // Someone else may have stopped it since the last poll.
-      const triggered = andRun || (await reply(api.GET("/rules/{id}/status", { params }))).status === "running";
-      await api.PUT("/rules/{id}", { params, body: { ...writeDrawing(drawing), id, triggered } });
-    }
+      const triggered =
+        andRun || (now !== undefined && (await reply(api.GET("/rules/{id}/status", { params }))).status === "running");
+      return api.PUT("/rules/{id}", { params, body: { ...writeDrawing(drawing), id, triggered } });
+    });
+    if (!isSaved) return;
     setSaved(drawing);
     toast(andRun ? `${name} is saved and started.` : `${name} is saved.`);
     if (id === undefined) await leave(paths.editFlow(name), { replace: true });
   });
-  const stop = () => void act(api.POST("/rules/{id}/stop", { params: { path: { id: id ?? "" } } }), `${id ?? ""} is stopped.`);
 
   return (
     <Page
@@ -110,9 +113,9 @@ function FlowEditor({ id, rule, catalog }: { id?: string; rule?: Schemas["Rule"]
           </Button>
           <Button
             kind={isRunning ? undefined : "primary"}
-            icon={isRunning ? Square : Play}
+            icon={isRunning ? CircleStop : Play}
             busy={save.isPending}
-            onClick={isRunning ? stop : () => save.mutate(true)}
+            onClick={() => (isRunning && id ? void stopRule(id) : save.mutate(true))}
           >
             {isRunning ? "Stop" : "Save and run"}
           </Button>

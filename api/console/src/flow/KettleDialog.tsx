@@ -1,12 +1,13 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
+import { objectOf } from "../api/json";
 import { api, Refused, reply } from "../api/client";
 import { valueOf, withValue } from "../forms/values";
 import { Button } from "../ui/Button";
 import { Dialog } from "../ui/Dialog";
 import { Field } from "../ui/Field";
 import { ErrorNotice, Notice } from "../ui/Notice";
-import { type Drawing, objectOf, readDrawing } from "./model/drawing";
+import { type Drawing, readDrawing } from "./model/drawing";
 import { faultsIn, parametersOf } from "./model/kettle";
 
 interface Props {

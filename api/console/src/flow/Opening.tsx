@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import { NavigationType, useLocation, useNavigationType } from "react-router";
-import { Refused } from "../api/client";
+import { isRefusal } from "../api/client";
 import { forEditing } from "../api/queries";
 import { Loading } from "../ui/Loaded";
 import { ErrorNotice } from "../ui/Notice";
@@ -41,7 +41,7 @@ function Visit<T>({ name, parent, read, children }: Props<T>) {
   const failure = stored.error ?? error;
   return (
     <Page title={name ?? "New flow"} parent={parent}>
-      {failure instanceof Refused && failure.status !== 401 ? <ErrorNotice error={failure} /> : <Loading />}
+      {isRefusal(failure) ? <ErrorNotice error={failure} /> : <Loading />}
     </Page>
   );
 }

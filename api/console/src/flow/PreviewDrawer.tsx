@@ -2,8 +2,7 @@ import { useMutation } from "@tanstack/react-query";
 import { Play, Square, X } from "lucide-react";
 import { useEffect, useRef, useState } from "react";
 import { api, reply } from "../api/client";
-import { type JsonObject, writeJson } from "../api/json";
-import { mask } from "../forms/inputs";
+import { type JsonObject, writeJson, objectOf } from "../api/json";
 import { SampleRows } from "../forms/SampleRows";
 import { parseSamples } from "../forms/samples";
 import { valueOf } from "../forms/values";
@@ -13,7 +12,7 @@ import { ErrorNotice, Notice } from "../ui/Notice";
 import { RowsTable } from "../ui/RowsTable";
 import styles from "./Editor.module.css";
 import type { Catalog } from "./model/catalog";
-import { type Drawing, type DrawnNode, objectOf } from "./model/drawing";
+import { type Drawing, type DrawnNode } from "./model/drawing";
 import { previewOf, standAlone } from "./model/preview";
 import { errorWay, outputsOf, upstream } from "./model/wires";
 import { ParamValues } from "./panel/Params";
@@ -24,6 +23,8 @@ interface Props {
   node: DrawnNode | undefined;
   catalog: Catalog;
   isStored: boolean;
+  /** The id of the rule, once it is saved. */
+  rule?: string;
   onRows: (id: string, rows: JsonObject[]) => void;
   onClose: () => void;
 }
@@ -58,7 +59,7 @@ export function PreviewDrawer({ isOpen, node, ...props }: Props) {
 
 type NodeProps = Omit<Props, "isOpen"> & { node: DrawnNode; feed: Feed; onFeed: (feed: Feed) => void };
 
-function NodePreview({ drawing, node, catalog, isStored, feed, onFeed, onRows, onClose }: NodeProps) {
+function NodePreview({ drawing, node, catalog, isStored, rule, feed, onFeed, onRows, onClose }: NodeProps) {
   const outputs = outputsOf(node, catalog);
   const [wanted, setWanted] = useState(0);
   const way = outputs.some((output) => output.way === wanted) ? wanted : 0;
@@ -73,8 +74,8 @@ function NodePreview({ drawing, node, catalog, isStored, feed, onFeed, onRows, o
       running.current?.abort();
       const { signal } = (running.current = new AbortController());
       const body = previewOf(isStored ? standAlone(drawing, node, feed.params) : drawing, node.name, way);
-      if (feed.seconds > 0 && sources.some(({ props }) => writeJson(props).includes(mask)))
-        throw new Error("An input has a stored secret, which a preview cannot use. Type it in again, or use pasted rows.");
+      // With the id, the daemon finds the secrets behind the masks.
+      body.id = rule;
       if (feed.seconds > 0) body.timeout = `${feed.seconds}s`;
       else {
         const samples = sources.map((source) => ({ source, rows: parseSamples(feed.pasted.get(source.id) ?? "") }));

@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { Component, Plus, Trash2 } from "lucide-react";
 import { Link } from "react-router";
+import { objectOf } from "../api/json";
 import { api } from "../api/client";
 import { flowsQuery } from "../api/queries";
 import { act } from "../api/useChange";
@@ -12,7 +13,7 @@ import { Empty } from "../ui/Empty";
 import { Loaded } from "../ui/Loaded";
 import { Page, Section } from "../ui/Page";
 import { isAssetEnd, isSubflow } from "./model/catalog";
-import { type Drawing, objectOf, textOf } from "./model/drawing";
+import { type Drawing, textOf } from "./model/drawing";
 import { useStoredFlows } from "./useCatalog";
 
 async function remove(name: string) {

@@ -1,7 +1,9 @@
 import { Save } from "lucide-react";
 import { useParams } from "react-router";
-import { api, reply, type Schemas } from "../api/client";
+import { api, type Schemas } from "../api/client";
+import { readFlow } from "../api/queries";
 import { useChange } from "../api/useChange";
+import { useReplace } from "../api/useReplace";
 import { valueOf } from "../forms/values";
 import { paths } from "../paths";
 import { Badge } from "../ui/Badge";
@@ -17,7 +19,6 @@ import { SubflowSettings } from "./panel/SubflowSettings";
 import { useChecked, useDraft } from "./useDraft";
 
 const parent = { title: "Sub-flows", to: paths.subflows };
-const readFlow = (name: string) => reply(api.GET("/flows/{name}", { params: { path: { name } } }));
 
 const bareEnds = {
   graph: {
@@ -47,6 +48,7 @@ function SubflowEditor({ name, flow, catalog }: { name?: string; flow?: Schemas[
     return api.PUT("/flows/{name}", { params: { path, query: { dryRun: true } }, body: { ...body, ...path }, signal });
   });
 
+  const replace = useReplace("sub-flow", flow, readFlow);
   const save = useChange(async () => {
     const { drawing } = session.get();
     const path = { name: name ?? textOf(valueOf(drawing.head, "name")) };
@@ -55,7 +57,9 @@ function SubflowEditor({ name, flow, catalog }: { name?: string; flow?: Schemas[
       throw new Error("Give the sub-flow a name.");
     }
     const body = { ...writeDrawing(drawing), ...path };
-    await (name === undefined ? api.POST("/flows", { body }) : api.PUT("/flows/{name}", { params: { path }, body }));
+    const write = () =>
+      name === undefined ? api.POST("/flows", { body }) : api.PUT("/flows/{name}", { params: { path }, body });
+    if (!(await replace(path.name, write))) return;
     setSaved(drawing);
     toast(`${path.name} is saved.`);
     if (name === undefined) await leave(paths.subflow(path.name), { replace: true });

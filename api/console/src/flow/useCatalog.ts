@@ -1,17 +1,13 @@
-import { queryOptions, useQueries, useQuery } from "@tanstack/react-query";
+import { useQueries, useQuery } from "@tanstack/react-query";
 import { useMemo } from "react";
-import { api, reply } from "../api/client";
-import { flowsQuery, streamsQuery, tablesQuery, typesQuery } from "../api/queries";
+import { flowQuery, flowsQuery, streamsQuery, tablesQuery, typesQuery } from "../api/queries";
 import type { Catalog } from "./model/catalog";
 import { type Drawing, readDrawing } from "./model/drawing";
-
-export const storedFlowQuery = (name: string) =>
-  queryOptions({ queryKey: ["flow", name], queryFn: () => reply(api.GET("/flows/{name}", { params: { path: { name } } })) });
 
 /** The stored flows by name, as they arrive. */
 export function useStoredFlows(): ReadonlyMap<string, Drawing> {
   const names = useQuery(flowsQuery).data;
-  const flows = useQueries({ queries: (names ?? []).map(storedFlowQuery), combine: (all) => all.map(({ data }) => data) });
+  const flows = useQueries({ queries: (names ?? []).map(flowQuery), combine: (all) => all.map(({ data }) => data) });
   return useMemo(
     () => new Map(names?.flatMap((name, i) => (flows[i] ? [[name, readDrawing(flows[i])] as const] : []))),
     [names, flows],

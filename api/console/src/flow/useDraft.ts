@@ -1,21 +1,26 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useMemo, useState } from "react";
-import { Refused } from "../api/client";
+import { refusalOf } from "../api/client";
 import { writeJson } from "../api/json";
 import { useStore } from "../api/store";
+import { valueOf } from "../forms/values";
 import { useSettled } from "../ui/useSettled";
 import { useUnsavedWork } from "../ui/useUnsavedWork";
-import { type Drawing, meaningOf, writeDrawing } from "./model/drawing";
+import { type Drawing, graphText, meaningOf } from "./model/drawing";
 import { Session } from "./model/session";
 import { type Verdicts, verdictsOf } from "./model/verdicts";
+
+const wholeText = (drawing: Drawing) =>
+  graphText(drawing) +
+  writeJson([drawing.head, drawing.nodes.map(({ position, rest }) => [position?.x, position?.y, valueOf(rest, "ui")])]);
 
 /** A flow that is being edited, and the one that was opened or last saved. */
 export function useDraft(open: () => Drawing) {
   const [saved, setSaved] = useState(open);
   const [session] = useState(() => new Session(saved));
   const { drawing } = useStore(session);
-  const savedText = useMemo(() => writeJson(writeDrawing(saved)), [saved]);
-  const isUnsaved = useMemo(() => writeJson(writeDrawing(drawing)) !== savedText, [drawing, savedText]);
+  const savedText = useMemo(() => wholeText(saved), [saved]);
+  const isUnsaved = useMemo(() => wholeText(drawing) !== savedText, [drawing, savedText]);
   return { session, drawing, saved, setSaved, isUnsaved, leave: useUnsavedWork(isUnsaved) };
 }
 
@@ -32,18 +37,13 @@ export function useChecked(
   isStored: boolean,
   check: (flow: ReturnType<typeof meaningOf>, signal: AbortSignal) => Promise<unknown>,
 ): Checked {
-  const key = useMemo(() => writeJson([meaningOf(drawing), drawing.nodes.map(({ id }) => id)]), [drawing]);
+  const key = useMemo(() => graphText(drawing) + writeJson([drawing.head, drawing.nodes.map(({ id }) => id)]), [drawing]);
   const settled = useSettled(useMemo(() => ({ key, drawing }), [key, drawing]));
   const { data, error, isPlaceholderData } = useQuery({
     queryKey: ["flowCheck", settled.key],
     queryFn: async ({ signal }) => {
-      try {
-        await check(meaningOf(settled.drawing), signal);
-        return verdictsOf(settled.drawing, undefined, isStored);
-      } catch (failure) {
-        if (failure instanceof Refused && failure.status !== 401) return verdictsOf(settled.drawing, failure.refusal, isStored);
-        throw failure;
-      }
+      const refused = await refusalOf(check(meaningOf(settled.drawing), signal));
+      return verdictsOf(settled.drawing, refused?.refusal, isStored);
     },
     placeholderData: keepPreviousData,
     gcTime: 0,

@@ -1,6 +1,6 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { FileText } from "lucide-react";
-import { api, reply, type Schemas } from "../api/client";
+import { api, isRefusal, reply, type Schemas } from "../api/client";
 import { type JsonObject, parseJson, writeJson } from "../api/json";
 import { useSettled } from "../ui/useSettled";
 import styles from "./forms.module.css";
@@ -24,7 +24,7 @@ export function FileNames({ props, rule, rows }: { props: JsonObject; rule?: str
   return (
     <div className={styles.fileNames} role="group" aria-label="File names">
       <strong>File names</strong>
-      {error && <span className="muted">None, with these settings.</span>}
+      {error && <span className="muted">{isRefusal(error) ? "None, with these settings." : "Not known just now."}</span>}
       {targets.slice(0, mostNames).map(({ path, note }, index) => (
         <div key={index}>
           <FileText />

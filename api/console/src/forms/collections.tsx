@@ -4,7 +4,7 @@ import { isObject } from "../api/json";
 import { Button, IconButton } from "../ui/Button";
 import styles from "./forms.module.css";
 import type { InputProps } from "./inputs";
-import { useDraft } from "./useDraft";
+import { useTyped } from "./useTyped";
 import { ValueInput } from "./ValueInput";
 import { itemOf, unlessEmpty } from "./values";
 
@@ -119,7 +119,7 @@ function objectOf(pairs: Pair[]) {
 }
 
 export function MapInput({ property, label, value, onChange, fields, suggestions }: InputProps) {
-  const [pairs, setPairs] = useDraft<Pair[]>(value, onChange, isObject(value) ? Object.entries(value) : [], objectOf);
+  const [pairs, setPairs] = useTyped<Pair[]>(value, onChange, isObject(value) ? Object.entries(value) : [], objectOf);
   const item = itemOf(property);
   const [rows, focusRow] = useRowFocus();
   return (

@@ -4,7 +4,7 @@ import { CodeEditor } from "../editor/CodeEditor";
 import type { Column } from "../streams/columns";
 import styles from "./forms.module.css";
 import { isLongText } from "./layout";
-import { useDraft } from "./useDraft";
+import { useTyped } from "./useTyped";
 import { type Property, readAny, readEscaped, readNumber, sameName, showAny, showEscaped } from "./values";
 
 export interface InputProps {
@@ -19,7 +19,7 @@ export interface InputProps {
   suggestions?: readonly string[];
 }
 
-export const mask = "******";
+const mask = "******";
 const verbatim = { spellCheck: false, autoCapitalize: "off", autoComplete: "off" };
 const naming = ({ control, label }: InputProps) => control ?? { "aria-label": label };
 const textOf = (value: unknown) => asText(value ?? "");
@@ -50,7 +50,8 @@ export function BooleanInput(props: InputProps) {
       {...naming(props)}
       type="checkbox"
       checked={typeof props.value === "boolean" ? props.value : usual}
-      onChange={({ target: { checked } }) => props.onChange(checked === usual && !props.property.required ? undefined : checked)}
+      // Also the default is written, since without it an inherited value would hold.
+      onChange={({ target }) => props.onChange(target.checked)}
     />
   );
 }
@@ -81,7 +82,7 @@ export function TextInput(props: InputProps) {
   const listId = useId();
   const isEscaped = /^(delimiter|lineEnding)$/i.test(property.name);
   const isMasked = value === mask;
-  const [text, setText] = useDraft(
+  const [text, setText] = useTyped(
     value,
     onChange,
     isEscaped ? showEscaped(textOf(value)) : textOf(value),
@@ -119,7 +120,7 @@ const examples: Partial<Record<Property["type"], string>> = { duration: "such as
 
 export function NumberInput(props: InputProps) {
   const { type, default: usual } = props.property;
-  const [text, setText] = useDraft(props.value, props.onChange, textOf(props.value), readNumber);
+  const [text, setText] = useTyped(props.value, props.onChange, textOf(props.value), readNumber);
   const sound = type === "integer" ? /^\s*[+-]?\d*\s*$|\$/ : /^\s*[+-]?\d*\.?\d*(e[+-]?\d*)?\s*$|\$/i;
   const isWrong = !examples[type] && !sound.test(text);
   return (
@@ -138,7 +139,7 @@ export function NumberInput(props: InputProps) {
 }
 
 export function AnyInput(props: InputProps) {
-  const [text, setText] = useDraft(props.value, props.onChange, props.value === "" ? "" : showAny(props.value), readAny);
+  const [text, setText] = useTyped(props.value, props.onChange, props.value === "" ? "" : showAny(props.value), readAny);
   const isBroken = /^\s*(\[|\{(?!\{))/.test(text) && typeof props.value === "string";
   return (
     <>

@@ -1,19 +1,22 @@
 import { Save } from "lucide-react";
-import { useEffect, useEffectEvent, useRef, useState } from "react";
+import { useRef, useState } from "react";
+import { api } from "../api/client";
 import type { JsonObject } from "../api/json";
+import { readRule } from "../api/queries";
 import { useChange } from "../api/useChange";
-import { valueOf } from "../forms/values";
+import { useReplace } from "../api/useReplace";
+import { valueOf, withValue } from "../forms/values";
 import { paths } from "../paths";
 import { columnsIn } from "../streams/columns";
 import { Button, LinkButton } from "../ui/Button";
 import { ErrorNotice } from "../ui/Notice";
 import { Page } from "../ui/Page";
 import { toast } from "../ui/toast";
+import { useShortcuts } from "../ui/useShortcuts";
 import { useUnsavedWork } from "../ui/useUnsavedWork";
 import { ActionsSection } from "./ActionsSection";
 import { draftOf, idFault, ruleOf } from "./draft";
 import { RuleSection } from "./RuleSection";
-import { createRule, replaceRule } from "./save";
 import styles from "./sql.module.css";
 import { StatementSection } from "./StatementSection";
 import { TrialSection } from "./TrialSection";
@@ -42,9 +45,19 @@ export function RuleEditor({ storedId, takenIds, ...props }: Props) {
   const startTrial = useRef<() => void>(null);
   const wrongId = isNew ? idFault(draft.id, takenIds) : undefined;
 
-  const saving = useChange(() => {
-    if (!draft.id && isNew) throw new Error(wrongId); // the daemon would make one up
-    return isNew ? createRule(rule, starts) : replaceRule(storedId, start, rule);
+  const replace = useReplace<JsonObject>("rule", start, readRule);
+  const saving = useChange(async () => {
+    if (!isNew)
+      // It stays running or stopped as it is now.
+      return replace(storedId, (now = start) =>
+        api.PUT("/rules/{id}", {
+          params: { path: { id: storedId } },
+          body: withValue(rule, "triggered", valueOf(now, "triggered")),
+        }),
+      );
+    if (!draft.id) throw new Error(wrongId); // the daemon would make one up
+    await api.POST("/rules", { body: starts ? rule : { ...rule, triggered: false } });
+    return true;
   });
   const save = () => {
     if (saving.isPending) return;
@@ -57,16 +70,7 @@ export function RuleEditor({ storedId, takenIds, ...props }: Props) {
       },
     });
   };
-  const onKey = useEffectEvent((event: KeyboardEvent) => {
-    if (event.key.toLowerCase() !== "s" || !(event.ctrlKey || event.metaKey) || event.altKey) return;
-    event.preventDefault();
-    if (!document.querySelector("dialog[open]")) save();
-  });
-  useEffect(() => {
-    const listener = (event: KeyboardEvent) => onKey(event);
-    addEventListener("keydown", listener);
-    return () => removeEventListener("keydown", listener);
-  }, []);
+  useShortcuts({ "Ctrl+s": save });
 
   const results = trial.outcome?.rows.length ? trial.outcome.rows : undefined;
   const actions = (

@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { typesQuery } from "../api/queries";
 import { Fold } from "../forms/Fold";
 import { PropertiesForm } from "../forms/PropertiesForm";
+import { TagsField } from "../forms/TagsField";
 import { Field } from "../ui/Field";
 import { Loaded } from "../ui/Loaded";
 import { Notice } from "../ui/Notice";
@@ -44,16 +45,7 @@ export function RuleSection({ draft, onChange, isNew, idFault, optionsFault }: P
             />
           )}
         </Field>
-        <Field label="Tags">
-          {(control) => (
-            <input
-              {...control}
-              placeholder="line1, ovens"
-              value={draft.tags}
-              onChange={(event) => onChange({ ...draft, tags: event.target.value })}
-            />
-          )}
-        </Field>
+        <TagsField value={draft.tags} onChange={(tags) => onChange({ ...draft, tags })} />
       </div>
       <Fold title="Options" set={Object.keys(draft.options).length}>
         <Loaded query={nodes}>

@@ -1,4 +1,4 @@
-import { asText, isObject, type JsonObject, writeJson } from "../api/json";
+import { asText, type JsonObject, listOf, objectOf, writeJson } from "../api/json";
 import { unlessEmpty, valueOf, withValue } from "../forms/values";
 import { sqlName } from "../streams/quote";
 
@@ -13,16 +13,13 @@ export interface Action {
 export interface Draft {
   id: string;
   name: string;
-  /** With commas between them. */
-  tags: string;
+  tags: unknown;
   sql: string;
   actions: Action[];
   options: JsonObject;
 }
 
 let nextKey = 0;
-const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
-const objectOf = (value: unknown) => (isObject(value) ? value : {});
 const fileOf = (id: string, count = 1) => `${id}${count > 1 ? `_${count}` : ""}.jsonl`;
 
 export function firstRule(stream: string, takenIds: ReadonlySet<string>): JsonObject {
@@ -50,7 +47,7 @@ export function draftOf(rule: JsonObject): Draft {
   return {
     id: text("id"),
     name: text("name"),
-    tags: listOf(valueOf(rule, "tags")).map(asText).join(", "),
+    tags: valueOf(rule, "tags"),
     sql: text("sql"),
     // One item of the list may hold actions of several types.
     actions: listOf(valueOf(rule, "actions"))
@@ -63,7 +60,7 @@ export function draftOf(rule: JsonObject): Draft {
 export const partsOf = (draft: Draft) => ({
   id: draft.id,
   name: draft.name || undefined,
-  tags: unlessEmpty([...new Set(draft.tags.split(",").map((tag) => tag.trim()))].filter(Boolean)),
+  tags: draft.tags,
   sql: draft.sql,
   actions: draft.actions.map(({ type, props }) => ({ [type]: props })),
   options: unlessEmpty(draft.options),

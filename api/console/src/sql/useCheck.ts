@@ -1,5 +1,5 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { api, Refused, type Schemas } from "../api/client";
+import { api, refusalOf } from "../api/client";
 import { type JsonObject, writeJson } from "../api/json";
 import type { Fault } from "../editor/fault";
 import { useSettled } from "../ui/useSettled";
@@ -14,27 +14,20 @@ export interface Check {
   action?: { key?: number; message: string };
 }
 
-async function refusalOf(body: JsonObject, signal: AbortSignal): Promise<Schemas["Refusal"] | undefined> {
-  try {
-    await api.POST("/rules/validate", { body, signal });
-    return undefined;
-  } catch (error) {
-    if (error instanceof Refused && error.status !== 401) return error.refusal;
-    throw error;
-  }
-}
+const faultOf = async (body: JsonObject, signal: AbortSignal) =>
+  (await refusalOf(api.POST("/rules/validate", { body, signal })))?.refusal;
 
 /** The daemon tells only the first fault of a rule, so it is asked about the parts one by one. */
 async function check(draft: Draft, storedId: string | undefined, signal: AbortSignal): Promise<Omit<Check, "isCurrent">> {
   const { sql, options, actions } = partsOf(draft);
   if (!sql.trim()) return { statement: { message: "Write a statement, such as SELECT * FROM a stream." } };
   const bare = { sql, actions: [{ nop: {} }] };
-  const refusal = await refusalOf({ ...bare, options }, signal);
-  if (refusal?.message.startsWith("options: ")) return { options: refusal.message, statement: await refusalOf(bare, signal) };
+  const refusal = await faultOf({ ...bare, options }, signal);
+  if (refusal?.message.startsWith("options: ")) return { options: refusal.message, statement: await faultOf(bare, signal) };
   if (refusal) return { statement: refusal };
   if (actions.length === 0) return { action: { message: "Add an action, to say where the results go." } };
   // With the id, the daemon finds the secrets behind the masks.
-  const whole = await refusalOf({ id: storedId, sql, options, actions }, signal);
+  const whole = await faultOf({ id: storedId, sql, options, actions }, signal);
   return { action: whole && { key: draft.actions[whole.action ?? -1]?.key, message: whole.message } };
 }
 

@@ -3,7 +3,7 @@ import { queryClient } from "../api/queries";
 import { useNamedConnections } from "../forms/useNamedConnections";
 import { confKeysQuery } from "./queries";
 import { type Named, SettingsDialog } from "./SettingsDialog";
-import { defaultKey } from "./sources";
+import { defaultKey, useSettings } from "./sources";
 
 interface Props {
   source: Schemas["Connector"];
@@ -15,6 +15,8 @@ interface Props {
 export function ConfKeyDialog({ source, stored, onSaved, onClose }: Props) {
   const type = source.name;
   const connectionSelector = useNamedConnections(source);
+  const { keys } = useSettings(type);
+  const inherited = stored?.name === defaultKey ? undefined : keys.get(defaultKey);
   const save = async ({ name, props }: Named) => {
     // The only call there is would replace them.
     if (!stored && Object.hasOwn(await queryClient.query(confKeysQuery(type)), name))
@@ -26,6 +28,7 @@ export function ConfKeyDialog({ source, stored, onSaved, onClose }: Props) {
     <SettingsDialog
       title={stored ? `Edit the ${type} settings ${stored.name}` : `New ${type} settings`}
       type={source}
+      inherited={inherited}
       stored={stored}
       suggestions={{ connectionSelector }}
       save={save}

@@ -9,6 +9,7 @@ import { Dialog } from "../ui/Dialog";
 import { Field } from "../ui/Field";
 import { ErrorNotice } from "../ui/Notice";
 import { useUnsavedWork } from "../ui/useUnsavedWork";
+import { inheriting } from "./sources";
 
 export interface Named {
   name: string;
@@ -19,6 +20,8 @@ interface Props {
   title: string;
   type: Schemas["Connector"];
   stored?: Named;
+  /** What holds where these say nothing. */
+  inherited?: JsonObject;
   suggestions?: Record<string, string[]>;
   save: (settings: Named) => Promise<unknown>;
   onClose: () => void;
@@ -26,7 +29,7 @@ interface Props {
 }
 
 /** Edits a connector's properties under a name: a confKey, or a named connection. */
-export function SettingsDialog({ title, type, stored, suggestions, save, onClose, children }: Props) {
+export function SettingsDialog({ title, type, stored, inherited, suggestions, save, onClose, children }: Props) {
   const [first] = useState(stored ?? { name: "", props: {} });
   const [work, setWork] = useState(first);
   const saving = useChange(save);
@@ -72,7 +75,7 @@ export function SettingsDialog({ title, type, stored, suggestions, save, onClose
         </Field>
       )}
       <PropertiesForm
-        properties={type.properties}
+        properties={inheriting(type.properties, work.props, inherited)}
         suggestions={suggestions}
         value={work.props}
         onChange={(props) => setWork({ ...work, props })}

@@ -1,8 +1,9 @@
 import { useQuery } from "@tanstack/react-query";
 import { useId, useState } from "react";
 import { api, Refused, type Schemas } from "../api/client";
-import { forEditing, streamsQuery, tablesQuery, typesQuery } from "../api/queries";
+import { forEditing, queryClient, streamsQuery, tablesQuery, typesQuery } from "../api/queries";
 import { useChange } from "../api/useChange";
+import { useReplace } from "../api/useReplace";
 import { CodeEditor } from "../editor/CodeEditor";
 import { paths } from "../paths";
 import { Badge } from "../ui/Badge";
@@ -70,15 +71,21 @@ function Editor({ stored, known }: Props & { known: Schemas["Property"][] }) {
   const isWorthChecking = !ownFault && sql !== first && (!draft || Boolean(draft.name && draft.options.datasource));
   const check = useDryRun("stream", isWorthChecking ? sql : undefined, (text) => put(stored ?? subjectOf(text), text, true));
 
+  const replace = useReplace(subject.noun, stored && { statement: first }, async (name) => ({
+    statement: (await queryClient.query(definitionQuery(subject.noun, name))).Statement,
+  }));
   const save = useChange(async () => {
     if (ownFault) throw new Error(ownFault);
-    await (stored ? put(stored, sql) : api.POST(`/${subject.noun}s`, { body: { sql } }));
+    if (!stored) await api.POST(`/${subject.noun}s`, { body: { sql } });
+    else if (!(await replace(stored.name, () => put(stored, sql)))) return false;
     rememberRows(subject.name);
+    return true;
   });
   const submit = () => {
     if (save.isPending) return;
     save.mutate(undefined, {
-      onSuccess: () => {
+      onSuccess: (isSaved) => {
+        if (!isSaved) return;
         toast(`The ${subject.noun} ${subject.name} is ${stored ? "saved" : "created"}.`);
         void leave(pathOf(subjectOf(sql).noun, subject.name));
       },

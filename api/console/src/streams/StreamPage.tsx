@@ -48,7 +48,7 @@ export function StreamPage() {
       actions={
         definition.data && (
           <>
-            <Button icon={Trash2} onClick={() => void remove()}>
+            <Button kind="danger" icon={Trash2} onClick={() => void remove()}>
               Delete
             </Button>
             <LinkButton icon={Pencil} to={editPathOf(noun, name)}>

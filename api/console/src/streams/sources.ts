@@ -2,6 +2,7 @@ import { queryOptions, useQuery } from "@tanstack/react-query";
 import type { Schemas } from "../api/client";
 import { asText, type JsonObject } from "../api/json";
 import { connectionsQuery, typesQuery, usageQuery } from "../api/queries";
+import { type Property, valueOf } from "../forms/values";
 import { confKeysQuery } from "./queries";
 
 export const defaultKey = "default";
@@ -42,6 +43,12 @@ export function useSettings(type: string) {
   const addressOf = (key: string) =>
     ownAddress(keys.get(key)) || ownAddress(keys.get(defaultKey)) || (type === "mqtt" ? (broker ?? "") : "");
   return { keys, addressOf, broker };
+}
+
+/** The declarations, with what some settings inherit in place of the defaults. Those for another server get no login or TLS. */
+export function inheriting(properties: readonly Property[], own: JsonObject, inherited: JsonObject = {}): Property[] {
+  const isElsewhere = ![addressIn(inherited), ""].includes(addressIn(own));
+  return properties.map((each) => (isElsewhere ? each : { ...each, default: valueOf(inherited, each.name) ?? each.default }));
 }
 
 /** The stream that a connection without a name belongs to. */

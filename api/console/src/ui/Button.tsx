@@ -1,5 +1,5 @@
 import type { LucideIcon } from "lucide-react";
-import type { ComponentProps } from "react";
+import { type ComponentProps, memo } from "react";
 import { Link, type LinkProps } from "react-router";
 
 interface Look {
@@ -33,11 +33,12 @@ export function IconButton({ label, ...rest }: ButtonProps & { label: string; ic
   return <Button kind="quiet" data-icon-only aria-label={label} title={label} {...rest} />;
 }
 
-export function LinkButton({ kind, icon: Icon, children, ...rest }: Look & LinkProps) {
+/** The router searches the whole document whenever it renders a link, which an editor would have it do at each key. */
+export const LinkButton = memo(function LinkButton({ kind, icon: Icon, children, ...rest }: Look & LinkProps) {
   return (
     <Link className="button" data-kind={kind} {...rest}>
       {Icon && <Icon />}
       {children}
     </Link>
   );
-}
+});

@@ -1,6 +1,6 @@
 import type { UseQueryResult } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import { Refused } from "../api/client";
+import { isRefusal } from "../api/client";
 import { ErrorNotice } from "./Notice";
 
 export function Loading() {
@@ -9,6 +9,6 @@ export function Loading() {
 
 /** Shows a query's data. It stays through a lost connection or token, which the shell reports, but not once the thing is gone. */
 export function Loaded<T>({ query, children }: { query: UseQueryResult<T>; children: (data: T) => ReactNode }) {
-  if (query.error instanceof Refused && query.error.status !== 401) return <ErrorNotice error={query.error} />;
+  if (isRefusal(query.error)) return <ErrorNotice error={query.error} />;
   return query.data === undefined ? <Loading /> : children(query.data);
 }

@@ -1,5 +1,5 @@
 import { ChevronRight } from "lucide-react";
-import { type ReactNode, useEffect, useId } from "react";
+import { memo, type ReactNode, useEffect, useId } from "react";
 import { Link } from "react-router";
 
 interface Frame {
@@ -13,6 +13,18 @@ interface Frame {
   children?: ReactNode;
 }
 
+/** Kept from rendering again for the same reason as LinkButton. */
+const Parent = memo(function Parent({ title, to }: { title: string; to: string }) {
+  return (
+    <>
+      <Link className="parent clip" to={to}>
+        {title}
+      </Link>
+      <ChevronRight className="muted" />
+    </>
+  );
+});
+
 export function Page({ title, parent, beside, actions, bare, children }: Frame & { parent?: { title: string; to: string } }) {
   useEffect(() => {
     document.title = `${title} · Runnel`;
@@ -20,18 +32,14 @@ export function Page({ title, parent, beside, actions, bare, children }: Frame &
   return (
     <>
       <header className="page-head">
-        {parent && (
-          <>
-            <Link className="parent" to={parent.to}>
-              {parent.title}
-            </Link>
-            <ChevronRight className="muted" />
-          </>
-        )}
-        <h1 className="clip">{title}</h1>
-        {beside}
-        <div className="grow" />
-        {actions}
+        <div className="row">
+          {parent && <Parent {...parent} />}
+          <h1 className="clip" title={title}>
+            {title}
+          </h1>
+          {beside}
+        </div>
+        <div className="row">{actions}</div>
       </header>
       <div className="page-body" data-bare={bare || undefined}>
         {children}

@@ -1,5 +1,5 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { Refused } from "../api/client";
+import { refusalOf } from "../api/client";
 import { useSettled } from "./useSettled";
 
 /**
@@ -12,15 +12,7 @@ export function useDryRun(kind: string, work: string | undefined, check: (work: 
     queryKey: ["dryRun", kind, settled],
     gcTime: 0,
     placeholderData: keepPreviousData,
-    queryFn: async () => {
-      try {
-        if (settled !== undefined) await check(settled);
-        return null;
-      } catch (error) {
-        if (error instanceof Refused && error.status !== 401) return error;
-        throw error;
-      }
-    },
+    queryFn: async () => (settled === undefined ? null : ((await refusalOf(check(settled))) ?? null)),
   });
   const isWanted = work !== undefined;
   return {

@@ -1,4 +1,4 @@
-import { Background, type OnEdgesChange, type OnNodesChange, Panel, ReactFlow, useReactFlow } from "@xyflow/react";
+import { Background, type OnEdgesChange, type OnNodesChange, Panel, ReactFlow, useReactFlow, type Viewport } from "@xyflow/react";
 import "@xyflow/react/dist/base.css";
 import { Maximize, Workflow, ZoomIn, ZoomOut } from "lucide-react";
 import { type DragEvent, type KeyboardEvent, memo, useCallback, useMemo, useState } from "react";
@@ -24,6 +24,9 @@ import { type Counts, CountsContext, WireLine } from "./WireLine";
 /** The type of what is dragged from the shelf. */
 export const draggedType = "application/x-runnel-node";
 
+/** Below this, a node shows only its name and its mark. */
+const farZoom = 0.4;
+
 const nodeTypes = { card: NodeCard };
 const edgeTypes = { line: WireLine };
 const nothingHeld: ReadonlyMap<string, Point> = new Map();
@@ -42,6 +45,8 @@ interface Props {
 export const Canvas = memo(function Canvas({ session, catalog, verdicts, counts, view, onEnter }: Props) {
   const { drawing, chosen } = useStore(session);
   const { screenToFlowPosition, zoomIn, zoomOut } = useReactFlow();
+  const [isFar, setFar] = useState(false);
+  const onViewportChange = useCallback(({ zoom }: Viewport) => setFar(zoom < farZoom), []);
   const navigate = useNavigate();
   const [elements] = useState(() => new Elements());
   // Until a node is let go, only the canvas knows where it is.
@@ -99,7 +104,8 @@ export const Canvas = memo(function Canvas({ session, catalog, verdicts, counts,
     <CountsContext value={counts}>
       <ReactFlow
         className={styles.canvas}
-        {...{ nodes, edges, nodeTypes, edgeTypes, onNodesChange, onEdgesChange }}
+        data-far={isFar}
+        {...{ nodes, edges, nodeTypes, edgeTypes, onNodesChange, onEdgesChange, onViewportChange }}
         {...useWiring(session, catalog)}
         {...zoomRange}
         onInit={view.fit}

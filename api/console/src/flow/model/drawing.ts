@@ -1,5 +1,5 @@
 import type { Schemas } from "../../api/client";
-import { asNumber, isObject, type JsonObject } from "../../api/json";
+import { asNumber, isObject, type JsonObject, listOf, objectOf, writeJson } from "../../api/json";
 import { sameName, valueOf, withValue } from "../../forms/values";
 
 export interface Point {
@@ -44,8 +44,6 @@ export const without = (object: JsonObject, ...names: string[]): JsonObject =>
   Object.fromEntries(Object.entries(object).filter(([key]) => !names.some((name) => sameName(key, name))));
 
 export const textOf = (value: unknown) => (typeof value === "string" ? value : "");
-export const objectOf = (value: unknown) => (isObject(value) ? value : {});
-export const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 
 export const isKind = (node: DrawnNode, type: string, nodeType: string) =>
   node.type === type && sameName(node.nodeType, nodeType);
@@ -133,9 +131,19 @@ export function writeDrawing({ head, nodes, graph, topo, strays }: Drawing): Jso
   };
 }
 
+const unplaced = (node: DrawnNode) => ({ ...node, position: undefined, rest: without(node.rest, "ui") });
+
 /** The drawing less its positions, which mean nothing to the daemon. */
-export const meaningOf = (drawing: Drawing) =>
-  writeDrawing({
-    ...drawing,
-    nodes: drawing.nodes.map((node) => ({ ...node, position: undefined, rest: without(node.rest, "ui") })),
-  });
+export const meaningOf = (drawing: Drawing) => writeDrawing({ ...drawing, nodes: drawing.nodes.map(unplaced) });
+
+const nodeTexts = new WeakMap<DrawnNode, string>();
+
+function nodeText(node: DrawnNode): string {
+  const text = nodeTexts.get(node) ?? writeJson([node.name, node.ways, writeNode(unplaced(node))]);
+  nodeTexts.set(node, text);
+  return text;
+}
+
+/** A text that changes with the meaning of the graph. It is asked for at each key, so only a changed node is written anew. */
+export const graphText = ({ nodes, graph, topo, strays }: Drawing) =>
+  writeJson([graph, topo, strays]) + nodes.map(nodeText).join();

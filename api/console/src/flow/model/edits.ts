@@ -1,7 +1,7 @@
-import type { JsonObject } from "../../api/json";
+import { type JsonObject, listOf } from "../../api/json";
 import { valueOf, withValue } from "../../forms/values";
 import { type Catalog, subflowOf } from "./catalog";
-import { type Drawing, type DrawnNode, listOf, newId, type Point } from "./drawing";
+import { type Drawing, type DrawnNode, newId, type Point } from "./drawing";
 import { freePlace, nodeWidth, rankGap } from "./layout";
 import { errorWay, outputsOf, wireId, wiresOf } from "./wires";
 

@@ -1,7 +1,7 @@
 import type { Schemas } from "../../api/client";
-import { asText, isObject, type JsonObject } from "../../api/json";
+import { asText, isObject, type JsonObject, objectOf } from "../../api/json";
 import { valueOf } from "../../forms/values";
-import { type Drawing, type DrawnNode, isKind, meaningOf, objectOf } from "./drawing";
+import { type Drawing, type DrawnNode, isKind, meaningOf } from "./drawing";
 import { errorWay, upstream } from "./wires";
 
 const reference = /\$\{([\w.]+)\}/g;

@@ -1,8 +1,8 @@
 import type { Schemas } from "../../api/client";
-import { writeJson } from "../../api/json";
+import { writeJson, objectOf } from "../../api/json";
 import { valueOf } from "../../forms/values";
 import { isAssetEnd } from "./catalog";
-import { type Drawing, type DrawnNode, isKind, objectOf } from "./drawing";
+import { type Drawing, type DrawnNode, isKind } from "./drawing";
 import { byName, downstream } from "./wires";
 
 export interface Verdict {

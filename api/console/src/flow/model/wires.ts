@@ -1,7 +1,7 @@
-import { asText } from "../../api/json";
+import { asText, listOf } from "../../api/json";
 import { valueOf } from "../../forms/values";
 import { type Catalog, outputNamesOf, subflowOf, typeOf } from "./catalog";
-import { type Drawing, type DrawnNode, listOf } from "./drawing";
+import { type Drawing, type DrawnNode } from "./drawing";
 
 /** Stands for errorTo where an output is given by its number. */
 export const errorWay = -1;
@@ -32,8 +32,17 @@ function labelsOf(node: DrawnNode, catalog: Catalog): Pick<Output, "label" | "de
   return labels.length > 1 ? labels.map((label) => ({ label })) : [{ label: "" }];
 }
 
-/** A node's outputs, the failed rows last. One that it should not have is there too if it has edges, so that they can be removed. */
+const knownOutputs = new WeakMap<DrawnNode, { catalog: Catalog; outputs: Output[] }>();
+
+/** An edit leaves the other nodes as they are, so their outputs are not worked out again at each key. */
 export function outputsOf(node: DrawnNode, catalog: Catalog): Output[] {
+  let known = knownOutputs.get(node);
+  if (known?.catalog !== catalog) knownOutputs.set(node, (known = { catalog, outputs: findOutputs(node, catalog) }));
+  return known.outputs;
+}
+
+/** A node's outputs, the failed rows last. One that it should not have is there too if it has edges, so that they can be removed. */
+function findOutputs(node: DrawnNode, catalog: Catalog): Output[] {
   const labels = labelsOf(node, catalog);
   // A sub-flow's only list of edges gets the rows of all of its outputs.
   const isShared = subflowOf(node) !== "" && node.ways.length === 1;

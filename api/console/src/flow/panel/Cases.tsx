@@ -1,11 +1,10 @@
 import { ArrowDown, ArrowUp, Plus, X } from "lucide-react";
 import { useState } from "react";
-import { asText } from "../../api/json";
+import { asText, listOf } from "../../api/json";
 import { CodeEditor } from "../../editor/CodeEditor";
 import { valueOf, withValue } from "../../forms/values";
 import type { Column } from "../../streams/columns";
 import { Button, IconButton } from "../../ui/Button";
-import { listOf } from "../model/drawing";
 import { arrangeCases, changeNode } from "../model/edits";
 import type { Editing } from "./NodePanel";
 import styles from "./Panel.module.css";

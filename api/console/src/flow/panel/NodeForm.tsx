@@ -1,5 +1,5 @@
 import { Component } from "lucide-react";
-import type { JsonObject } from "../../api/json";
+import { type JsonObject, objectOf } from "../../api/json";
 import { ActionForm } from "../../forms/ActionForm";
 import { PropertiesForm } from "../../forms/PropertiesForm";
 import { valueOf, withValue } from "../../forms/values";
@@ -8,7 +8,7 @@ import type { Column } from "../../streams/columns";
 import { LinkButton } from "../../ui/Button";
 import { Field } from "../../ui/Field";
 import { isAssetEnd, isSubflow, named, streamOf, subflowOf, typeOf } from "../model/catalog";
-import { type DrawnNode, isKind, objectOf, without } from "../model/drawing";
+import { type DrawnNode, isKind, without } from "../model/drawing";
 import { changeNode } from "../model/edits";
 import { streamTemplate } from "../model/shelf";
 import { upstream } from "../model/wires";
@@ -16,6 +16,7 @@ import { Cases } from "./Cases";
 import type { Editing } from "./NodePanel";
 import styles from "./Panel.module.css";
 import { ParamValues } from "./Params";
+import { SourceForm } from "./SourceForm";
 
 interface Props extends Editing {
   isStored: boolean;
@@ -113,15 +114,7 @@ export function NodeForm({ isStored, rule, rows, fields, ...editing }: Props) {
   }
   if (isKind(node, "source", "input") || isKind(node, "sink", "output")) return null;
   if (node.type === "sink") return <ActionForm {...form} type={type} rule={rule} rows={rows} />;
-  if (node.type === "source") {
-    const common = ofAnySource
-      .filter(({ name }) => name !== "sourceName" && !type.properties.some((own) => own.name === name))
-      .map((each) => {
-        if (each.name === "datasource") return { ...each, doc: type.dataSource ?? each.doc };
-        return each.name === "format" ? each : { ...each, group: "As a stream or a table" };
-      });
-    return <PropertiesForm {...form} properties={[...common, ...type.properties]} />;
-  }
+  if (node.type === "source") return <SourceForm {...form} type={type} ofAnySource={ofAnySource} />;
   const list = type.outputsFrom && Array.isArray(valueOf(node.props, type.outputsFrom) ?? []) ? type.outputsFrom : undefined;
   const sources = [...upstream(drawing, node)].filter((other) => other.type === "source").map(({ name }) => name);
   return (

@@ -1,10 +1,9 @@
 import { Plus, X } from "lucide-react";
 import { useState } from "react";
-import type { JsonObject } from "../../api/json";
+import { type JsonObject, objectOf } from "../../api/json";
 import { useStore } from "../../api/store";
 import { valueOf } from "../../forms/values";
 import { Button, IconButton } from "../../ui/Button";
-import { objectOf } from "../model/drawing";
 import { setHead } from "../model/edits";
 import type { Session } from "../model/session";
 import { HeadField } from "./HeadField";

@@ -5,7 +5,7 @@ import { writeJson } from "../api/json";
  * What the user has typed, which may say more than the value that it gives, as "1." does.
  * It yields to a value that comes from elsewhere.
  */
-export function useDraft<Draft>(
+export function useTyped<Draft>(
   value: unknown,
   onChange: (value: unknown) => void,
   shown: Draft,
