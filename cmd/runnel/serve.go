@@ -55,6 +55,7 @@ func serve(ctx context.Context, settings *config.Config, console io.Writer) erro
 	// Losing the reader of standard error, such as journald, is no reason to stop.
 	signal.Ignore(syscall.SIGPIPE)
 
+	releaseStartUpPages()
 	d, err := startDaemon(settings, console)
 	if err != nil {
 		return err
