@@ -25,21 +25,24 @@ func AppendPlace(dst []byte, place *template.Template, data value.Value, arena *
 // It percent-encodes bytes that are not UTF-8, and each character for which unsafe
 // holds; first says that the character starts the value or follows a slash.
 func PlacePrinter(unsafe func(r rune, first bool) bool) template.Printer {
+	var harmless [256]bool
+	for r := range rune(utf8.RuneSelf) {
+		harmless[r] = !unsafe(r, true) && !unsafe(r, false)
+	}
 	return func(dst []byte, v value.Value) []byte {
 		if v.IsNull() {
 			return append(dst, MissingName...)
 		}
 		start := len(dst)
 		dst = v.AppendText(dst)
-		text, first := value.BorrowText(dst[start:]).Text(), true
-		for i, r := range text {
-			if r == utf8.RuneError || unsafe(r, first) {
+		text := value.BorrowText(dst[start:]).Text()
+		for i := range len(text) {
+			if !harmless[text[i]] {
 				// Escape the rest onto the end, and then close the gap.
 				end := len(dst)
-				dst = appendEscaped(dst, text[i:], first, unsafe)
+				dst = appendEscaped(dst, text[i:], i == 0 || text[i-1] == '/', unsafe)
 				return append(dst[:start+i], dst[end:]...)
 			}
-			first = r == '/'
 		}
 		return dst
 	}

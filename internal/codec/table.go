@@ -65,24 +65,24 @@ func (t *Table) Arrange(row []value.Member) (cells []value.Value, fits bool) {
 	if t == nil {
 		return nil, false
 	}
-	clear(t.cells)
-	for i := range row {
-		if i == len(t.guesses) {
-			t.guesses = append(t.guesses, len(t.Columns))
-		}
-		column := t.guesses[i]
-		if column >= len(t.Columns) || t.Columns[column] != row[i].Name {
+	cells, columns := t.cells, t.Columns
+	if clear(cells); len(row) > len(t.guesses) {
+		t.guesses = append(t.guesses, make([]int, len(row)-len(t.guesses))...)
+	}
+	for i, column := range t.guesses[:len(row)] {
+		member := &row[i]
+		if column >= len(columns) || columns[column] != member.Name {
 			var known bool
-			if column, known = t.index[row[i].Name]; !known && t.fixed {
+			if column, known = t.index[member.Name]; !known && t.fixed {
 				continue
 			} else if !known {
 				return nil, false
 			}
 			t.guesses[i] = column
 		}
-		t.cells[column] = row[i].Value
+		cells[column] = member.Value
 	}
-	return t.cells, true
+	return cells, true
 }
 
 // AppendHeader appends a line of column names, without its end.
@@ -104,14 +104,21 @@ func (d Dialect) AppendLine(dst []byte, cells []value.Value) []byte {
 	lineStart := len(dst)
 	// A number needs quotes only under a delimiter as odd as "." or "-".
 	numbersArePlain := d.Delimiter[0]-'-' > '9'-'-'
-	for i, cell := range cells {
+	for i := range cells {
 		if i > 0 {
 			if dst = append(dst, d.Delimiter[0]); len(d.Delimiter) > 1 {
 				dst = append(dst, d.Delimiter[1:]...)
 			}
 		}
-		start := len(dst)
-		if dst = cell.AppendText(dst); len(dst) > start && (!cell.IsNumber() || !numbersArePlain) {
+		cell, start := &cells[i], len(dst)
+		isPlain := cell.IsNumber() && numbersArePlain
+		if cell.HasText() {
+			dst = append(dst, cell.Bytes()...)
+			isPlain = isPlain || !formulaStart[cell.Bytes()[0]] && !needsQuotes(cell.Bytes(), d.Delimiter[0])
+		} else {
+			dst = cell.AppendText(dst)
+		}
+		if !isPlain && len(dst) > start {
 			dst = d.protect(dst, start)
 		}
 	}
@@ -126,11 +133,11 @@ func notBlank(dst []byte, lineStart int) []byte {
 	return dst
 }
 
-const formulaStarts = "=+-@'\t\r"
+var formulaStart = [256]bool{'=': true, '+': true, '-': true, '@': true, '\'': true, '\t': true, '\r': true}
 
 // UnescapeFormula undoes EscapeFormulas.
 func UnescapeFormula(cell string) string {
-	if len(cell) > 1 && cell[0] == '\'' && strings.IndexByte(formulaStarts, cell[1]) >= 0 {
+	if len(cell) > 1 && cell[0] == '\'' && formulaStart[cell[1]] {
 		return cell[1:]
 	}
 	return cell
@@ -147,7 +154,7 @@ func needsQuotes(cell []byte, delimiter byte) bool {
 
 // protect escapes and quotes the cell that dst ends with, where it needs it.
 func (d Dialect) protect(dst []byte, start int) []byte {
-	if d.EscapeFormulas && strings.IndexByte(formulaStarts, dst[start]) >= 0 {
+	if d.EscapeFormulas && formulaStart[dst[start]] {
 		if _, isNumber := value.ParseNumber(value.BorrowText(dst[start:]).Text()); !isNumber {
 			dst = slices.Insert(dst, start, '\'')
 		}

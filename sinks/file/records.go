@@ -48,6 +48,10 @@ func (k *sink) addRecord(s *series, item *sinks.Item, row []value.Member) error 
 		cells = k.arrange(s, row)
 	}
 	tail := s.tail()
+	if room := cap(tail.data); room-len(tail.data) < room/16 {
+		// append grows in many small steps, and leaves garbage of as many sizes.
+		tail.data = append(make([]byte, 0, 2*room), tail.data...)
+	}
 	data, err := k.appendRecord(tail.data, item, cells)
 	if err != nil {
 		return err

@@ -9,7 +9,7 @@ import (
 // AppendJSON appends v as compact JSON on one line.
 func (v Value) AppendJSON(dst []byte) []byte {
 	switch kind := v.Kind(); {
-	case v.tag&verbatim != 0:
+	case v.tag&verbatim != 0 || v.size != 0 && v.IsNumber():
 		return append(dst, v.Bytes()...)
 	case v.tag&encoded != 0:
 		return appendCompact(dst, v.Bytes())
@@ -25,7 +25,7 @@ func (v Value) AppendJSON(dst []byte) []byte {
 		return append(v.AppendText(append(dst, '"')), '"')
 	case kind <= Null:
 		return append(dst, "null"...)
-	case kind == Float && v.size == 0:
+	case kind == Float:
 		// The bounds are those of JavaScript and encoding/json.
 		if size := math.Abs(v.Float()); size >= 1e21 || size < 1e-6 && size != 0 {
 			return strconv.AppendFloat(dst, v.Float(), 'e', -1, 64)

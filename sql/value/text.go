@@ -7,11 +7,14 @@ import (
 	"time"
 )
 
+// HasText reports whether Bytes returns what AppendText would append, as for text and for a number from a payload.
+func (v Value) HasText() bool { return v.size != 0 && v.Kind()-Int <= Text-Int }
+
 // AppendText appends v as a person would write it: text without quotes, a
 // number without an exponent, bytes as base64, arrays and objects as JSON, and null as nothing.
 func (v Value) AppendText(dst []byte) []byte {
 	switch kind := v.Kind(); {
-	case kind == Text || v.IsNumber() && v.size != 0:
+	case v.HasText():
 		return append(dst, v.Bytes()...)
 	case kind == Int:
 		return strconv.AppendInt(dst, v.Int(), 10)
