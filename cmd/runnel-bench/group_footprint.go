@@ -61,10 +61,11 @@ func restart(ctx context.Context, t *trial) ([]figure, error) {
 	}, err
 }
 
-// idle first lets twice --seconds pass, for the work that follows a start, and then watches for as long again.
+// idle watches for twice --seconds.
 func idle(ctx context.Context, t *trial) ([]figure, error) {
-	watch := time.Duration(2 * t.options.seconds * float64(time.Second))
-	if err := child.Sleep(ctx, watch); err != nil {
+	// Runnel's checkpoint of the new rules comes 10 s after them.
+	lead, watch := either(t.isPeer, time.Second, 11*time.Second), time.Duration(2*t.options.seconds*float64(time.Second))
+	if err := child.Sleep(ctx, lead); err != nil {
 		return nil, err
 	}
 	before, began := t.usage(), time.Now()

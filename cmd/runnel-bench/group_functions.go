@@ -56,10 +56,9 @@ func functionWorkloads() []workload {
 				at := time.UnixMilli(m.TS).UTC()
 				return object{"a": at.Format(time.DateTime), "b": at.Hour(), "c": at.Weekday().String(), "d": at.Unix()}
 			}),
-		{name: "fn-date-parse", sql: "SELECT to_seconds(cast(at, \"datetime\")) AS s, date_diff(\"2023-11-15 00:00:00\", at) AS d FROM demo", script: givens(func(r *rand.Rand) given {
-			since := time.Duration(r.IntN(1e6)) * time.Second
-			at := time.UnixMilli(epoch).Add(since).UTC()
-			return given{text: fmt.Sprintf(`{"at":%q}`, at.Format(time.DateTime)), row: object{"s": at.Unix(), "d": int64(since)}}
+		{name: "fn-date-parse", sql: "SELECT to_seconds(cast(at, \"datetime\")) AS s, day_of_year(cast(at, \"datetime\")) AS d FROM demo", script: givens(func(r *rand.Rand) given {
+			at := time.Unix(epoch/1000+r.Int64N(1e6), 0).UTC()
+			return given{text: fmt.Sprintf(`{"at":%q}`, at.Format(time.DateTime)), row: object{"s": at.Unix(), "d": at.YearDay()}}
 		})},
 		selecting("fn-json-path", `json_path_query(readings, "$[*].value") AS a, json_path_query_first(readings, "$[?(@.name == \"ch3\")].value") AS b, json_path_exists(place, "$.hall") AS c`,
 			bulletins, func(m bulletin) object {

@@ -18,7 +18,7 @@ func manyRules(w workload) workload {
 
 // rangeRules share out the ids, so that each message passes one.
 func rangeRules(name string, count int) workload {
-	w, width := workload{name: name}, int(1e9)/count
+	w, width := workload{name: name, least: 5 * count}, int(1e9)/count
 	for n := range count {
 		w.rules = append(w.rules, fmt.Sprintf("SELECT id, %d AS band FROM demo WHERE id >= %d AND id < %d", n, n*width, (n+1)*width))
 	}
@@ -34,7 +34,7 @@ func (m addressed) topic() string { return m.Device }
 // ownStreams has a stream for each rule.
 func ownStreams(name string, count int) workload {
 	return workload{
-		name: name, rules: numbered(count, "SELECT id, device, temp, speed * 3.6 AS kmh FROM s%d WHERE temp > 21.0"),
+		name: name, least: 200 * count, rules: numbered(count, "SELECT id, device, temp, speed * 3.6 AS kmh FROM s%d WHERE temp > 21.0"),
 		setup: func(ctx context.Context, t *trial) (err error) {
 			for n := 0; n < count && err == nil; n++ {
 				err = t.stream(ctx, fmt.Sprint("s", n), fmt.Sprintf(`DATASOURCE="dev-%d"`, n))

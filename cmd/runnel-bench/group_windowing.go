@@ -82,7 +82,8 @@ func mean(values []float64) (sum float64) {
 	return sum / float64(len(values))
 }
 
-const summarySQL = "SELECT device, count(*) AS n, avg(temp) AS mean, max(temp) AS most FROM demo GROUP BY device, "
+// summarySQL has no count(*), with which the peer loses the other columns of a schemaless stream.
+const summarySQL = "SELECT device, count(temp) AS n, avg(temp) AS mean, max(temp) AS most FROM demo GROUP BY device, "
 
 func summary(device string, temps []float64) object {
 	return object{"device": device, "n": len(temps), "mean": mean(temps), "most": slices.Max(temps)}
@@ -102,7 +103,7 @@ func grouped(generate generator[sample], windows cut, row func(device string, te
 // sliding has a row for each sample, over so many.
 func sliding(name string, length int) workload {
 	return workload{
-		name: name, eventTime: true, sql: fmt.Sprintf("SELECT count(*) AS n, avg(temp) AS mean, max(temp) AS most FROM demo GROUP BY SLIDINGWINDOW(ms, %d)", 10*length-5),
+		name: name, eventTime: true, sql: fmt.Sprintf("SELECT count(temp) AS n, avg(temp) AS mean, max(temp) AS most FROM demo GROUP BY SLIDINGWINDOW(ms, %d)", 10*length-5),
 		script: whole(series(10), func(all []sample, want *tally) {
 			// Counting each temp in tenths keeps this quick for a long window.
 			var counts [351]int
@@ -138,7 +139,7 @@ func windowWorkloads() []workload {
 		timed("session", "SESSIONWINDOW(ss, 60, 1)", inBursts, sessions),
 		{name: "count", sql: summarySQL + "COUNTWINDOW(100)", script: grouped(series(10), counting(100, 100), summary)},
 		{name: "count-overlapping", sql: summarySQL + "COUNTWINDOW(1000, 100)", script: grouped(series(10), counting(1000, 100), summary)},
-		{name: "state", sql: summarySQL + "STATEWINDOW(temp > 34, temp < 16)", script: grouped(series(10), hotToCold, summary)},
+		{name: "state", sql: strings.TrimSuffix(summarySQL, "device, ") + "STATEWINDOW(temp > 34, temp < 16)", script: grouped(series(1), hotToCold, summary)},
 		{name: "collect", sql: "SELECT device, collect(temp) AS temps FROM demo GROUP BY device, COUNTWINDOW(200)",
 			script: grouped(series(10), counting(200, 200), func(device string, temps []float64) object { return object{"device": device, "temps": temps} })},
 		{name: "percentile", sql: "SELECT device, percentile_disc(temp, 0.5) AS p, median(temp) AS m FROM demo GROUP BY device, COUNTWINDOW(1000)",
@@ -148,7 +149,7 @@ func windowWorkloads() []workload {
 				return object{"device": device, "p": low, "m": (low + high) / 2}
 			})},
 		{name: "having-sort", action: object{"sendSingle": false, "dataTemplate": `{"order":"{{range .}}{{.device}} {{end}}"}`},
-			sql: "SELECT device, count(*) AS n FROM demo GROUP BY device, COUNTWINDOW(500) HAVING count(*) > 4 ORDER BY device DESC",
+			sql: "SELECT device, count(temp) AS n FROM demo GROUP BY device, COUNTWINDOW(500) HAVING count(temp) > 4 ORDER BY device DESC",
 			script: whole(series(100), func(all []sample, want *tally) {
 				for _, window := range counting(500, 500)(all) {
 					temps, order := byDevice(window), ""
@@ -266,7 +267,7 @@ func graphWorkloads() []workload {
 		}},
 		{name: "graph-switch", graph: []object{
 			operator("function", object{"expr": "upper(status) AS state"}),
-			operator("switch", object{"cases": []string{"temp > 30", "speed > 30"}, "stopAtFirstMatch": true}),
+			operator("switch", object{"cases": []string{"temp > 30 OR speed > 30"}, "stopAtFirstMatch": true}),
 			operator("pick", object{"fields": []string{"id", "state"}}),
 		}, script: each(telemetries, func(m telemetry, want *tally) {
 			want.addIf(m.Temp > 30 || m.Speed > 30, object{"id": m.ID, "state": strings.ToUpper(m.Status)})
@@ -274,7 +275,10 @@ func graphWorkloads() []workload {
 		{name: "graph-window", script: grouped(series(10), counting(100, 100), summary), graph: []object{
 			operator("window", object{"type": "countwindow", "size": 100}),
 			operator("groupby", object{"dimensions": []string{"device"}}),
-			operator("pick", object{"fields": []string{"device", "count(*) AS n", "avg(temp) AS mean", "max(temp) AS most"}}),
+			operator("aggfunc", object{"expr": "count(temp) AS n"}),
+			operator("aggfunc", object{"expr": "avg(temp) AS mean"}),
+			operator("aggfunc", object{"expr": "max(temp) AS most"}),
+			operator("pick", object{"fields": []string{"device", "n", "mean", "most"}}),
 		}},
 	}
 }

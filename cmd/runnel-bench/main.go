@@ -23,11 +23,11 @@ import (
 var errMissed = errors.New("not all workloads passed")
 
 type options struct {
-	runnel, peer           string
-	seed                   uint64
-	qos, rate, cores, most int
-	seconds, need          float64
-	mosquitto, json, list  bool
+	runnel, peer                string
+	seed                        uint64
+	qos, rate, cores, most      int
+	seconds, need               float64
+	mosquitto, json, list, keep bool
 	// patience is how long Runnel may put out nothing before rows count as missing.
 	patience time.Duration
 	// dir holds the folders of the trials.
@@ -64,8 +64,9 @@ func command() *cobra.Command {
 	flags.IntVar(&o.most, "messages", 5_000_000, "the most messages of a run, which also ends at 256 MiB")
 	flags.IntVar(&o.cores, "cores", 1, "the engine's cores, while the load comes from the others; 0 pins nothing")
 	flags.BoolVar(&o.mosquitto, "mosquitto", false, "send through Mosquitto, and not the feed that stands in for a broker")
-	flags.Float64Var(&o.need, "need", 0, "fail below this ratio of CPU; work with a round trip for each row needs only 1")
+	flags.Float64Var(&o.need, "need", 0, "fail below this ratio of CPU; work with a round trip for each row, or a rate of its own, needs only 1")
 	flags.BoolVar(&o.json, "json", false, "print a line of JSON for each workload")
+	flags.BoolVar(&o.keep, "keep", false, "keep each run's data, logs and output")
 	flags.BoolVar(&o.list, "list", false, "only list the workloads")
 	return cmd
 }
@@ -85,7 +86,11 @@ func bench(ctx context.Context, o options, patterns []string, out io.Writer) err
 	if o.dir, err = os.MkdirTemp("", "runnel-bench-"); err != nil {
 		return err
 	}
-	defer os.RemoveAll(o.dir)
+	if o.keep {
+		defer fmt.Fprintln(os.Stderr, "the runs are in", o.dir)
+	} else {
+		defer os.RemoveAll(o.dir)
+	}
 	if err := o.findPrograms(ctx); err != nil {
 		return err
 	}

@@ -175,7 +175,7 @@ func (t *trial) publish(ctx context.Context, from, to int) error {
 
 func (t *trial) mqttWay(ctx context.Context, ready func() error) way {
 	return way{
-		open:  func() error { return t.stream(ctx, "demo", `DATASOURCE="plant/+/telemetry"`) },
+		open:  func() error { return t.stream(ctx, "demo", `DATASOURCE="`+topicFilter+`"`) },
 		ready: ready,
 		send:  func(from, to int) error { return t.publish(ctx, from, to) },
 	}

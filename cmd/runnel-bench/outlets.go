@@ -89,7 +89,7 @@ func readLines(_ string, in io.Reader, r *reading) error { return eachLine(in, r
 
 // readNamedLines gives each line as its file's name, less the rule and the time, and then its text.
 func readNamedLines(name string, in io.Reader, r *reading) error {
-	name, _, _ = strings.Cut(strings.TrimPrefix(name, "r0-"), "_")
+	name = name[len("r0-"):strings.LastIndexAny(name, "-_")]
 	return eachLine(in, func(line []byte) { r.add(name + " " + string(line)) })
 }
 

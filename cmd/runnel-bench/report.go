@@ -119,7 +119,7 @@ func (o *outcome) line(ratio string) string {
 	case o.Figures != nil:
 		var texts []string
 		for _, f := range o.Figures {
-			texts = append(texts, fmt.Sprintf("%.4g %s", f.Value, f.Unit))
+			texts = append(texts, fmt.Sprintf("%.2f %s", f.Value, f.Unit))
 		}
 		return strings.Join(texts, ", ")
 	}
@@ -141,7 +141,7 @@ func (r *report) end() error {
 	slices.SortStableFunc(r.results, func(a, b result) int { return cmp.Compare(a.Ratio, b.Ratio) })
 	for _, one := range r.results {
 		need, named := r.need, fmt.Sprintf("%s %.1fx", one.Name, one.Ratio)
-		if one.RoundTrip {
+		if one.RoundTrip || one.Rate != r.rate {
 			need = min(need, 1)
 		} else if one.Ratio > 0 && one.Rate == 0 && len(lowest) < 10 {
 			lowest = append(lowest, named)

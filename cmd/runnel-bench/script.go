@@ -10,6 +10,7 @@ const (
 	mostBytes = 256 << 20
 	// A block is the distinct messages that are sent round and round.
 	blockMessages, blockBytes = 20_000, 8 << 20
+	topicFilter               = "plant/+/telemetry"
 	defaultTopic              = "plant/line1/telemetry"
 )
 

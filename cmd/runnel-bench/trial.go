@@ -109,11 +109,13 @@ func (t *trial) open(ctx context.Context) error {
 	if t.cores > len(t.options.cpus) {
 		return unable("there are too few cores")
 	}
-	dir, err := os.MkdirTemp(t.options.dir, "")
+	dir, err := os.MkdirTemp(t.options.dir, t.name+"-"+filepath.Base(t.binary)+"-")
 	if err != nil {
 		return err
 	}
-	t.later(func() { _ = os.RemoveAll(dir) }) // its parent goes too
+	if !t.options.keep {
+		t.later(func() { _ = os.RemoveAll(dir) }) // its parent goes too
+	}
 	t.Process, t.files = &child.Process{Dir: dir, Log: filepath.Join(dir, "printed"), Env: []string{"TZ=UTC"}}, filepath.Join(dir, "files")
 	t.http = http.Client{Timeout: 2 * child.Patience, Transport: &http.Transport{MaxIdleConnsPerHost: httpSenders}}
 	t.later(t.http.CloseIdleConnections)
@@ -207,13 +209,13 @@ func (t *trial) rule(id, sql string) object {
 		return object{"id": id, "options": t.ruleOptions(), "sql": sql, "actions": []object{{t.target.kind: props}}}
 	}
 	nodes := object{
-		"demo": object{"type": "source", "nodeType": "mqtt", "props": object{"sourceType": "stream", "sourceName": "demo"}},
-		"out":  object{"type": "sink", "nodeType": t.target.kind, "props": props},
+		"in":  object{"type": "source", "nodeType": "mqtt", "props": object{"datasource": topicFilter}},
+		"out": object{"type": "sink", "nodeType": t.target.kind, "props": props},
 	}
-	edges, last := object{}, "demo"
+	edges, last := object{}, "in"
 	link := func(next string) {
 		if edges[last] = []string{next}; nodes[last].(object)["nodeType"] == "switch" {
-			edges[last] = [][]string{{next}, {next}}
+			edges[last] = [][]string{{next}}
 		}
 		last = next
 	}
@@ -223,5 +225,5 @@ func (t *trial) rule(id, sql string) object {
 		link(name)
 	}
 	link("out")
-	return object{"id": id, "options": t.ruleOptions(), "graph": object{"nodes": nodes, "topo": object{"sources": []string{"demo"}, "edges": edges}}}
+	return object{"id": id, "options": t.ruleOptions(), "graph": object{"nodes": nodes, "topo": object{"sources": []string{"in"}, "edges": edges}}}
 }

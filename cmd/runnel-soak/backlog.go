@@ -6,6 +6,8 @@ import (
 	"os"
 	"slices"
 	"time"
+
+	"runnel/internal/child"
 )
 
 const (
@@ -24,7 +26,7 @@ func backlog(ctx context.Context, s *site, o options) error {
 		if ahead := s.publisher.sent - s.tap.count(); s.publisher.sent < o.rows && ahead < mostQueued && ctx.Err() == nil {
 			return s.publisher.publish(min(round, o.rows-s.publisher.sent))
 		}
-		return sleep(ctx, time.Millisecond)
+		return child.Sleep(ctx, time.Millisecond)
 	})
 	if err != nil {
 		return err
@@ -32,7 +34,7 @@ func backlog(ctx context.Context, s *site, o options) error {
 	if err := s.target.start(ctx); err != nil {
 		return err
 	}
-	draining, err := watch(&s.daemon, "draining", s.target.count, o.rows, func() error { return sleep(ctx, samplePause) })
+	draining, err := watch(&s.daemon, "draining", s.target.count, o.rows, func() error { return child.Sleep(ctx, samplePause) })
 	if err != nil {
 		return err
 	}
@@ -54,7 +56,7 @@ func watch(d *daemon, phase string, count func() int, goal int, step func() erro
 	var peaks [10]int
 	var sampled time.Time
 	began, descriptors := time.Now(), 0
-	for done, moved := 0, began; done < goal && time.Since(moved) < patience; {
+	for done, moved := 0, began; done < goal && time.Since(moved) < child.Patience; {
 		if err := step(); err != nil {
 			return 0, err
 		}

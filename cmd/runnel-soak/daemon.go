@@ -8,17 +8,19 @@ import (
 	"net/http"
 	"os"
 	"strings"
+
+	"runnel/internal/child"
 )
 
-type daemon struct{ process }
+type daemon struct{ child.Process }
 
 var errRefused = errors.New("the daemon refused")
 
 // client leaves no connection open, which would count among the daemon's descriptors.
-var client = http.Client{Timeout: patience, Transport: &http.Transport{DisableKeepAlives: true}}
+var client = http.Client{Timeout: child.Patience, Transport: &http.Transport{DisableKeepAlives: true}}
 
 func (d *daemon) put(ctx context.Context, path, body string) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPut, "http://"+d.address+path, strings.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPut, "http://"+d.Address+path, strings.NewReader(body))
 	if err != nil {
 		return err
 	}
@@ -42,19 +44,15 @@ func (u usage) String() string {
 }
 
 func (d *daemon) usage() (u usage, err error) {
-	if err := d.alive(); err != nil {
+	if err := d.Alive(); err != nil {
 		return u, fmt.Errorf("%w: %w", errBroken, err)
 	}
-	dir := fmt.Sprint("/proc/", d.cmd.Process.Pid)
-	status, err := os.ReadFile(dir + "/status")
+	kibibytes, err := d.Number("status", "RssAnon")
 	if err != nil {
 		return u, err
 	}
-	_, rest, _ := strings.Cut(string(status), "RssAnon:")
-	if _, err := fmt.Sscan(rest, &u.kibibytes); err != nil {
-		return u, fmt.Errorf("reading RssAnon: %w", err)
-	}
-	open, err := os.ReadDir(dir + "/fd")
+	u.kibibytes = int(kibibytes)
+	open, err := os.ReadDir(fmt.Sprint("/proc/", d.PID(), "/fd"))
 	u.descriptors = len(open)
 	return u, err
 }

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"time"
+
+	"runnel/internal/child"
 )
 
 // moment is when in a life of the daemon it is killed.
@@ -57,7 +59,7 @@ func (f *faults) run(ctx context.Context, o options) (first, last usage, err err
 }
 
 func (f *faults) usageAfter(ctx context.Context, d time.Duration) (usage, error) {
-	if err := sleep(ctx, d); err != nil {
+	if err := child.Sleep(ctx, d); err != nil {
 		return usage{}, err
 	}
 	return f.daemon.usage()
@@ -65,7 +67,7 @@ func (f *faults) usageAfter(ctx context.Context, d time.Duration) (usage, error)
 
 // bounceBroker lets the daemon get going first, and then reconnect, so that messages are in flight.
 func (f *faults) bounceBroker(ctx context.Context) error {
-	return cmp.Or(sleep(ctx, time.Second), f.restartBroker(ctx, f.upTo(time.Second)), sleep(ctx, f.upTo(2*time.Second)))
+	return cmp.Or(child.Sleep(ctx, time.Second), f.restartBroker(ctx, f.upTo(time.Second)), child.Sleep(ctx, f.upTo(2*time.Second)))
 }
 
 // toggleTarget leaves the target down over the kills that come before its next turn.
@@ -73,7 +75,7 @@ func (f *faults) toggleTarget(ctx context.Context) error {
 	if f.target.cutOff == nil {
 		return f.target.start(ctx)
 	}
-	err := sleep(ctx, time.Second)
+	err := child.Sleep(ctx, time.Second)
 	f.target.stop()
 	return err
 }
@@ -82,31 +84,31 @@ func (f *faults) killOnce(ctx context.Context) (err error) {
 	when, updated := atAnyTime, make(chan error, 1)
 	switch dice := f.random.IntN(100); {
 	case dice < 25:
-		when, err = atStart, sleep(ctx, f.upTo(80*time.Millisecond))
+		when, err = atStart, child.Sleep(ctx, f.upTo(80*time.Millisecond))
 	case dice < 45:
 		when, err = atUpdate, f.beginUpdate(ctx, updated)
 	case dice < 48:
-		when, err = atCheckpoint, sleep(ctx, checkpointInterval+f.upTo(200*time.Millisecond))
+		when, err = atCheckpoint, child.Sleep(ctx, checkpointInterval+f.upTo(200*time.Millisecond))
 	default:
-		err = sleep(ctx, f.upTo(1500*time.Millisecond))
+		err = child.Sleep(ctx, f.upTo(1500*time.Millisecond))
 	}
-	if ended := f.daemon.alive(); ended != nil && ctx.Err() == nil {
+	if ended := f.daemon.Alive(); ended != nil && ctx.Err() == nil {
 		return fmt.Errorf("%w: %w", errBroken, ended)
 	} else if err != nil {
 		return err
 	}
-	f.daemon.kill()
+	f.daemon.Kill()
 	if f.kills[when]++; when == atUpdate {
 		if err := <-updated; errors.Is(err, errRefused) {
 			return err
 		}
 	}
-	return f.daemon.start()
+	return f.daemon.Start()
 }
 
 // beginUpdate returns during the update of a rule, or just after it.
 func (f *faults) beginUpdate(ctx context.Context, updated chan<- error) error {
-	if err := cmp.Or(f.daemon.awaitListening(ctx), sleep(ctx, f.upTo(500*time.Millisecond))); err != nil {
+	if err := cmp.Or(f.daemon.AwaitListening(ctx), child.Sleep(ctx, f.upTo(500*time.Millisecond))); err != nil {
 		return err
 	}
 	f.version++
@@ -116,5 +118,5 @@ func (f *faults) beginUpdate(ctx context.Context, updated chan<- error) error {
 	} else {
 		go func() { updated <- r.put(ctx, &f.daemon, version) }()
 	}
-	return sleep(ctx, f.upTo(20*time.Millisecond))
+	return child.Sleep(ctx, f.upTo(20*time.Millisecond))
 }

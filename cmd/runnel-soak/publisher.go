@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"runnel/internal/child"
+
 	"github.com/eclipse/paho.mqtt.golang/packets"
 )
 
@@ -31,7 +33,7 @@ func (p *publisher) connect(ctx context.Context, address string) (err error) {
 	if p.conn, err = new(net.Dialer).DialContext(ctx, "tcp", address); err != nil {
 		return err
 	}
-	_ = p.conn.SetDeadline(time.Now().Add(patience)) // if it is closed, Write says so
+	_ = p.conn.SetDeadline(time.Now().Add(child.Patience)) // if it is closed, Write says so
 	hello := packets.ConnectPacket{
 		FixedHeader:  packets.FixedHeader{MessageType: packets.Connect},
 		ProtocolName: "MQTT", ProtocolVersion: 4, CleanSession: true, ClientIdentifier: "soak-publisher", Keepalive: 3600,
@@ -53,7 +55,7 @@ func (p *publisher) publish(count int) error {
 	if p.conn == nil {
 		return net.ErrClosed
 	}
-	_ = p.conn.SetDeadline(time.Now().Add(patience)) // if it is closed, Flush says so
+	_ = p.conn.SetDeadline(time.Now().Add(child.Patience)) // if it is closed, Flush says so
 	out := bufio.NewWriterSize(p.conn, 64*round)
 	m := packets.PublishPacket{FixedHeader: packets.FixedHeader{MessageType: packets.Publish, Qos: 1}, TopicName: topic}
 	for i := range count {
@@ -74,7 +76,7 @@ func (p *publisher) publish(count int) error {
 // keepPublishing keeps to a rate until the context ends, and makes up for the time that the broker is away.
 func (p *publisher) keepPublishing(ctx context.Context, rate int) error {
 	for due := time.Now(); ctx.Err() == nil; due = due.Add(round * time.Second / time.Duration(rate)) {
-		_ = sleep(ctx, time.Until(due)) // one more round does no harm
+		_ = child.Sleep(ctx, time.Until(due)) // one more round does no harm
 		if err := p.publish(round); err != nil {
 			return err
 		}

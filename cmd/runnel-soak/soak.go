@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"runnel/internal/child"
 )
 
 // soak publishes through all the faults, and then checks each output.
@@ -46,10 +48,10 @@ func soak(ctx context.Context, s *site, o options) error {
 		return err
 	}
 	// The last time window has yet to close.
-	if err := sleep(ctx, 2*time.Second); err != nil {
+	if err := child.Sleep(ctx, 2*time.Second); err != nil {
 		return err
 	}
-	if err := s.daemon.stop(); err != nil {
+	if err := s.daemon.Stop(); err != nil {
 		return fmt.Errorf("%w: %w", errBroken, err)
 	}
 	findings := []finding{{"target", s.target.result(sent), true}}

@@ -10,6 +10,8 @@ import (
 	"net/http"
 	"sync"
 
+	"runnel/internal/child"
+
 	"github.com/eclipse/paho.mqtt.golang/packets"
 )
 
@@ -39,7 +41,7 @@ func (t *target) start(ctx context.Context) error {
 		return err
 	}
 	up, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	server := &http.Server{Handler: t, ReadHeaderTimeout: patience}
+	server := &http.Server{Handler: t, ReadHeaderTimeout: child.Patience}
 	t.cutOff = func() {
 		cancel()
 		_, _ = listener.Close(), server.Close() // a port that stays taken fails the next start
