@@ -224,3 +224,16 @@ test.describe("on a tablet", () => {
     await expect(flow.edge("plant to flatten")).toBeAttached();
   });
 });
+
+test("from afar a node shows only its name and its mark", async ({ page, site }) => {
+  const flow = new FlowEditor(page);
+  await site.createStream("plant");
+  await site.open(page, "/new/flow?stream=plant");
+  const summary = flow.node("plant").getByText("stream plant");
+  await expect(summary).toBeVisible();
+  for (let n = 0; n < 6; n++) await flow.button("Zoom out").click();
+  await expect(summary).toBeHidden();
+  await expect(flow.mark("plant")).toBeVisible();
+  await flow.button("Show all").click();
+  await expect(summary).toBeVisible();
+});

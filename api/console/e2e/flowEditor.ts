@@ -47,7 +47,7 @@ export class FlowEditor {
 
   async save(button = "Save") {
     const saved = this.page.waitForResponse(
-      (reply) => reply.request().method() !== "GET" && !/validate|dryRun/.test(reply.url()),
+      (reply) => reply.request().method() !== "GET" && !/validate|dryRun|targets/.test(reply.url()),
     );
     await this.button(button).click();
     expect((await saved).ok()).toBe(true);

@@ -242,3 +242,16 @@ test("a parameter that stands for a whole list is shown and kept", async ({ page
     .poll(async () => (await site.call("GET", "/flows/plain")).graph.nodes.flat.props)
     .toEqual({ fields: "${which}", separator: "-" });
 });
+
+test("pasted rows may have the marks of a file or a mail, and cells are refused in plain words", async ({ page, site }) => {
+  await site.createStream("ovens");
+  await site.open(page, "/new/rule");
+  await expect(page.getByRole("navigation").getByRole("link", { name: "Rules" })).toHaveAttribute("aria-current", "page");
+  await page.getByRole("tab", { name: "Pasted rows" }).click();
+  const rows = page.getByRole("region", { name: "Trial" }).getByRole("textbox");
+  await rows.fill('\ufeff{"a":\u00a0"x\u00a0y"}\r\n');
+  await button(page, "Try").click();
+  expect(await page.getByRole("cell", { name: "x y" }).textContent()).toBe("x\u00a0y");
+  await rows.fill("a\tb\r\n1\t2\r\n");
+  await expect(page.getByText("Write each row as JSON")).toBeVisible();
+});

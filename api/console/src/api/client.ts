@@ -64,6 +64,9 @@ async function send(request: Request): Promise<Response> {
   if (type.startsWith("text/event-stream")) return response;
   const text = await response.text().catch(lost);
   const body = type.startsWith("application/json") ? parseJson(text) : text;
+  // The daemon's own words are about a header.
+  if (response.status === 401)
+    throw new Refused(401, { error: 0, message: "The daemon wanted its token. Try again once that is given." });
   if (!response.ok) {
     const hasMessage = isObject(body) && "message" in body;
     throw new Refused(

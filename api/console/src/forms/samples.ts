@@ -21,7 +21,13 @@ function* pieces(text: string): Generator<[start: number, end: number]> {
 }
 
 /** Reads JSON objects, one after another or in arrays. */
-export function parseSamples(text: string): JsonObject[] {
+export function parseSamples(pasted: string): JsonObject[] {
+  // A file brings its byte order mark along, and a mail or a web page its no-break spaces.
+  const text = pasted.replace(/("(?:[^"\\\n]|\\.)*")|[\ufeff\u00a0]/g, (_, quoted?: string) => quoted ?? " ");
+  if (/^\s*[^\s[{]/.test(text))
+    throw new SampleError({
+      message: 'Write each row as JSON, such as {"temp": 21.5}. Cells of a spreadsheet and CSV are not read here.',
+    });
   const values = [...pieces(text)].flatMap(([start, end]) => {
     try {
       return parseJson(text.slice(start, end));

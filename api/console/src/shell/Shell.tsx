@@ -1,6 +1,6 @@
 import { ArrowDownUp, Boxes, Cable, Component, Gauge, LockKeyhole, Radio, SunMoon, Workflow } from "lucide-react";
 import { useRef } from "react";
-import { NavLink, Outlet } from "react-router";
+import { Link, Outlet, useLocation } from "react-router";
 import { forgetToken, hasToken, link } from "../api/client";
 import { useStore } from "../api/store";
 import icon from "../icon.svg";
@@ -14,10 +14,10 @@ import styles from "./Shell.module.css";
 
 const places = [
   { to: paths.overview, label: "Overview", Icon: Gauge },
-  { to: paths.streams, label: "Streams", Icon: Radio },
-  { to: paths.rules, label: "Rules", Icon: Workflow },
-  { to: paths.subflows, label: "Sub-flows", Icon: Component },
-  { to: paths.models, label: "Assets", Icon: Boxes },
+  { to: paths.streams, label: "Streams", Icon: Radio, has: /^\/(new\/)?(stream|table)/ },
+  { to: paths.rules, label: "Rules", Icon: Workflow, has: /^\/(new\/)?(rule|flow)/ },
+  { to: paths.subflows, label: "Sub-flows", Icon: Component, has: /^\/(new\/)?subflow/ },
+  { to: paths.models, label: "Assets", Icon: Boxes, has: /^\/(new\/)?model/ },
   { to: paths.connections, label: "Connections", Icon: Cable },
   { to: paths.transfer, label: "Import, export", Icon: ArrowDownUp },
 ];
@@ -29,6 +29,7 @@ function lock() {
 
 export function Shell() {
   useAskBeforeLeaving();
+  const { pathname } = useLocation();
   const main = useRef<HTMLElement>(null);
   const isUnlocked = useStore(link) !== "locked" && hasToken();
   return (
@@ -41,20 +42,20 @@ export function Shell() {
           <img src={icon} alt="" width={24} height={24} />
           <span>Runnel</span>
         </div>
-        {places.map(({ to, label, Icon }) => (
-          <NavLink key={to} to={to} title={label}>
+        {places.map(({ to, label, Icon, has }) => (
+          <Link key={to} to={to} aria-current={(has?.test(pathname) ?? pathname === to) ? "page" : undefined}>
             <Icon />
             <span>{label}</span>
-          </NavLink>
+          </Link>
         ))}
         <div className="grow" />
         {isUnlocked && (
-          <button onClick={lock} title="Lock">
+          <button onClick={lock}>
             <LockKeyhole />
             <span>Lock</span>
           </button>
         )}
-        <button onClick={switchTheme} title="Light or dark">
+        <button onClick={switchTheme}>
           <SunMoon />
           <span>Light or dark</span>
         </button>
