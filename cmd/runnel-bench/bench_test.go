@@ -116,6 +116,6 @@ func TestEachNameChoosesOneWorkload(t *testing.T) {
 		require.NoError(t, err)
 		assert.Len(t, chosen, 1, w.name)
 	}
-	_, err := choose([]string{"clasic"})
-	assert.ErrorContains(t, err, `"clasic"`)
+	_, err := choose([]string{"nonesuch"})
+	assert.ErrorContains(t, err, `"nonesuch"`)
 }

@@ -25,7 +25,7 @@ type run struct {
 func (t *trial) measure(ctx context.Context) (o outcome, err error) {
 	var r run
 	if t.way.open != nil {
-		if _, err := t.meter.settle(ctx, 4*quiet, nothing); err != nil {
+		if _, err := t.settle(ctx, 4*quiet, nothing); err != nil {
 			return o, err
 		}
 		r.before = t.usage()
@@ -47,7 +47,7 @@ func (t *trial) measure(ctx context.Context) (o outcome, err error) {
 		Micros: r.used.cpu.Seconds() * 1e6 / messages, PerSecond: messages / r.wall.Seconds(), DiskBytes: float64(r.used.written) / messages,
 		OwnMiB: float64(t.own) / 1024, ResidentMiB: float64(t.resident) / 1024,
 	}
-	if delays := append(t.latencies, t.inbox.delays(t.sentAt)...); len(delays) > 0 {
+	if delays := slices.Concat(t.latencies, t.inbox.delays(t.sentAt)); len(delays) > 0 {
 		slices.Sort(delays)
 		o.MedianMs, o.P99Ms = delays[len(delays)/2].Seconds()*1e3, delays[len(delays)*99/100].Seconds()*1e3
 	}
@@ -92,7 +92,7 @@ func (t *trial) burst(ctx context.Context, r *run, to int) (err error) {
 	if t.way.open == nil {
 		err, ended = send(), time.Now()
 	} else {
-		ended, err = t.meter.settle(ctx, quiet, send)
+		ended, err = t.settle(ctx, quiet, send)
 	}
 	r.sent, r.wall = to, r.wall+ended.Sub(began)
 	r.note(t.usage())
@@ -137,7 +137,7 @@ func (t *trial) awaitOutput(ctx context.Context, r *run, want tally) (got tally,
 	}
 	for moved, wait := time.Now(), 300*time.Millisecond; got != want && time.Since(moved) < patience || size < 0; wait = 4 * quiet {
 		// Runnel's files get their last rows within 250 ms, and reading them twice would take longer than that.
-		if _, err := t.meter.settle(ctx, min(wait, time.Duration(r.sent)*quiet/1000), nothing); err != nil {
+		if _, err := t.settle(ctx, min(wait, time.Duration(r.sent)*quiet/1000), nothing); err != nil {
 			return got, err
 		}
 		if now := t.usage(); look() || now.cpu-r.before.cpu > r.used.cpu*11/10 {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/eclipse/paho.mqtt.golang/packets"
 
@@ -122,7 +123,7 @@ func (t *trial) openFeed(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	t.mqtt, t.engine.broker = &broker{inbox: &t.inbox, subscribers: map[string]net.Conn{}}, listener.Addr().String()
+	t.mqtt, t.broker = &broker{inbox: &t.inbox, subscribers: map[string]net.Conn{}}, listener.Addr().String()
 	go func() {
 		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
 			go t.mqtt.serve(conn)
@@ -133,7 +134,7 @@ func (t *trial) openFeed(ctx context.Context) error {
 
 // join connects to a real broker, and subscribes to what the mqtt action publishes.
 func (t *trial) join(ctx context.Context) error {
-	conn, err := new(net.Dialer).DialContext(ctx, "tcp", t.engine.broker)
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", t.broker)
 	if err != nil {
 		return err
 	}
@@ -164,7 +165,9 @@ func (t *trial) publish(ctx context.Context, from, to int) error {
 					return err
 				}
 			}
-			if _, err := t.mqtt.route(level).Write(batch); err != nil {
+			conn := t.mqtt.route(level)
+			_ = conn.SetWriteDeadline(time.Now().Add(2 * child.Patience)) // if it is closed, Write says so
+			if _, err := conn.Write(batch); err != nil {
 				return err
 			}
 			pending[level] = batch[:0]
@@ -194,7 +197,7 @@ func (t *trial) realBroker(ctx context.Context) (way, error) {
 	if err != nil {
 		return way{}, err
 	}
-	t.engine.broker = addresses[0]
+	t.broker = addresses[0]
 	return t.mqttWay(ctx, func() error {
 		// A rule runs before its stream has subscribed, and a broker does not tell when that is.
 		return cmp.Or(t.join(ctx), child.Sleep(ctx, 20*quiet))
@@ -206,7 +209,7 @@ func viaMosquitto(ctx context.Context, t *trial) (way, error) {
 	if err != nil {
 		return w, err
 	}
-	mosquitto, err := child.Mosquitto(t.Dir, t.engine.broker, false)
+	mosquitto, err := child.Mosquitto(t.Dir, t.broker, false)
 	if err != nil {
 		return w, err
 	}

@@ -211,7 +211,7 @@ func takeWithTopic(m received, r *reading) { r.add(string(m.topic) + " " + strin
 
 func toMQTT(take func(received, *reading)) outlet {
 	return func(_ context.Context, t *trial) (target, error) {
-		return t.inbox.target("mqtt", object{"server": "tcp://" + t.engine.broker, "topic": outTopic, "qos": t.options.qos, "sendSingle": true}, take), nil
+		return t.inbox.target("mqtt", object{"server": "tcp://" + t.broker, "topic": outTopic, "qos": t.options.qos, "sendSingle": true}, take), nil
 	}
 }
 

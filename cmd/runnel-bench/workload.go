@@ -92,3 +92,10 @@ func numbered(count int, format string) (texts []string) {
 	}
 	return texts
 }
+
+func either[T any](first bool, a, b T) T {
+	if first {
+		return a
+	}
+	return b
+}
