@@ -3,6 +3,7 @@ package api
 import (
 	"bufio"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/gin-gonic/gin"
@@ -49,6 +50,15 @@ func (e exposition) family(name, kind, help string) {
 	fmt.Fprintf(e, "# HELP %[1]s %[3]s\n# TYPE %[1]s %[2]s\n", name, kind, help)
 }
 
+// sample takes the name and the labels in parts, up to the closing brace.
+func (e exposition) sample(figure int64, parts ...string) {
+	line := e.AvailableBuffer()
+	for _, part := range parts {
+		line = append(line, part...)
+	}
+	_, _ = e.Write(append(strconv.AppendInt(append(line, "} "...), figure, 10), '\n')) // only the client can fail
+}
+
 // eachNode passes on the nodes of a kind with their labels.
 func (e exposition) eachNode(kind string, visit func(labels string, node *engine.Node, rule *engine.Metrics)) {
 	for i := range e.rules {
@@ -63,13 +73,13 @@ func (e exposition) eachNode(kind string, visit func(labels string, node *engine
 
 func (s *server) showMetrics(c *gin.Context) error {
 	c.Header("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
-	e := exposition{bufio.NewWriter(c.Writer), s.engine.Rules()}
+	e := exposition{bufio.NewWriterSize(c.Writer, 64<<10), s.engine.Rules()}
 	for _, kind := range []string{"source", "op", "sink"} {
 		for _, f := range nodeFamilies {
 			if name := "kuiper_" + kind + "_" + f.name; kind != "op" || !strings.HasPrefix(f.name, "connection") {
 				e.family(name, f.kind, f.help)
 				e.eachNode(kind, func(labels string, node *engine.Node, rule *engine.Metrics) {
-					fmt.Fprintf(e, "%s{%s} %d\n", name, labels, f.read(node, rule))
+					e.sample(f.read(node, rule), name, "{", labels)
 				})
 			}
 		}
@@ -86,13 +96,14 @@ func (e exposition) latencies() {
 	e.eachNode("sink", func(labels string, _ *engine.Node, rule *engine.Metrics) {
 		total := int64(0)
 		for i, count := range rule.Latencies.Buckets {
-			bound := fmt.Sprint(engine.FirstBucket.Microseconds() << i)
+			bound := strconv.FormatInt(engine.FirstBucket.Microseconds()<<i, 10)
 			if total += count; i == len(rule.Latencies.Buckets)-1 {
 				bound = "+Inf"
 			}
-			fmt.Fprintf(e, "%s_bucket{%s,le=%q} %d\n", name, labels, bound, total)
+			e.sample(total, name+"_bucket{", labels, `,le="`, bound, `"`)
 		}
-		fmt.Fprintf(e, "%[1]s_sum{%[2]s} %[3]d\n%[1]s_count{%[2]s} %[4]d\n", name, labels, rule.Latencies.Sum.Microseconds(), total)
+		e.sample(rule.Latencies.Sum.Microseconds(), name+"_sum{", labels)
+		e.sample(total, name+"_count{", labels)
 	})
 }
 
@@ -100,14 +111,14 @@ func (e exposition) byRule() {
 	for _, f := range ruleFamilies {
 		e.family(f.name, "gauge", f.help)
 		for i := range e.rules {
-			fmt.Fprintf(e, "%s{rule=\"%s\"} %d\n", f.name, e.rules[i].ID, f.read(&e.rules[i]))
+			e.sample(f.read(&e.rules[i]), f.name, `{rule="`, e.rules[i].ID, `"`)
 		}
 	}
 	running := 0
 	e.family("runnel_rule_dropped_total", "counter", "Messages and rows that were not delivered.")
 	for _, rule := range e.rules {
 		for i, reason := range engine.DropReasons {
-			fmt.Fprintf(e, "runnel_rule_dropped_total{reason=%q,rule=\"%s\"} %d\n", reason, rule.ID, rule.Drops[i].Count)
+			e.sample(rule.Drops[i].Count, `runnel_rule_dropped_total{reason="`, reason, `",rule="`, rule.ID, `"`)
 		}
 		if rule.State == engine.Running {
 			running++

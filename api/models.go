@@ -1,22 +1,20 @@
 package api
 
 import (
-	"encoding/json"
-
 	"github.com/gin-gonic/gin"
 
 	"runnel/internal/engine"
 )
 
 type taskStatus struct {
-	Rule          string          `json:"rule"`
-	Status        string          `json:"status"`
-	Message       string          `json:"message"`
-	Lag           int64           `json:"lag"`
-	Outputs       int64           `json:"outputs"`
-	Errors        int64           `json:"errors"`
-	LastError     string          `json:"lastError"`
-	LastErrorTime json.RawMessage `json:"lastErrorTime"`
+	Rule          string `json:"rule"`
+	Status        string `json:"status"`
+	Message       string `json:"message"`
+	Lag           int64  `json:"lag"`
+	Outputs       int64  `json:"outputs"`
+	Errors        int64  `json:"errors"`
+	LastError     string `json:"lastError"`
+	LastErrorTime int64  `json:"lastErrorTime"`
 }
 
 func newTaskStatus(status *engine.Status) taskStatus {

@@ -36,10 +36,7 @@ func (s *server) showOverview(c *gin.Context) error {
 		shown[i] = ruleOverview{
 			ID: rule.ID, Kind: rule.Kind, Name: rule.Name, Tags: orEmpty(rule.Tags), Status: rule.State, Message: rule.Problem,
 			In: rule.In, Out: rule.Out, Lag: rule.Lag, Backlog: rule.Backlog, StateBytes: rule.StateBytes,
-			Dropped: rule.Dropped.Count, LastError: rule.Dropped.Example,
-		}
-		if at := rule.Dropped.Time; !at.IsZero() {
-			shown[i].LastErrorTime = at.UnixMilli()
+			Dropped: rule.Dropped.Count, LastError: rule.Dropped.Example, LastErrorTime: millis(rule.Dropped.Time),
 		}
 	}
 	return replyJSON(c, shown)

@@ -85,8 +85,9 @@ type listedRule struct {
 }
 
 func (s *server) listRules(c *gin.Context) error {
-	list := []listedRule{}
-	for _, rule := range s.engine.Overviews() {
+	rules := s.engine.Overviews()
+	list := make([]listedRule, 0, len(rules))
+	for _, rule := range rules {
 		list = append(list, listedRule{ID: rule.ID, Name: rule.Name, Status: rule.State, Message: rule.Problem, Tags: rule.Tags, Version: rule.Version})
 	}
 	return replyJSON(c, list)

@@ -1,21 +1,36 @@
 package api
 
 import (
-	"encoding/json"
 	"net/http"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/gin-gonic/gin"
 
 	"runnel/internal/engine"
-	"runnel/internal/props"
+	"runnel/sql/value"
 )
 
-func millis(t time.Time) json.RawMessage {
+func millis(t time.Time) int64 {
 	if t.IsZero() {
-		return props.JSON(0)
+		return 0
 	}
-	return props.JSON(t.UnixMilli())
+	return t.UnixMilli()
+}
+
+// flatStatus is an object in the making, whose next members have a prefix to their names.
+type flatStatus struct {
+	prefix  string
+	members []value.Member
+}
+
+func (f *flatStatus) number(name string, n int64) {
+	f.members = append(f.members, value.Member{Name: f.prefix + name, Value: value.NewInt(n)})
+}
+
+func (f *flatStatus) text(name, text string) {
+	f.members = append(f.members, value.Member{Name: f.prefix + name, Value: value.NewText(text)})
 }
 
 func (s *server) showStatus(c *gin.Context) error {
@@ -23,41 +38,55 @@ func (s *server) showStatus(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	flat := props.Set{
-		"status": props.JSON(status.State), "message": props.JSON(status.Message),
-		"lastStartTimestamp": millis(status.Started), "lastStopTimestamp": millis(status.Stopped), "nextStartTimestamp": millis(time.Time{}),
-	}
-	for _, node := range status.Nodes {
-		for metric, figure := range nodeMetrics(&node, &status.Metrics) {
-			flat[node.ID()+"_0_"+metric] = figure
-		}
-	}
+	const membersOfRule, membersOfNode, memberSize = 28, 14, 56
+	flat := flatStatus{members: make([]value.Member, 0, membersOfRule+membersOfNode*len(status.Nodes))}
+	flat.text("status", status.State)
+	flat.text("message", status.Message)
+	flat.number("lastStartTimestamp", millis(status.Started))
+	flat.number("lastStopTimestamp", millis(status.Stopped))
+	flat.number("nextStartTimestamp", 0)
 	if status.Nodes != nil {
-		flat["lag"] = props.JSON(status.Lag)
+		flat.addMetrics(&status.Metrics)
 	}
-	for i, reason := range engine.DropReasons {
-		if dropped := status.Drops[i]; status.Nodes != nil {
-			flat["dropped_"+reason+"_total"], flat["dropped_"+reason+"_example"] = props.JSON(dropped.Count), props.JSON(dropped.Example)
-		}
-	}
-	return replyJSON(c, flat)
+	slices.SortFunc(flat.members, func(a, b value.Member) int { return strings.Compare(a.Name, b.Name) })
+	text := value.NewObject(flat.members).AppendJSON(make([]byte, 0, memberSize*len(flat.members)))
+	c.Data(http.StatusOK, "application/json", append(text, '\n'))
+	return nil
 }
 
-func nodeMetrics(node *engine.Node, rule *engine.Metrics) props.Set {
-	metrics := props.Set{
-		"records_in_total": props.JSON(node.In), "records_out_total": props.JSON(node.Out), "messages_processed_total": props.JSON(node.In),
-		"process_latency_us": props.JSON(rule.Latency.Microseconds()), "last_invocation": millis(rule.LastBatch),
-		"buffer_length":    props.JSON(node.Buffered),
-		"exceptions_total": props.JSON(node.Count), "last_exception": props.JSON(node.Example), "last_exception_time": millis(node.Time),
+func (f *flatStatus) addMetrics(rule *engine.Metrics) {
+	f.number("lag", rule.Lag)
+	for i, reason := range engine.DropReasons {
+		f.prefix = "dropped_" + reason
+		f.number("_total", rule.Drops[i].Count)
+		f.text("_example", rule.Drops[i].Example)
 	}
-	if link := node.Link; link == nil {
-		metrics["state_bytes"] = props.JSON(node.State)
-	} else {
-		metrics["connection_status"], metrics["connection_last_try_time"] = props.JSON(link.State), millis(link.Tried)
-		metrics["connection_last_connected_time"], metrics["connection_last_disconnected_time"] = millis(link.Established), millis(link.LastLost)
-		metrics["connection_last_disconnected_message"] = props.JSON(link.Problem)
+	for i := range rule.Nodes {
+		f.addNode(&rule.Nodes[i], rule)
 	}
-	return metrics
+}
+
+func (f *flatStatus) addNode(node *engine.Node, rule *engine.Metrics) {
+	f.prefix = node.ID() + "_0_"
+	f.number("records_in_total", node.In)
+	f.number("records_out_total", node.Out)
+	f.number("messages_processed_total", node.In)
+	f.number("process_latency_us", rule.Latency.Microseconds())
+	f.number("last_invocation", millis(rule.LastBatch))
+	f.number("buffer_length", node.Buffered)
+	f.number("exceptions_total", node.Count)
+	f.text("last_exception", node.Example)
+	f.number("last_exception_time", millis(node.Time))
+	link := node.Link
+	if link == nil {
+		f.number("state_bytes", node.State)
+		return
+	}
+	f.number("connection_status", int64(link.State))
+	f.number("connection_last_try_time", millis(link.Tried))
+	f.number("connection_last_connected_time", millis(link.Established))
+	f.number("connection_last_disconnected_time", millis(link.LastLost))
+	f.text("connection_last_disconnected_message", link.Problem)
 }
 
 type briefStatus struct {

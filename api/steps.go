@@ -1,8 +1,6 @@
 package api
 
 import (
-	"encoding/json"
-
 	"github.com/gin-gonic/gin"
 
 	"runnel/internal/engine"
@@ -18,27 +16,27 @@ type ruleSteps struct {
 }
 
 type drop struct {
-	Reason  string          `json:"reason"`
-	Count   int64           `json:"count"`
-	Example string          `json:"example"`
-	Time    json.RawMessage `json:"time"`
+	Reason  string `json:"reason"`
+	Count   int64  `json:"count"`
+	Example string `json:"example"`
+	Time    int64  `json:"time"`
 }
 
 type step struct {
-	ID            string          `json:"id"`
-	Name          string          `json:"name"`
-	Kind          string          `json:"kind"`
-	In            int64           `json:"in"`
-	Out           int64           `json:"out"`
-	Outputs       []int64         `json:"outputs"`
-	Failed        int64           `json:"failed"`
-	LastError     string          `json:"lastError"`
-	LastErrorTime json.RawMessage `json:"lastErrorTime"`
-	Waiting       int64           `json:"waiting"`
-	StateBytes    int64           `json:"stateBytes"`
-	Link          string          `json:"link,omitempty"`
-	Problem       string          `json:"problem,omitempty"`
-	Next          []string        `json:"next"`
+	ID            string   `json:"id"`
+	Name          string   `json:"name"`
+	Kind          string   `json:"kind"`
+	In            int64    `json:"in"`
+	Out           int64    `json:"out"`
+	Outputs       []int64  `json:"outputs"`
+	Failed        int64    `json:"failed"`
+	LastError     string   `json:"lastError"`
+	LastErrorTime int64    `json:"lastErrorTime"`
+	Waiting       int64    `json:"waiting"`
+	StateBytes    int64    `json:"stateBytes"`
+	Link          string   `json:"link,omitempty"`
+	Problem       string   `json:"problem,omitempty"`
+	Next          []string `json:"next"`
 }
 
 func stepOf(node *engine.Node) step {

@@ -73,12 +73,13 @@ func (c *Crowd) Remove(chain *Chain) {
 // Regroup closes the gaps, and has the chains filed anew. It is needed when their columns get other slots.
 func (c *Crowd) Regroup() {
 	members := c.members
-	*c = Crowd{latest: c.latest, filled: c.filled, rows: c.rows}
+	*c = Crowd{members: members[:0], picks: picks{rows: c.picks.rows[:0]}, latest: c.latest, filled: c.filled, rows: c.rows}
 	for _, m := range members {
 		if m.chain != nil {
 			c.seat(m)
 		}
 	}
+	clear(members[len(c.members):])
 }
 
 // Wake must follow when a chain has been tapped.

@@ -32,9 +32,8 @@ type sieve struct {
 
 	texts   map[string][]int32
 	numbers map[uint64][]int32
-	// bounds rise. The sign is -1 if they have been negated for that, and 0 if the sieve has keys.
-	bounds []bound
-	sign   float64
+	// spans are sorted. A sieve has either them or keys.
+	spans []span
 }
 
 // slotKind is a Demand that stays as it is when the column's rule goes to another decoder.
@@ -43,11 +42,11 @@ type slotKind struct {
 	kind value.Kind
 }
 
-type bound struct {
-	least float64
+type span struct {
+	least, most float64
+	// reach is the highest most of this span and those before it.
+	reach float64
 	place int32
-	// reached has, while rows are sifted, those that meet this bound and not the next.
-	reached rowSet
 }
 
 type columnKey struct {
@@ -92,13 +91,22 @@ func (x *index) add(members []member, from int) {
 		}
 	}
 	for _, s := range x.sieves {
-		slices.SortFunc(s.bounds, func(a, b bound) int { return cmp.Compare(a.least, b.least) })
+		s.sortSpans()
 	}
 }
 
-// company is a guess at how many chains a row goes to that meets a guard.
+func (s *sieve) sortSpans() {
+	slices.SortFunc(s.spans, func(a, b span) int { return cmp.Or(cmp.Compare(a.least, b.least), cmp.Compare(a.most, b.most)) })
+	reach := math.Inf(-1)
+	for i := range s.spans {
+		reach = max(reach, s.spans[i].most)
+		s.spans[i].reach = reach
+	}
+}
+
+// company is lower for a guard that will send a row to fewer chains.
 func (x *index) company(guard *expr.Guard) (chains int64) {
-	if guard.Keys == nil {
+	if guard.OpenEnds() != 0 {
 		return math.MaxInt64
 	}
 	for _, key := range guard.Keys {
@@ -109,12 +117,7 @@ func (x *index) company(guard *expr.Guard) (chains int64) {
 
 func (x *index) sieveFor(guard *expr.Guard) *sieve {
 	s := sieve{slotKind: slotKind{guard.Column.Slot, guard.Kind}}
-	if guard.Below {
-		s.sign = -1
-	} else if guard.Keys == nil {
-		s.sign = 1
-	}
-	shape := binary.AppendUvarint([]byte{byte(s.sign + 1), byte(s.kind)}, uint64(s.slot))
+	shape := binary.AppendUvarint([]byte{byte(min(len(guard.Keys), 1)), guard.OpenEnds(), byte(s.kind)}, uint64(s.slot))
 	for _, demand := range guard.Demands {
 		if demand != guard.Demand {
 			s.demands = append(s.demands, slotKind{demand.Column.Slot, demand.Kind})
@@ -131,7 +134,7 @@ func (x *index) sieveFor(guard *expr.Guard) *sieve {
 
 func (s *sieve) add(guard *expr.Guard, place int32) {
 	if s.places = append(s.places, place); guard.Keys == nil {
-		s.bounds = append(s.bounds, bound{least: s.sign * guard.Bound, place: place})
+		s.spans = append(s.spans, span{least: guard.Least, most: guard.Most, place: place})
 	}
 	for _, key := range guard.Keys {
 		if s.kind == value.Text {
@@ -162,7 +165,7 @@ func (d slotKind) unmet(row *value.Row) bool {
 
 // sift picks for each chain the rows that may pass or fail there.
 func (s *sieve) sift(rows []value.Row, to *picks) {
-	failing, highest := rowSet(0), 0
+	failing := rowSet(0)
 	for i := range rows {
 		row := rowSet(1) << i
 		if s.mayFail(&rows[i]) {
@@ -173,23 +176,26 @@ func (s *sieve) sift(rows []value.Row, to *picks) {
 		case v.IsNull():
 		case s.kind == value.Text:
 			to.add(row, s.texts[v.Text()]...)
-		case s.sign == 0:
+		case s.spans == nil:
 			to.add(row, s.numbers[numberKey(v)]...)
 		default:
-			if number := s.sign * v.Float(); number >= s.bounds[0].least {
-				met := sort.Search(len(s.bounds), func(k int) bool { return s.bounds[k].least > number })
-				s.bounds[met-1].reached |= row
-				highest = max(highest, met)
-			}
+			s.siftNumber(v.Float(), row, to)
 		}
-	}
-	for reached := rowSet(0); highest > 0; highest-- {
-		b := &s.bounds[highest-1]
-		reached, b.reached = reached|b.reached, 0
-		to.add(reached, b.place)
 	}
 	if failing != 0 {
 		to.add(failing, s.places...)
+	}
+}
+
+func (s *sieve) siftNumber(number float64, row rowSet, to *picks) {
+	spans := s.spans
+	if number < spans[0].least || number > spans[len(spans)-1].reach {
+		return
+	}
+	for i := sort.Search(len(spans), func(i int) bool { return spans[i].least > number }) - 1; i >= 0 && spans[i].reach >= number; i-- {
+		if spans[i].most >= number {
+			to.add(row, spans[i].place)
+		}
 	}
 }
 

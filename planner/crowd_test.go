@@ -203,7 +203,7 @@ func (r *rule) runAsInLane(seq uint64, now time.Time, messages *journal.Batch) {
 func TestACrowdSkipsTheRulesThatARowCannotPass(t *testing.T) {
 	for _, query := range []string{
 		`WHERE d = "k%d" AND n > 1`, `WHERE n > 1 AND "k%d" = d`, `WHERE d = "z" AND o.n = %d`, `WHERE meta(topic) IN ("x", "k%d")`,
-		`WHERE n >= 1%d`, `WHERE d = "k%d" GROUP BY TUMBLINGWINDOW(hh, 1)`, `GROUP BY COUNTWINDOW(5) FILTER (WHERE d = "k%d")`, `n < -%d`,
+		`WHERE n >= 1%d`, `WHERE n > 0 AND o.n >= %[1]d AND o.n < 1%[1]d`, `WHERE d = "k%d" GROUP BY TUMBLINGWINDOW(hh, 1)`, `GROUP BY COUNTWINDOW(5) FILTER (WHERE d = "k%d")`, `n < -%d`,
 	} {
 		var crowd operators.Crowd
 		var columns []*value.Column

@@ -5,6 +5,7 @@ import (
 	"sort"
 	"strconv"
 	"strings"
+	"sync"
 
 	"runnel/sql/value"
 
@@ -38,13 +39,40 @@ func parseSelect(tokens *tokens) (*Select, error) {
 	if err := lowered.run(); err != nil {
 		return nil, err
 	}
-	tree, err := sqlparser.Parse(lowered.out.String())
+	tree, err := parseLowered(lowered.out.String())
 	if err != nil {
 		return nil, lowered.explain(err)
 	}
 	lifter := lifting{tokens: tokens}
 	statement := lifter.statement(tree.(*sqlparser.Select))
 	return statement, lifter.err
+}
+
+// recentTrees has those of short lowered statements, which are the same for rules that differ only in names and constants.
+// Nothing changes a tree.
+var recentTrees = struct {
+	sync.Mutex
+	byText map[string]sqlparser.Statement
+}{byText: map[string]sqlparser.Statement{}}
+
+func parseLowered(text string) (sqlparser.Statement, error) {
+	const mostTrees, longestText = 16, 1 << 10
+	if len(text) > longestText {
+		return sqlparser.Parse(text)
+	}
+	recentTrees.Lock()
+	defer recentTrees.Unlock()
+	if tree := recentTrees.byText[text]; tree != nil {
+		return tree, nil
+	}
+	tree, err := sqlparser.Parse(text)
+	if len(recentTrees.byText) == mostTrees {
+		clear(recentTrees.byText)
+	}
+	if err == nil {
+		recentTrees.byText[text] = tree
+	}
+	return tree, err
 }
 
 // explain moves sqlparser's error, which says only where it stopped, into the user's text.

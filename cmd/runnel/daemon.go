@@ -10,6 +10,8 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -143,6 +145,7 @@ func (d *daemon) startEngine(db *store.Store) (err error) {
 	if options.Sources, options.Sinks, err = connectors(c, d.roots, pool, d.broker, d.budget, d.log); err != nil {
 		return err
 	}
+	options.Changed = d.memoryTrimmer()
 	if d.adapt != nil {
 		d.adapt(&options)
 	}
@@ -157,6 +160,21 @@ func (d *daemon) startEngine(db *store.Store) (err error) {
 		return d.broker.Start()
 	}
 	return nil
+}
+
+// memoryTrimmer returns a function after whose last call the free memory goes back to the system.
+// Planning makes garbage and messages make none, so no collection would follow by itself.
+func (d *daemon) memoryTrimmer() func() {
+	const lull = 2500 * time.Millisecond // after the store has written its copy
+	timer := time.AfterFunc(lull, func() {
+		runtime.GC() // it takes two to empty the pools
+		debug.FreeOSMemory()
+	})
+	d.closers = append(d.closers, func() error {
+		timer.Stop()
+		return nil
+	})
+	return func() { timer.Reset(lull) }
 }
 
 // bootID is new each time where the kernel does not say, so that any crash is taken for a power cut.

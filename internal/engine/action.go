@@ -18,9 +18,9 @@ type action struct {
 	typeName, connection string
 	index                int
 
-	// sink is nil until it has been opened, and again when it is closed. Then last is its status.
+	// sink is nil until it has been opened, and again when it is closed. Then last is its status, if it has one.
 	sink sinks.Sink
-	last sinks.Status
+	last *sinks.Status
 
 	results, items int64
 	// unshaped counts the results that made no item, and unwritten the items that the sink refused.
@@ -56,6 +56,7 @@ func (a *action) flush(now time.Time) (time.Time, error) {
 			CanWait: r.canWait, Acknowledged: r.acknowledged, SyncInput: r.syncInput,
 		})
 		if err != nil {
+			a.last = new(a.status())
 			a.last.Down(err)
 			return time.Time{}, err
 		}
@@ -68,8 +69,11 @@ func (a *action) flush(now time.Time) (time.Time, error) {
 }
 
 func (a *action) status() sinks.Status {
-	if a.sink == nil {
-		return a.last
+	switch {
+	case a.sink != nil:
+		return a.sink.Status()
+	case a.last != nil:
+		return *a.last
 	}
-	return a.sink.Status()
+	return sinks.Status{}
 }

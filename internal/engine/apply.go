@@ -49,6 +49,9 @@ func (e *Engine) commit(edit func(*draft) error) ([]sources.Source, error) {
 	if e.closed {
 		return nil, errorOf(ErrUnavailable, "the daemon is stopping")
 	}
+	if e.options.Changed != nil {
+		defer e.options.Changed()
+	}
 	d := e.newDraft()
 	if err := edit(d); err != nil {
 		return nil, err
@@ -244,7 +247,8 @@ func (e *Engine) switchRunner(t *transition, feeds map[string]*feed) {
 		history.end(t.old)
 		t.old.worker.remove(t.old)
 		for _, a := range t.old.actions {
-			if backlog := a.last.Backlog - a.last.Unsaved; backlog > 0 && (t.after == nil || !slices.Contains(t.after.ActionKeys, filepath.Base(a.dir))) {
+			last := a.status()
+			if backlog := last.Backlog - last.Unsaved; backlog > 0 && (t.after == nil || !slices.Contains(t.after.ActionKeys, filepath.Base(a.dir))) {
 				e.options.Log.Warn("an action was deleted with its backlog", "rule", t.id, "action", a.name, "messages", backlog)
 			}
 		}

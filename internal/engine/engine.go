@@ -53,6 +53,8 @@ type Options struct {
 	JournalSize        int64
 	SyncAlways         bool
 	CheckpointInterval time.Duration
+	// Changed, if it is set, is called after each change and the start.
+	Changed func()
 	// Once says that no engine will take over from this one. No state is then saved, and a rule halts at the first row that it loses.
 	Once bool
 }

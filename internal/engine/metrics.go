@@ -3,6 +3,7 @@ package engine
 import (
 	"fmt"
 	"slices"
+	"strconv"
 
 	"runnel/internal/health"
 	"runnel/operators"
@@ -33,7 +34,9 @@ func (r *runner) metrics(wanted detail) (Metrics, []string) {
 		s.Lag += in.journal.Count()
 	}
 	for reason, dropped := range r.drops {
-		s.Drops[reason] = dropped.failures()
+		if dropped != nil {
+			s.Drops[reason] = dropped.failures()
+		}
 	}
 	if r.blocked != nil {
 		s.complain("held up by " + r.blocked.Error())
@@ -51,7 +54,7 @@ func (r *runner) metrics(wanted detail) (Metrics, []string) {
 	switch {
 	case wanted == totalsOnly:
 		for _, a := range r.actions {
-			s.sink(a)
+			s.checkAction(a)
 		}
 	case r.plan.Nodes == nil:
 		s.addChain()
@@ -80,10 +83,11 @@ func (s *survey) add(node Node, before ...int) int {
 
 func (s *survey) addChain() {
 	operator := func(step planner.Step) Node {
-		name := fmt.Sprint(len(s.Nodes)+1, "_", step.Kind)
+		name := strconv.Itoa(len(s.Nodes)+1) + "_" + step.Kind
 		return Node{Kind: "op", Name: name, In: step.In, Out: step.Out, State: step.Held, Failures: s.faults[step.Step].failures(), step: &step}
 	}
 	var ends []int
+	s.Nodes = make([]Node, 0, 2*len(s.plan.Inputs)+len(s.plan.Steps)+3*len(s.actions))
 	for _, input := range s.plan.Inputs {
 		source := s.add(s.source(input))
 		decoded := operator(*s.Nodes[source].step)
@@ -188,8 +192,14 @@ func (s *survey) source(input *planner.Input) Node {
 	}
 }
 
-// sink also counts the action in the rule's totals, and what it has lost among the drops.
 func (s *survey) sink(a *action) Node {
+	node, link := s.checkAction(a)
+	node.Link = &link
+	return node
+}
+
+// checkAction notes its troubles, and counts it in the rule's totals, and what it has lost among the drops.
+func (s *survey) checkAction(a *action) (Node, health.Link) {
 	status := a.status()
 	if status.State == health.Disconnected && s.blocked == nil {
 		s.complain("action " + a.name + ": " + status.Problem)
@@ -210,5 +220,5 @@ func (s *survey) sink(a *action) Node {
 	}
 	delivered := max(0, taken-status.Backlog-failures.Count+status.Notices.Count)
 	s.Out, s.Backlog = s.Out+delivered, s.Backlog+status.Backlog
-	return Node{Kind: "sink", Type: a.typeName, Name: a.name, In: taken, Out: delivered, Buffered: status.Backlog, Failures: failures, Link: new(status.Link)}
+	return Node{Kind: "sink", Type: a.typeName, Name: a.name, In: taken, Out: delivered, Buffered: status.Backlog, Failures: failures}, status.Link
 }

@@ -145,7 +145,7 @@ func (r *runner) abandon() {
 		left += unread
 	}
 	for _, a := range r.actions {
-		left += a.last.Unsaved
+		left += a.status().Unsaved
 	}
 	r.abandoned.Add(left, "it was stopped while held up by "+r.blocked.Error())
 	r.log.Warn("a rule stopped with work left", "rule", r.id, "messages", left, "error", r.blocked)
@@ -169,14 +169,14 @@ func (r *runner) close() {
 		}
 		r.worker.mu.Lock()
 		sink := a.sink
-		a.sink, a.last = nil, sink.Status()
+		a.sink, a.last = nil, new(sink.Status())
 		r.worker.mu.Unlock()
 		if err := sink.Close(); err != nil {
 			r.log.Warn("closing an action", "rule", r.id, "error", a.fault(err))
 		}
 		r.worker.mu.Lock()
 		link := a.last.Link
-		if a.last = sink.Status(); a.last.State != health.Disconnected || a.last.Backlog == 0 {
+		if *a.last = sink.Status(); a.last.State != health.Disconnected || a.last.Backlog == 0 {
 			a.last.Link = link
 		}
 		r.worker.mu.Unlock()

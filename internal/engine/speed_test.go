@@ -72,3 +72,25 @@ func BenchmarkJournalToFile(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkStart also reports the memory that a rule keeps.
+func BenchmarkStart(b *testing.B) {
+	const rules = 2000
+	r := newRig(b)
+	require.NoError(b, r.apply(func(d *draft) (err error) {
+		for i := 0; i < rules && err == nil; i++ {
+			text := ruleText(fmt.Sprintf(`SELECT id, temp FROM demo WHERE device = "dev-%d" AND temp > 20`, i), fmt.Sprintf(`{"file":{"path":"r%d"}}`, i))
+			def, _ := parseDefinitionOf(fmt.Sprint("r", i), text)
+			err = d.putRule(def)
+		}
+		return err
+	}))
+	for b.Loop() {
+		r.restart()
+	}
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&stats)
+	b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*rules), "us/rule")
+	b.ReportMetric(float64(stats.HeapAlloc)/rules, "B/rule")
+}

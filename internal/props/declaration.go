@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Declaration lists the properties that a struct takes. Their checks, their manual and their forms come from it.
@@ -35,13 +36,23 @@ type Property struct {
 	// Syntax says that its text is an SQL expression, a Go template or a column's name: sql, template or column.
 	Syntax string
 	index  []int
+	// nested says that Type is a declared struct, or points to or lists one.
+	nested bool
 }
 
-// Declared returns the declaration of a struct type.
+// Declared returns the declaration of a struct type. Its lists are shared: they can be appended to, but not changed.
 func Declared[T any]() Declaration { return declare(reflect.TypeFor[T]()) }
 
+// declarations has those of the types seen so far, since reading the tags costs more than all else in planning a rule.
+var declarations sync.Map
+
 func declare(structType reflect.Type) (d Declaration) {
+	if known, ok := declarations.Load(structType); ok {
+		return known.(Declaration)
+	}
 	d.add(structType, nil)
+	d = Declaration{slices.Clip(d.Properties), slices.Clip(d.Known), slices.Clip(d.Ignored), slices.Clip(d.Refused)}
+	declarations.Store(structType, d)
 	return d
 }
 
@@ -53,7 +64,7 @@ func (d *Declaration) add(structType reflect.Type, outer []int) {
 		case field.Anonymous:
 			d.add(field.Type, index)
 		case name != "" && name != "-":
-			p := Property{Name: name, Group: group, Type: field.Type, index: index}
+			p := Property{Name: name, Group: group, Type: field.Type, index: index, nested: structIn(field.Type) != nil}
 			p.readTags(field.Tag)
 			d.Known, d.Properties = append(d.Known, name), append(d.Properties, p)
 		case field.Tag.Get("amend") != "":
@@ -105,11 +116,12 @@ func readsItself(t reflect.Type) bool {
 
 // setDefaults leaves alone the fields that are set.
 func (d Declaration) setDefaults(fields reflect.Value) error {
-	for _, p := range d.Properties {
+	for i := range d.Properties {
 		var err error
+		p := &d.Properties[i]
 		if field := fields.FieldByIndex(p.index); p.Default != nil && field.IsZero() {
 			err = json.Unmarshal(p.Default, field.Addr().Interface())
-		} else if structIn(p.Type) == p.Type {
+		} else if p.nested && p.Type.Kind() == reflect.Struct {
 			err = declare(p.Type).setDefaults(field)
 		}
 		if err != nil {

@@ -117,7 +117,10 @@ func decodeStruct(set Set, fields reflect.Value) error {
 func decodeValue(name string, given json.RawMessage, field reflect.Value) (err error) {
 	switch kind := field.Kind(); {
 	case structIn(field.Type()) == nil || string(given) == "null":
-		err = json.Unmarshal(wholeFloat.ReplaceAll(given, []byte("$1")), field.Addr().Interface())
+		if bytes.HasSuffix(given, []byte("0")) {
+			given = wholeFloat.ReplaceAll(given, []byte("$1"))
+		}
+		err = json.Unmarshal(given, field.Addr().Interface())
 	case kind == reflect.Pointer:
 		field.Set(reflect.New(field.Type().Elem()))
 		return decodeValue(name, given, field.Elem())

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"math"
 	"slices"
 
 	"runnel/sql"
@@ -14,11 +15,9 @@ type Guard struct {
 	// Demand names the column, and Demands has it along with those that are compared before it.
 	Demand
 	Demands []Demand
-	// A row misses it unless the column equals one of Keys or, if there are none, lies at Bound or beyond.
-	Keys  []value.Value
-	Bound float64
-	// Below says that beyond is below.
-	Below bool
+	// A row misses it unless the column equals one of Keys or, if there are none, lies from Least to Most.
+	Keys        []value.Value
+	Least, Most float64
 }
 
 // Demand is met by a column that is null or of a Kind, so that no comparison with a constant of that kind fails.
@@ -42,6 +41,10 @@ func (c *Compiler) Guards(condition sql.Expr) []Guard {
 	if c.Err == nil {
 		g.conjunct(condition)
 	}
+	// A key is a better guard than any bound.
+	if keyed := slices.DeleteFunc(slices.Clone(g.guards), func(guard Guard) bool { return guard.Keys == nil }); len(keyed) > 0 {
+		return slices.Clone(keyed)
+	}
 	return g.guards
 }
 
@@ -57,11 +60,17 @@ func (g *guarding) conjunct(node sql.Expr) bool {
 		return g.conjunct(and.Left) && g.conjunct(and.Right)
 	}
 	guard, plain := g.plain(node)
-	if plain && guard.Column != nil {
-		guard.Demands = g.demands
+	if !plain || guard.Column == nil {
+		return plain
+	}
+	guard.Demands = g.demands
+	if i := slices.IndexFunc(g.guards, func(other Guard) bool { return other.Keys == nil && other.Column == guard.Column }); i >= 0 && guard.Keys == nil {
+		guard.Least, guard.Most = max(guard.Least, g.guards[i].Least), min(guard.Most, g.guards[i].Most)
+		g.guards[i] = guard
+	} else {
 		g.guards = append(g.guards, guard)
 	}
-	return plain
+	return true
 }
 
 // plain reports whether a condition only compares columns with constants, and notes what it demands.
@@ -73,7 +82,7 @@ func (g *guarding) plain(node sql.Expr) (_ Guard, plain bool) {
 		return guard.onlyIf(!node.Not), plain
 	case *sql.Between:
 		guard, plain := g.against(node.Operand, node.Low, node.High)
-		return guard.bounded(false).onlyIf(!node.Not), plain && guard.Kind != value.Bool
+		return guard.bounded(true, true).onlyIf(!node.Not), plain && guard.Kind != value.Bool
 	case *sql.Unary:
 		if node.Op == "NOT" {
 			_, plain = g.plain(node.Operand)
@@ -107,7 +116,7 @@ func (g *guarding) binary(node *sql.Binary) (_ Guard, plain bool) {
 	if holds[0] == holds[2] {
 		return guard.onlyIf(holds[1]), plain && compares
 	}
-	return guard.bounded(below), plain && guard.Kind != value.Bool
+	return guard.bounded(!below, below), plain && guard.Kind != value.Bool
 }
 
 // against returns the guard that a column is one of some constants of one kind.
@@ -149,10 +158,28 @@ func (g Guard) onlyIf(guards bool) Guard {
 	return g
 }
 
-// bounded makes a bound of the first key.
-func (g Guard) bounded(below bool) Guard {
+// bounded makes a lower bound of the first key, an upper one of the last, or both.
+func (g Guard) bounded(lower, upper bool) Guard {
 	if g.Kind != value.Float {
 		return Guard{}
 	}
-	return Guard{Demand: g.Demand, Bound: g.Keys[0].Float(), Below: below}
+	bounded := Guard{Demand: g.Demand, Least: math.Inf(-1), Most: math.Inf(1)}
+	if lower {
+		bounded.Least = g.Keys[0].Float()
+	}
+	if upper {
+		bounded.Most = g.Keys[len(g.Keys)-1].Float()
+	}
+	return bounded
+}
+
+// OpenEnds returns a number that is 0 for keys or two bounds, and otherwise tells which bound is lacking.
+func (g *Guard) OpenEnds() byte {
+	switch {
+	case math.IsInf(g.Least, 0):
+		return 1
+	case math.IsInf(g.Most, 0):
+		return 2
+	}
+	return 0
 }
