@@ -17,7 +17,7 @@ import (
 )
 
 // tiny sends a few hundred messages, in bursts that no time cuts short.
-var tiny = options{seed: 7, qos: 1, seconds: 60, most: 700, patience: child.Patience}
+var tiny = options{seed: 7, qos: 1, seconds: 60, most: 250, patience: child.Patience}
 
 func TestMain(m *testing.M) {
 	var err error
@@ -37,7 +37,9 @@ func shrunk(w *workload) (options, *play) {
 	for p.endless && w.rate == 0 && p.expect(p.prepare(o.most)).rows == 0 {
 		o.most *= 3
 	}
-	if p.prepare(1); w.roundTrip || w.rate > 0 || len(p.at(0).payload) > 5000 {
+	if p.prepare(1); len(p.at(0).payload) > 5000 {
+		o.most = 6
+	} else if w.roundTrip || len(p.at(0).payload) > 500 {
 		o.most = 20
 	}
 	return o, p

@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"io"
 	"net"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -191,6 +192,8 @@ func viaMQTT(ctx context.Context, t *trial) (way, error) {
 	return t.mqttWay(ctx, nil), nil
 }
 
+var sourceConnected = regexp.MustCompile(`"source_[^"]*_connection_status": *1`)
+
 // realBroker returns a way through a broker that is yet to listen at the engine's address for it.
 func (t *trial) realBroker(ctx context.Context) (way, error) {
 	addresses, err := child.FreeAddresses(ctx, 1)
@@ -199,8 +202,14 @@ func (t *trial) realBroker(ctx context.Context) (way, error) {
 	}
 	t.broker = addresses[0]
 	return t.mqttWay(ctx, func() error {
-		// A rule runs before its stream has subscribed, and a broker does not tell when that is.
-		return cmp.Or(t.join(ctx), child.Sleep(ctx, 20*quiet))
+		// A rule runs before its stream has connected, and that is before it has subscribed, which no broker tells.
+		return cmp.Or(t.join(ctx), await(ctx, "the stream to connect", func() (bool, error) {
+			if len(t.statements()) == 0 {
+				return true, nil
+			}
+			status, err := t.get(ctx, "/rules/r0/status")
+			return sourceConnected.Match(status), err
+		}), child.Sleep(ctx, 20*quiet))
 	}), nil
 }
 

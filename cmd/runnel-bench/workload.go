@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"sync"
 	"time"
 )
 
@@ -49,7 +50,9 @@ type workload struct {
 // object is a JSON object: a row, or a part of a definition.
 type object = map[string]any
 
-func catalog() (all []*workload) {
+var catalog = sync.OnceValue(allWorkloads)
+
+func allWorkloads() (all []*workload) {
 	for _, group := range []struct {
 		name      string
 		workloads []workload
