@@ -13,7 +13,7 @@ import (
 func addDateFunctions(all template.FuncMap) {
 	format, since := all["dateInZone"].(func(string, any, string) string), all["ago"].(func(any) string)
 	inZone := func(layout string, native any, zone string) (string, error) {
-		at, err := toTime(native)
+		at, err := toTime(printable(native))
 		return format(layout, at, zone), err
 	}
 	all["dateInZone"], all["date_in_zone"] = inZone, inZone
@@ -21,18 +21,18 @@ func addDateFunctions(all template.FuncMap) {
 	all["htmlDate"] = func(native any) (string, error) { return inZone(time.DateOnly, native, "Local") }
 	all["htmlDateInZone"] = func(native any, zone string) (string, error) { return inZone(time.DateOnly, native, zone) }
 	all["ago"] = func(native any) (string, error) {
-		at, err := toTime(native)
+		at, err := toTime(printable(native))
 		return since(at), err
 	}
 }
 
 // toTime takes a number for Unix seconds, as sprig takes an integer.
-func toTime(native any) (time.Time, error) {
-	switch v := printable(native); {
+func toTime(v value.Value) (time.Time, error) {
+	switch {
 	case v.IsNumber():
 		return time.UnixMicro(int64(v.Float() * 1e6)), nil
 	case v.Kind() == value.Time:
-		return native.(time.Time), nil
+		return v.Time(), nil
 	case v.Kind() == value.Text:
 		return v.ToTime()
 	default:

@@ -15,8 +15,8 @@ import (
 	"runnel/sql/value"
 )
 
-// builtins are the functions of text/template that we do not replace.
-var builtins = strings.Fields("and call html index js len not or print printf println urlquery")
+// mapChangers are the functions that change a map in place.
+var mapChangers = strings.Fields("set unset merge mergeOverwrite mustMerge mustMergeOverwrite")
 
 var functions = sync.OnceValue(func() template.FuncMap {
 	all := sprig.TxtFuncMap()
@@ -26,8 +26,8 @@ var functions = sync.OnceValue(func() template.FuncMap {
 	all["json"], all["base64"] = all["toJson"], encodeBase64
 	// Go's own comparisons refuse a float beside an integer, and a user cannot tell which a field is.
 	all["eq"], all["ne"] = equalsAny, func(a, b any) (bool, error) {
-		equal, err := equalsAny(a, b)
-		return !equal, err
+		same, err := equalsAny(a, b)
+		return !same, err
 	}
 	all["lt"], all["le"] = ordered(-1, -1), ordered(-1, 0)
 	all["gt"], all["ge"] = ordered(1, 1), ordered(0, 1)
@@ -36,33 +36,45 @@ var functions = sync.OnceValue(func() template.FuncMap {
 	return all
 })
 
+// lookUp returns a function, or nil.
+func lookUp(name string) any {
+	if function := builtins[name]; function != nil {
+		return function
+	}
+	return functions()[name]
+}
+
 func functionNames() []string {
-	return slices.AppendSeq(slices.Clone(builtins), maps.Keys(functions()))
+	return slices.AppendSeq(slices.Collect(maps.Keys(builtins)), maps.Keys(functions()))
 }
 
 func equalsAny(first any, others ...any) (bool, error) {
 	for _, other := range others {
-		a, b := printable(first), printable(other)
-		if a.IsNull() || b.IsNull() {
-			if a.IsNull() == b.IsNull() {
-				return true, nil
-			}
-		} else if equal, err := value.Equal(a, b); equal || err != nil {
-			return equal, err
+		if same, err := equal(printable(first), printable(other)); same || err != nil {
+			return same, err
 		}
 	}
 	return false, nil
 }
 
-// ordered makes a comparison that holds for orders from low to high. As in SQL, it is false for null.
-func ordered(low, high int) func(a, b any) (bool, error) {
-	return func(a, b any) (bool, error) {
-		if a == nil || b == nil {
-			return false, nil
-		}
-		order, err := value.Compare(printable(a), printable(b))
-		return order >= low && order <= high, err
+func equal(a, b value.Value) (bool, error) {
+	if a.IsNull() || b.IsNull() {
+		return a.IsNull() == b.IsNull(), nil
 	}
+	return value.Equal(a, b)
+}
+
+func ordered(low, high int) func(a, b any) (bool, error) {
+	return func(a, b any) (bool, error) { return inOrder(printable(a), printable(b), low, high) }
+}
+
+// inOrder holds for orders from low to high. As in SQL, it is false for null.
+func inOrder(a, b value.Value, low, high int) (bool, error) {
+	if a.IsNull() || b.IsNull() {
+		return false, nil
+	}
+	order, err := value.Compare(a, b)
+	return order >= low && order <= high, err
 }
 
 func encodeBase64(native any) (string, error) {

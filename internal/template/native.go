@@ -29,12 +29,16 @@ func (n number) Format(state fmt.State, verb rune) {
 	}
 }
 
-// toNative copies a value into the maps and slices that text/template and sprig work on.
+func isInt64(v value.Value) bool {
+	return v.Kind() == value.Int && (v.IsBigint() || math.Abs(v.Float()) >= 1<<53)
+}
+
+// toNative copies a value into the maps and slices that sprig works on.
 func toNative(v value.Value, arena *value.Arena) any {
 	switch kind := v.Kind(); {
 	case kind == value.Bool:
 		return v.Bool()
-	case kind == value.Int && (v.IsBigint() || math.Abs(v.Float()) >= 1<<53):
+	case isInt64(v):
 		return v.Int()
 	case kind == value.Float && math.Abs(v.Float()) >= 1<<63:
 		return json.Number(v.AppendText(nil)) // keeps the digits of an unsigned 64-bit id

@@ -4,22 +4,19 @@ package template
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
-	"text/template"
+	"sync"
 	"text/template/parse"
 
 	"runnel/internal/suggest"
 	"runnel/sql/value"
 )
 
-const (
-	// printerName is piped onto every action that prints.
-	printerName = "_print"
-	// largestOutput stops a loop that a payload drives from taking all memory.
-	largestOutput = 64 << 20
-)
+// largestOutput stops a loop that a payload drives from taking all memory.
+const largestOutput = 64 << 20
 
 // Printer appends a value that a template prints. It is where values get escaped.
 type Printer func(dst []byte, v value.Value) []byte
@@ -32,7 +29,7 @@ func PrintData(dst []byte, v value.Value) []byte {
 	return v.AppendText(dst)
 }
 
-// Template is a parsed template. It is for one goroutine.
+// Template is a parsed template.
 type Template struct {
 	// Prefix is the text before the first action, and so all of a template without any.
 	Prefix string
@@ -44,9 +41,14 @@ type Template struct {
 	ReadsArray bool
 
 	print Printer
-	// steps is set if the template only has text and fields, which spares text/template and its maps.
-	steps   []step
-	general *template.Template
+	// steps is set if the template only has text and fields. Such a one never fails: a field of what is no object is null.
+	steps []step
+	// general is set for any other.
+	general statement
+	run     *run
+	running sync.Mutex
+	// changesMaps says that it calls one of the mapChangers.
+	changesMaps bool
 	// combined is set if it is made of others.
 	combined Renderer
 }
@@ -69,22 +71,20 @@ func Parse(name, text string, print Printer) (*Template, error) {
 	t.steps, simple = simpleSteps(tree.Root)
 	t.Prefix, t.Fixed = leadingText(tree.Root)
 
-	// Only the functions in use are copied: all of sprig would cost each template 20 KB.
-	used := template.FuncMap{printerName: t.printText}
 	for _, each := range trees {
-		if err := t.inspect(each.Root, each == tree, used); err != nil {
+		if err := t.inspect(each.Root, each == tree); err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 	}
 	if simple {
 		return t, nil
 	}
-	t.steps, t.general = nil, template.New(name).Funcs(used)
+	defined := map[string]statement{}
 	for treeName, each := range trees {
-		if _, err := t.general.AddParseTree(treeName, each); err != nil {
-			return nil, err
-		}
+		c := compiler{tree: each, print: print, defined: defined, changesMaps: t.changesMaps}
+		defined[treeName] = c.list(each.Root)
 	}
+	t.general, t.run = defined[name], new(run)
 	return t, nil
 }
 
@@ -137,9 +137,9 @@ func simpleSteps(root *parse.ListNode) (steps []step, simple bool) {
 	return steps, true
 }
 
-// inspect collects functions, notes fields of the data, and pipes actions into the printer.
+// inspect checks the names of functions, and notes fields of the data.
 // atTop says that the dot is still the template's data.
-func (t *Template) inspect(node parse.Node, atTop bool, used template.FuncMap) error {
+func (t *Template) inspect(node parse.Node, atTop bool) error {
 	var below []parse.Node
 	switch node := node.(type) {
 	case *parse.ListNode:
@@ -147,19 +147,16 @@ func (t *Template) inspect(node parse.Node, atTop bool, used template.FuncMap) e
 			below = node.Nodes
 		}
 	case *parse.ActionNode:
-		if below = []parse.Node{node.Pipe}; len(node.Pipe.Decl) == 0 {
-			printer := &parse.CommandNode{NodeType: parse.NodeCommand, Args: []parse.Node{parse.NewIdentifier(printerName)}}
-			node.Pipe.Cmds = append(node.Pipe.Cmds, printer)
-		}
+		below = []parse.Node{node.Pipe}
 	case *parse.IfNode:
 		below = []parse.Node{node.Pipe, node.List, node.ElseList}
 	case *parse.RangeNode:
 		// With two variables it may as well be after a row's names and values.
 		overData := len(node.Pipe.Cmds) == 1 && node.Pipe.Cmds[0].String() == "."
 		t.ReadsArray = t.ReadsArray || atTop && overData && (len(node.Pipe.Decl) < 2 || strings.Contains(node.List.String(), node.Pipe.Decl[1].String()+"."))
-		return t.inspectBranch(&node.BranchNode, atTop, used)
+		return t.inspectBranch(&node.BranchNode, atTop)
 	case *parse.WithNode:
-		return t.inspectBranch(&node.BranchNode, atTop, used)
+		return t.inspectBranch(&node.BranchNode, atTop)
 	case *parse.TemplateNode:
 		below = []parse.Node{node.Pipe}
 	case *parse.PipeNode:
@@ -167,7 +164,6 @@ func (t *Template) inspect(node parse.Node, atTop bool, used template.FuncMap) e
 			below = append(below, node.Cmds[i])
 		}
 	case *parse.CommandNode:
-		widenLiterals(node)
 		below = node.Args
 		if atTop && len(below) > 2 && below[0].String() == "index" && below[1].Type() == parse.NodeDot {
 			t.ReadsRow, t.ReadsArray = t.ReadsRow || below[2].Type() == parse.NodeString, t.ReadsArray || below[2].Type() == parse.NodeNumber
@@ -179,22 +175,21 @@ func (t *Template) inspect(node parse.Node, atTop bool, used template.FuncMap) e
 	case *parse.VariableNode:
 		t.ReadsRow = t.ReadsRow || node.Ident[0] == "$" && len(node.Ident) > 1
 	case *parse.IdentifierNode:
-		if function := functions()[node.Ident]; function != nil {
-			used[node.Ident] = function
-		} else if !slices.Contains(builtins, node.Ident) && node.Ident != printerName {
+		t.changesMaps = t.changesMaps || slices.Contains(mapChangers, node.Ident)
+		if lookUp(node.Ident) == nil {
 			return fmt.Errorf("unknown function %q%s", node.Ident, suggest.Hint(node.Ident, functionNames()))
 		}
 	}
 	for _, child := range below {
-		if err := t.inspect(child, atTop, used); err != nil {
+		if err := t.inspect(child, atTop); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (t *Template) inspectBranch(node *parse.BranchNode, atTop bool, used template.FuncMap) error {
-	return errors.Join(t.inspect(node.Pipe, atTop, used), t.inspect(node.List, false, used), t.inspect(node.ElseList, atTop, used))
+func (t *Template) inspectBranch(node *parse.BranchNode, atTop bool) error {
+	return errors.Join(t.inspect(node.Pipe, atTop), t.inspect(node.List, false), t.inspect(node.ElseList, atTop))
 }
 
 // Columns returns the names of the fields of a template that prints one in each cell of a line, or else nil.
@@ -227,17 +222,21 @@ func (t *Template) Outline() string {
 	return text.String()
 }
 
-func (t *Template) printText(native any) string { return string(t.print(nil, printable(native))) }
-
 // Append appends the template's output for some data.
 func (t *Template) Append(dst []byte, data value.Value, arena *value.Arena) ([]byte, error) {
 	if t.combined != nil {
 		return t.combined(dst, data, arena), nil
 	}
 	if t.general != nil {
-		output := boundedBuffer{dst}
-		err := t.general.Execute(&output, toNative(data, arena))
-		return output.bytes, err
+		dot := datum{Value: data}
+		if data.IsNull() {
+			dot = datum{}
+		} else if t.changesMaps {
+			dot = reflectedDatum(reflect.ValueOf(toNative(data, arena)))
+		}
+		t.running.Lock()
+		defer t.running.Unlock()
+		return t.run.execute(t.general, dst, dot, arena)
 	}
 	for i := range t.steps {
 		step := &t.steps[i]
@@ -252,14 +251,4 @@ func (t *Template) Append(dst []byte, data value.Value, arena *value.Arena) ([]b
 		dst = t.print(dst, field)
 	}
 	return dst, nil
-}
-
-type boundedBuffer struct{ bytes []byte }
-
-func (b *boundedBuffer) Write(p []byte) (int, error) {
-	if len(b.bytes)+len(p) > largestOutput {
-		return 0, fmt.Errorf("the template wrote more than %d MiB", largestOutput>>20)
-	}
-	b.bytes = append(b.bytes, p...)
-	return len(p), nil
 }

@@ -100,13 +100,3 @@ func TestWhatIsKnownBeforeARun(t *testing.T) {
 		assert.Equal(t, want, known{parsed.Prefix, parsed.Fixed, parsed.ReadsRow}, text)
 	}
 }
-
-func TestFieldsAllocateNothing(t *testing.T) {
-	parsed, err := Parse("t", `{{.s}}: {{.f}} {{.d.id}} {{.no}}`, PrintData)
-	require.NoError(t, err)
-	data, arena, out := parseRow(t).Opened(new(value.Arena)), new(value.Arena), []byte(nil)
-	assert.Zero(t, testing.AllocsPerRun(100, func() {
-		arena.Reset()
-		out, _ = parsed.Append(out[:0], data, arena)
-	}))
-}

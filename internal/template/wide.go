@@ -3,26 +3,9 @@ package template
 import (
 	"strconv"
 	"text/template"
-	"text/template/parse"
 )
 
-// text/template and sprig count in int, which on a 32-bit gateway cannot hold a time in milliseconds.
-
-// widenLiterals turns each whole number that is too large for an int into a call of int64.
-func widenLiterals(command *parse.CommandNode) {
-	for i, arg := range command.Args {
-		if arg.Type() != parse.NodeNumber {
-			continue
-		}
-		if n, err := strconv.ParseInt(arg.String(), 0, 64); err == nil && int64(int(n)) != n {
-			digits := strconv.FormatInt(n, 10)
-			call := &parse.CommandNode{NodeType: parse.NodeCommand, Args: []parse.Node{
-				parse.NewIdentifier("int64"), &parse.StringNode{NodeType: parse.NodeString, Quoted: strconv.Quote(digits), Text: digits},
-			}}
-			command.Args[i] = &parse.PipeNode{NodeType: parse.NodePipe, Cmds: []*parse.CommandNode{call}}
-		}
-	}
-}
+// sprig counts in int, which on a 32-bit gateway cannot hold a time in milliseconds.
 
 // addWideIntegers makes sprig's integer functions take 64 bits, from text too.
 func addWideIntegers(all template.FuncMap) {

@@ -66,7 +66,7 @@ func compiling[T any](i int, compile func(string) (T, error), use func(*Context,
 			compiled, err := compile(literals[i].Text())
 			return func(ctx *Context, args []value.Value) (value.Value, error) { return use(ctx, compiled, args) }, err
 		}
-		recall := remembering(compile)
+		recall := Remembering(compile)
 		return func(ctx *Context, args []value.Value) (_ value.Value, err error) {
 			var compiled T
 			if i < len(args) && !args[i].IsNull() {
@@ -79,8 +79,8 @@ func compiling[T any](i int, compile func(string) (T, error), use func(*Context,
 	}
 }
 
-// remembering is bounded in both the number and the size of texts, since they come from payloads.
-func remembering[T any](compile func(string) (T, error)) func(string) (T, error) {
+// Remembering keeps what compile gives. It is bounded in both the number and the size of texts, since they come from payloads.
+func Remembering[T any](compile func(string) (T, error)) func(string) (T, error) {
 	const mostTexts, longestText = 32, 1024
 	type outcome struct {
 		compiled T

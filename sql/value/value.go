@@ -193,6 +193,9 @@ func (v Value) Size(most int64) (size int64) {
 	return size
 }
 
+// IsEncoded reports whether v is an Array or Object that is read from its JSON text each time that it is looked into.
+func (v Value) IsEncoded() bool { return v.tag&encoded != 0 }
+
 // Opened returns v in the form that is quickest to look into repeatedly.
 func (v Value) Opened(arena *Arena) Value {
 	if v.Kind() == Object {
