@@ -9,6 +9,7 @@ package journal
 import (
 	"errors"
 	"os"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -57,7 +58,9 @@ type Journal struct {
 	extends bool
 	active  disk.File
 	// newest is the last batch written, which a reader that keeps up takes from here.
-	newest      []byte
+	newest []byte
+	// unread is the bytes of the large batches since a reader last did.
+	unread      atomic.Int64
 	promising   bool
 	syncTimer   *time.Timer
 	dirUnsynced bool
@@ -82,14 +85,19 @@ func Open(dir string, options Options) (*Journal, error) {
 
 // Append writes a batch that is not empty, and then resets it. After an error the batch is as it was.
 func (j *Journal) Append(b *Batch) error {
-	durable := b.durable
+	durable, size := b.durable, int64(b.Size())
 	if _, err := j.write(b); err != nil {
 		return err
 	}
 	if durable && j.SyncAlways {
 		j.syncOrReport()
 	}
-	j.Appended()
+	// On one core a source that always has more would otherwise run far ahead, and its batches be read back from disk.
+	// A reader that is slower than the source soon falls further behind than this, and then holds up nobody.
+	const large, near = 16 << 10, 1 << 20
+	if j.Appended(); size >= large && j.unread.Add(size) <= max(size, near) {
+		runtime.Gosched()
+	}
 	return nil
 }
 

@@ -79,6 +79,7 @@ func (r *Reader) locate() (data []byte, end int64, more bool) {
 	}
 	if r.segment.last == j.last && r.offset+int64(len(j.newest)) == r.segment.size {
 		data = r.file.hold(j.newest)
+		j.unread.Store(0)
 	}
 	return data, r.segment.size, true
 }
