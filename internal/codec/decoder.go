@@ -104,7 +104,9 @@ func (d *Decoder) Want(column *value.Column) {
 	case column.Opened:
 		column.Slot = d.layout.OpenedSlot()
 	default:
-		column.Slot = d.layout.Slot(column.Path)
+		if column.Slot = d.layout.Slot(column.Path); column.Listed {
+			d.layout.List(column.Path)
+		}
 	}
 }
 

@@ -22,8 +22,12 @@ func (c *Compiler) call(node *sql.Call) Eval {
 	}
 	var computed []argument // the literals stay in args for good
 	for i, arg := range node.Args {
+		bind := c.bind
+		if declared.Param(i).Type == funcs.Array {
+			bind = c.array
+		}
 		if args[i].IsNull() {
-			computed = append(computed, argument{c.bind(arg), &args[i], declared.Param(i).Ready()})
+			computed = append(computed, argument{bind(arg), &args[i], declared.Param(i).Ready()})
 		}
 	}
 	at := c.site(node)

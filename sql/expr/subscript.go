@@ -18,6 +18,15 @@ func (s site) elements(env *Env, v value.Value) ([]value.Value, bool) {
 	return nil, false
 }
 
+// array compiles something whose elements will be read.
+func (c *Compiler) array(node sql.Expr) Binding {
+	bound := c.bind(node)
+	if bound.Column != nil {
+		bound.Column.Listed = true
+	}
+	return bound
+}
+
 // position reads an index, which counts from the end when negative and may be at most last.
 func (s site) position(env *Env, index value.Value, length, last int) (int, bool) {
 	if index.IsNull() {
@@ -45,7 +54,7 @@ func (c *Compiler) subscript(node sql.Expr) Eval {
 }
 
 func (c *Compiler) index(node *sql.Index) Eval {
-	at, of, index := c.site(node), c.Value(node.Of), c.subscript(node.At)
+	at, of, index := c.site(node), c.array(node.Of).Eval, c.subscript(node.At)
 	return func(env *Env) value.Value {
 		if array, ok := at.elements(env, of(env)); ok {
 			if i, ok := at.position(env, index(env), len(array), len(array)-1); ok {
@@ -57,7 +66,7 @@ func (c *Compiler) index(node *sql.Index) Eval {
 }
 
 func (c *Compiler) slice(node *sql.Slice) Eval {
-	at, of, from, to := c.site(node), c.Value(node.Of), Constant(value.NewInt(0)), Eval(nil)
+	at, of, from, to := c.site(node), c.array(node.Of).Eval, Constant(value.NewInt(0)), Eval(nil)
 	if node.From != nil {
 		from = c.subscript(node.From)
 	}

@@ -3,7 +3,6 @@ package value
 import (
 	"math"
 	"strconv"
-	"unsafe"
 )
 
 // A float holds up to 15 digits and these powers exactly, so their quotient is correctly rounded.
@@ -22,17 +21,58 @@ func digits(src []byte, i int, mantissa int64) (int64, int) {
 	return mantissa, i
 }
 
+// tidyNumber returns the value of what shortNumber found, times a sign.
+func tidyNumber(w uint64, point, size uint, sign int64) (uint64, tag) {
+	if point == size {
+		return uint64(sign * leadingDigits(w, size)), tag(Int)
+	}
+	return math.Float64bits(float64(sign*leadingDigits(withoutByte(w, point), size)) / powersOfTen[(size-point-1)&7]), tag(Float)
+}
+
+// minusAt returns 1 for a minus sign and else 0, so that nothing branches on it.
+func minusAt(src []byte, i int) int { return int((uint32(src[i]^'-') - 1) >> 31) }
+
+// passNumbers steps over short numbers that are each followed by a comma, as in an array of samples.
+func passNumbers(src []byte, i int) int {
+	for i+9 <= len(src) {
+		minus := minusAt(src, i)
+		w := wordAt(src, i+minus)
+		point, size := shortNumber(w)
+		if !isTidy(w, point, size) || byteOf(w, size) != ',' || isMinusZero(src, i) {
+			break
+		}
+		i += minus + int(size) + 1
+	}
+	return i
+}
+
+// appendNumbers is like passNumbers, and keeps them.
+func appendNumbers(dst []Value, src []byte, i int) ([]Value, int) {
+	for i+9 <= len(src) {
+		minus := minusAt(src, i)
+		w := wordAt(src, i+minus)
+		point, size := shortNumber(w)
+		if !isTidy(w, point, size) || byteOf(w, size) != ',' || isMinusZero(src, i) {
+			break
+		}
+		v := Value{ptr: addressOf(src, i), size: uint32(minus) + uint32(size)}
+		v.bits, v.tag = tidyNumber(w, point, size, int64(1-2*minus))
+		dst, i = append(dst, v), i+int(v.size)+1
+	}
+	return dst, i
+}
+
+func isMinusZero(src []byte, i int) bool { return wordAt(src, i)&0xFFFFFF == '-'|'0'<<8|','<<16 }
+
 // number scans a number. The result keeps its digits, less needless zeros,
 // which spares formatting it and keeps more of them than a float holds.
 func (s *scanner) number(start int, keep bool) (Value, int) {
 	if src := s.src; len(src) >= 8 {
 		w := paddedWordAt(src, start)
 		if point, size := shortNumber(w); isTidy(w, point, size) {
-			v := Value{ptr: unsafe.Pointer(&src[start]), size: uint32(size), tag: tag(Int)}
-			if point == size {
-				v.bits = uint64(leadingDigits(w, size))
-			} else {
-				v.bits, v.tag = math.Float64bits(float64(leadingDigits(withoutByte(w, point), size))/powersOfTen[(size-point-1)&7]), tag(Float)
+			v := Value{ptr: addressOf(src, start), size: uint32(size)}
+			if keep {
+				v.bits, v.tag = tidyNumber(w, point, size, 1)
 			}
 			return v, start + int(size)
 		}

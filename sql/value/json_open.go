@@ -22,11 +22,7 @@ func (s *scanner) more(i int) (bool, int) {
 
 func openArray(src []byte, arena *Arena) []Value {
 	s, start := reread(src, arena), len(arena.values)
-	for more, i := s.more(0); more; more, i = s.more(i) {
-		var element Value
-		element, i = s.value(i, nil, nil, true)
-		arena.values = append(arena.values, element)
-	}
+	s.array(1, nil, true)
 	return slices.Clip(arena.values[start:])
 }
 

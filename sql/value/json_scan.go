@@ -1,12 +1,9 @@
 package value
 
 import (
-	"encoding/hex"
 	"fmt"
 	"math"
-	"unicode/utf16"
-	"unicode/utf8"
-	"unsafe"
+	"slices"
 )
 
 // SyntaxError says where and why a text is not JSON.
@@ -117,11 +114,19 @@ func (s *scanner) container(start int, wanted *pathNode, known *shape) (Value, i
 	if s.depth++; s.depth > s.maxDepth {
 		return Value{}, s.fail(start, fmt.Sprintf("nested deeper than %d levels (limits.jsonDepth)", s.maxDepth))
 	}
-	rough, t, end := s.rough, encoded, 0
-	if s.src[start] == '[' {
-		t, end = t|tag(Array), s.array(start+1, known.ofElements(wanted))
-	} else {
-		t, end = t|tag(Object), s.object(start, wanted, known)
+	rough, t, end := s.rough, encoded|tag(Array), 0
+	switch {
+	case s.src[start] == '{':
+		t, end = encoded|tag(Object), s.object(start, wanted, known)
+	case wanted != nil && wanted.listed:
+		first, decoded := len(s.arena.values), len(s.arena.bytes)
+		// Text with escapes would not be written again just as it came.
+		if end = s.array(start+1, known.ofElements(wanted), true); end != failed && len(s.arena.bytes) == decoded {
+			s.depth--
+			return NewArray(slices.Clip(s.arena.values[first:])), end
+		}
+	default:
+		end = s.array(start+1, known.ofElements(wanted), false)
 	}
 	if end == failed {
 		return Value{}, failed
@@ -133,21 +138,21 @@ func (s *scanner) container(start int, wanted *pathNode, known *shape) (Value, i
 	return borrow(s.src[start:end], t), end
 }
 
-func (s *scanner) array(i int, known *shape) int {
+// array scans elements, and with keep adds them to the arena's values.
+func (s *scanner) array(i int, known *shape, keep bool) int {
 	c, i := s.next(i)
 	if c == ']' {
 		return i + 1
 	}
 	for {
-		for src := s.src; i+8 <= len(src); {
-			w := wordAt(src, i)
-			point, size := shortNumber(w)
-			if !isTidy(w, point, size) || byteOf(w, size) != ',' {
-				break
-			}
-			i += int(size) + 1
+		var element Value
+		if keep {
+			s.arena.values, i = appendNumbers(s.arena.values, s.src, i)
+			element, i = s.value(i, nil, known, true)
+			s.arena.values = append(s.arena.values, element)
+		} else {
+			_, i = s.value(passNumbers(s.src, i), nil, known, false)
 		}
-		_, i = s.value(i, nil, known, false)
 		switch c, i = s.next(i); c {
 		case ',':
 			i++
@@ -156,110 +161,5 @@ func (s *scanner) array(i int, known *shape) int {
 		default:
 			return s.fail(i, "expected , or ]")
 		}
-	}
-}
-
-// plainRun returns the offset of the first byte from i on that is a quote, a
-// backslash, a control character or not ASCII, or else len(src).
-func plainRun(src []byte, i int) int {
-	for ; i+8 <= len(src); i += 8 {
-		if marks := markUnplain(wordAt(src, i)); marks != 0 {
-			return i + int(firstMarked(marks))
-		}
-	}
-	for i < len(src) && src[i]-' ' < utf8.RuneSelf-' ' && src[i] != '"' && src[i] != '\\' {
-		i++
-	}
-	return i
-}
-
-func (s *scanner) text(quote int, keep bool) (Value, int) {
-	for src, i := s.src, quote+1; len(src) >= 8; i += 8 {
-		w := paddedWordAt(src, i)
-		if marks := markUnplain(w); marks != 0 {
-			run := firstMarked(marks)
-			if byteOf(w, run) != '"' {
-				break
-			}
-			i += int(run)
-			return Value{ptr: unsafe.Pointer(&src[quote+1]), size: uint32(i - quote - 1), tag: tag(Text) | plain}, i + 1
-		}
-	}
-	return s.anyText(quote, keep)
-}
-
-func (s *scanner) anyText(quote int, keep bool) (Value, int) {
-	start, needsDecoding := quote+1, false
-	for i := start; ; {
-		if c := s.peek(i); c < utf8.RuneSelf && c != '\\' {
-			i = plainRun(s.src, i)
-		}
-		switch c := s.peek(i); {
-		case c == '"':
-			if needsDecoding && keep {
-				return s.arena.Text(appendUnescaped(s.arena.Buffer(), s.src[start:i])), i + 1
-			}
-			return borrow(s.src[start:i], tag(Text)|plain), i + 1
-		case c == '\\':
-			_, size := unescape(s.src[i:])
-			if size == 0 {
-				return Value{}, s.fail(i, "unknown escape")
-			}
-			i, needsDecoding = i+size, true
-		case c >= utf8.RuneSelf:
-			_, size := utf8.DecodeRune(s.src[i:])
-			if size == 1 {
-				needsDecoding = true
-				s.rough++
-			}
-			i += size
-		case i == len(s.src):
-			return Value{}, s.fail(i, "the text has no closing quote")
-		default:
-			return Value{}, s.fail(i, "a control character must be escaped")
-		}
-	}
-}
-
-var escaped = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
-
-// unescape reads the escape that src starts with. The size is 0 if it is none.
-func unescape(src []byte) (r rune, size int) {
-	if len(src) >= 2 && escaped[src[1]] != 0 {
-		return rune(escaped[src[1]]), 2
-	}
-	r, ok := codeUnit(src)
-	if !ok {
-		return 0, 0
-	}
-	if utf16.IsSurrogate(r) {
-		if low, ok := codeUnit(src[6:]); ok && utf16.DecodeRune(r, low) != utf8.RuneError {
-			return utf16.DecodeRune(r, low), 12
-		}
-	}
-	return r, 6
-}
-
-func codeUnit(src []byte) (rune, bool) {
-	if len(src) < 6 || src[0] != '\\' || src[1] != 'u' {
-		return 0, false
-	}
-	var unit [2]byte
-	_, err := hex.Decode(unit[:], src[2:6])
-	return rune(unit[0])<<8 | rune(unit[1]), err == nil
-}
-
-// appendUnescaped decodes validated text. What is not Unicode becomes U+FFFD.
-func appendUnescaped(dst, src []byte) []byte {
-	for {
-		run := plainRun(src, 0)
-		if dst, src = append(dst, src[:run]...), src[run:]; len(src) == 0 {
-			return dst
-		}
-		r, size := utf8.DecodeRune(src)
-		if r == '\\' {
-			r, size = unescape(src)
-		}
-		dst, src = utf8.AppendRune(dst, r), src[size:]
 	}
 }

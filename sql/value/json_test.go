@@ -127,6 +127,7 @@ func newReader() *reader {
 		r.opening.Slot(path)
 	}
 	r.opening.OpenedSlot()
+	r.opening.List([]string{"a"})
 	return r
 }
 
@@ -156,9 +157,9 @@ func (r *reader) check(t *testing.T, text []byte) {
 	r.picking.Fill(v, filled, arena)
 	for _, path := range append(testedPaths, nil) {
 		want, slot := v.At(path, arena).AppendPacked(nil), r.picking.Slot(path)
-		for _, slots := range [][]Value{scanned, filled, opened} {
-			require.Equal(t, want, slots[slot].AppendPacked(nil), "%s at %q", text, path)
-		}
+		require.Equal(t, want, scanned[slot].AppendPacked(nil), "%s at %q", text, path)
+		require.Equal(t, want, filled[slot].AppendPacked(nil), "%s at %q", text, path)
+		require.Equal(t, scanned[slot].AppendJSON(nil), opened[slot].AppendJSON(nil), "%s at %q", text, path)
 	}
 }
 
@@ -180,7 +181,8 @@ func TestWhatALayoutRemembersChangesNoResult(t *testing.T) {
 		var members []string
 		for range random.IntN(6) {
 			name := pick("a", "b", "c", "", `\u0061`, "tag17", "é", "a name of some length", "a name of same length", strings.Repeat("long", 30))
-			content := pick("7", "0", "12.5", "1.50", "-3", "0.001", "1234567", "1700000000000", `"ok"`, `"a\nb"`, "null", "[1,2.0,33]")
+			content := pick("7", "0", "12.5", "1.50", "-3", "0.001", "1234567", "1700000000000", `"ok"`, `"a\nb"`, "null", "[1,2.0,33]",
+				"[-0,-0.5,0,-10,1.25,-7.5,10,3]", `["\u00e9",1]`)
 			if depth > 0 && random.IntN(3) == 0 {
 				content = fmt.Sprintf(pick("%s", "%s", "[%[1]s,%[1]s]"), object(depth-1))
 			}
@@ -195,7 +197,7 @@ func TestWhatALayoutRemembersChangesNoResult(t *testing.T) {
 			r.check(t, usual)
 			r.check(t, usual)
 			odd, at := bytes.Clone(usual), random.IntN(len(usual))
-			odd[at] = pick("a", "b", "0", "1", ".", "e", " ", ",", `"`, "}", "\xc3")[0]
+			odd[at] = pick("a", "b", "0", "1", ".", "e", "-", " ", ",", `"`, "}", "\xc3")[0]
 			r.check(t, [][]byte{odd, odd, odd, usual[:at], []byte(object(2))}[random.IntN(5)])
 		}
 	}

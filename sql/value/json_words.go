@@ -33,10 +33,10 @@ func byteOf(w uint64, i uint) byte { return byte(w >> (8 * i & 63)) }
 // firstMarked returns the first byte whose high bit is set, or 8.
 func firstMarked(marks uint64) uint { return uint(bits.TrailingZeros64(marks)) / 8 }
 
-// markUnplain marks the first quote, backslash, control character or byte that is not ASCII, and maybe some after it.
-func markUnplain(w uint64) uint64 {
+// markSpecial marks the first quote, backslash or control character, and maybe some bytes after it.
+func markSpecial(w uint64) uint64 {
 	// A byte that is less than what is subtracted from it gets its high bit set.
-	return (w | (w - ones*' ') | (w ^ ones*'"' - ones) | (w ^ ones*'\\' - ones)) & highs
+	return ((w - ones*' ') | (w ^ ones*'"' - ones) | (w ^ ones*'\\' - ones)) &^ w & highs
 }
 
 // markNonDigits is right up to the first byte that is not ASCII.

@@ -3,7 +3,6 @@ package value
 import (
 	"math"
 	"strconv"
-	"unicode/utf8"
 )
 
 // AppendJSON appends v as compact JSON on one line.
@@ -60,35 +59,6 @@ func appendElements(dst []byte, elements []Value) []byte {
 	return append(dst, ']')
 }
 
-// IsPlain reports whether JSON takes some text between quotes just as it is.
-func IsPlain(text []byte) bool { return plainRun(text, 0) == len(text) }
-
-func appendQuoted(dst, text []byte) []byte {
-	const hex = "0123456789abcdef"
-	dst = append(dst, '"')
-	for {
-		run := plainRun(text, 0)
-		if dst, text = append(dst, text[:run]...), text[run:]; len(text) == 0 {
-			return append(dst, '"')
-		}
-		r, size := utf8.DecodeRune(text)
-		switch text = text[size:]; {
-		case r == '"' || r == '\\':
-			dst = append(dst, '\\', byte(r))
-		case r == '\n':
-			dst = append(dst, `\n`...)
-		case r == '\r':
-			dst = append(dst, `\r`...)
-		case r == '\t':
-			dst = append(dst, `\t`...)
-		case r < ' ':
-			dst = append(dst, '\\', 'u', '0', '0', hex[r>>4], hex[r&15])
-		default:
-			dst = utf8.AppendRune(dst, r)
-		}
-	}
-}
-
 // appendCompact rewrites validated JSON without its rough parts.
 func appendCompact(dst, src []byte) []byte {
 	s := reread(src, nil)
@@ -98,7 +68,7 @@ func appendCompact(dst, src []byte) []byte {
 			if _, i = s.text(i, false); s.rough == rough {
 				dst = append(dst, src[start:i]...)
 			} else {
-				dst = appendQuoted(dst, appendUnescaped(nil, src[start+1:i-1]))
+				dst = appendQuoted(dst, appendUnescaped(nil, mended(src[start+1:i-1])))
 			}
 		case c-'0' <= 9 || c == '-':
 			var number Value

@@ -17,6 +17,8 @@ type Column struct {
 	Meta bool
 	// Opened says that a whole row may come with its members found, since they will be read.
 	Opened bool
+	// Listed says that it is read as an array, whose elements are then best kept as they are validated.
+	Listed bool
 	Slot   int
 }
 
@@ -36,6 +38,7 @@ const nameBuckets = 64
 type pathNode struct {
 	name     string
 	slot     int
+	listed   bool
 	children []*pathNode
 	buckets  *[nameBuckets]*pathNode // children by hashName, chained through sibling
 	sibling  *pathNode
@@ -66,7 +69,12 @@ func (n *pathNode) clearBelow(slots []Value) {
 }
 
 // Slot returns the slot of a path, adding it if it is new.
-func (l *Layout) Slot(path []string) int {
+func (l *Layout) Slot(path []string) int { return l.node(path).slot }
+
+// List has an array at a path come with its elements found.
+func (l *Layout) List(path []string) { l.node(path).listed = len(path) > 0 }
+
+func (l *Layout) node(path []string) *pathNode {
 	node := &l.root
 	for _, name := range path {
 		if node.buckets == nil {
@@ -81,7 +89,7 @@ func (l *Layout) Slot(path []string) int {
 		}
 		node = child
 	}
-	return node.slot
+	return node
 }
 
 // OpenedSlot returns the slot of the whole row for an Opened column.
