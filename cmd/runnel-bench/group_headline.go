@@ -31,7 +31,7 @@ func classic(name string) workload {
 // equalRules has a rule for each of the first devices.
 func equalRules(name string, rules, devices int) workload {
 	return workload{
-		name: name, least: 20 * rules, rules: numbered(rules, `SELECT id, temp FROM demo WHERE device = "dev-%d" AND temp > 20`),
+		name: name, least: min(300*rules, 600_000), rules: numbered(rules, `SELECT id, temp FROM demo WHERE device = "dev-%d" AND temp > 20`),
 		script: each(fleet(devices), func(m telemetry, want *tally) {
 			want.addIf(m.number < rules && m.Temp > 20, object{"id": m.ID, "temp": m.Temp})
 		}),
