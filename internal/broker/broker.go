@@ -30,6 +30,7 @@ type Broker struct {
 	options  Options
 	listener net.Listener
 	server   *mochi.Server
+	audience audience
 
 	mu          sync.RWMutex
 	subscribers []*Subscriber
@@ -52,9 +53,9 @@ func Listen(options Options) (*Broker, error) {
 	// Retained messages stay, as with other brokers, and an abandoned session does not.
 	capabilities.MaximumMessageExpiryInterval = 0
 	capabilities.MaximumSessionExpiryInterval = 7 * 24 * 60 * 60
-	b := &Broker{options: options, listener: listener}
+	b := &Broker{options: options, listener: listener, audience: audience{unheard: map[string]bool{}}}
 	b.server = mochi.New(&mochi.Options{Capabilities: capabilities, SysTopicResendInterval: 60, Logger: slog.New(errorsOnly{options.Log.Handler()})})
-	err = errors.Join(b.server.AddHook(&hook{broker: b}, nil), b.server.AddListener(newDoor(listener)))
+	err = errors.Join(b.server.AddHook(&hook{broker: b}, nil), b.server.AddListener(newDoor(listener, b)))
 	if err != nil {
 		return nil, errors.Join(err, listener.Close())
 	}

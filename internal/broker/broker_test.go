@@ -1,9 +1,11 @@
 package broker
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"log/slog"
+	"math/rand/v2"
 	"net"
 	"strings"
 	"sync"
@@ -169,4 +171,55 @@ func TestCloseEndsSilentAndHeldUpClients(t *testing.T) {
 		require.NoError(t, err)
 		assert.Empty(t, rest)
 	}
+}
+
+// Whether mochi or the conn takes a message, and however the bytes are split, streams and clients get the same.
+func TestMixedPacketsKeepTheirOrder(t *testing.T) {
+	b, _ := start(t)
+	s, socket, listener := subscribe(b, "s", "#"), dial(t, b, new(packets.ConnectPacket)), testkit.Connect(t, b.URL())
+	exchange(t, socket, publication(1, "heard")) // so that it is known as unheard
+	var heard atomic.Int32
+	listener.Await(listener.Client.Subscribe("heard", 1, func(paho.Client, paho.Message) { heard.Add(1) }))
+
+	random, want, wantHeard := rand.New(rand.NewPCG(1, 2)), []string{"heard x"}, int32(0)
+	var sent bytes.Buffer
+	var wantAcks []uint16
+	for i := range 1000 {
+		p := publication(byte(random.IntN(2)), []string{"a", "a", "b/c", "heard", "$SYS/x"}[random.IntN(5)])
+		p.MessageID, p.Retain, p.Payload = uint16(i+1), random.IntN(10) == 0, fmt.Appendf(nil, "%0*d", random.IntN(300), i)
+		text := string(p.Payload)
+		if random.IntN(300) == 0 {
+			p.Payload, text = bytes.Repeat([]byte("y"), largestBuffer+random.IntN(20)-15), strings.Repeat("y", mqttconn.OversizeExcerpt)
+		}
+		if require.NoError(t, p.Write(&sent)); p.TopicName == "$SYS/x" {
+			continue
+		} else if p.TopicName == "heard" {
+			wantHeard++
+		}
+		if want = append(want, p.TopicName+" "+text); p.Qos == 1 {
+			wantAcks = append(wantAcks, p.MessageID)
+		}
+	}
+	for sent.Len() > 0 {
+		_, err := socket.Write(sent.Next(1 + random.IntN(1<<random.IntN(14))))
+		require.NoError(t, err)
+	}
+	for _, id := range wantAcks {
+		ack, err := packets.ReadPacket(socket)
+		require.NoError(t, err)
+		require.Equal(t, id, ack.Details().MessageID)
+	}
+	exchange(t, socket, packets.NewControlPacket(packets.Pingreq))
+	assert.Equal(t, strings.Join(want, ", "), s.received())
+	testkit.Eventually(t, func(c *assert.CollectT) { assert.Equal(c, wantHeard, heard.Load()) })
+}
+
+func TestMQTT5MessagesWithAndWithoutProperties(t *testing.T) {
+	b, _ := start(t)
+	s, socket := subscribe(b, "s", "#"), dial(t, b, nil)
+	const connect = "\x10\x0e\x00\x04MQTT\x05\x02\x00\x00\x00\x00\x01d"
+	const bare, aliased, byAlias = "\x30\x05\x00\x01a\x001", "\x30\x08\x00\x01b\x03\x23\x00\x012", "\x30\x07\x00\x00\x03\x23\x00\x013"
+	_, err := io.WriteString(socket, connect+bare+aliased+bare+byAlias)
+	require.NoError(t, err)
+	testkit.Eventually(t, func(c *assert.CollectT) { assert.Equal(c, "a 1, b 2, a 1, b 3", s.received()) })
 }

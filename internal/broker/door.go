@@ -20,6 +20,7 @@ const (
 // leaves open the sockets that have sent no CONNECT, and can deadlock while closing.
 type door struct {
 	net.Listener
+	broker  *Broker
 	closing context.Context //nolint:containedctx // it is a signal, not a request's scope
 	shut    func()
 	// admitting keeps a client from joining once Close waits for them.
@@ -27,8 +28,8 @@ type door struct {
 	clients   sync.WaitGroup
 }
 
-func newDoor(listener net.Listener) *door {
-	d := &door{Listener: listener}
+func newDoor(listener net.Listener, b *Broker) *door {
+	d := &door{Listener: listener, broker: b}
 	d.closing, d.shut = context.WithCancel(context.Background())
 	return d
 }
@@ -40,8 +41,8 @@ func (d *door) Address() string       { return d.Addr().String() }
 
 func (d *door) Serve(establish listeners.EstablishFn) {
 	for d.closing.Err() == nil {
-		if conn, err := d.Accept(); err == nil {
-			d.admit(conn, establish)
+		if socket, err := d.Accept(); err == nil {
+			d.admit(&conn{Conn: socket, broker: d.broker}, establish)
 		} else if d.closing.Err() == nil {
 			time.Sleep(acceptPause) // out of file descriptors, most likely
 		}

@@ -13,6 +13,7 @@ import (
 	"runnel/internal/health"
 	"runnel/internal/journal"
 	"runnel/internal/mqttconn"
+	"runnel/sql/value"
 )
 
 // stallPause is the wait before a journal that refused a message is tried again.
@@ -26,7 +27,9 @@ type hook struct {
 func (*hook) ID() string { return "runnel" }
 
 func (*hook) Provides(event byte) bool {
-	return event == mochi.OnConnectAuthenticate || event == mochi.OnACLCheck || event == mochi.OnPublish || event == mochi.OnWillSent
+	return slices.Contains([]byte{
+		mochi.OnConnectAuthenticate, mochi.OnACLCheck, mochi.OnSessionEstablished, mochi.OnSubscribed, mochi.OnUnsubscribed, mochi.OnPublish, mochi.OnWillSent,
+	}, event)
 }
 
 func (h *hook) OnConnectAuthenticate(_ *mochi.Client, packet packets.Packet) bool {
@@ -36,15 +39,24 @@ func (h *hook) OnConnectAuthenticate(_ *mochi.Client, packet packets.Packet) boo
 
 func (*hook) OnACLCheck(*mochi.Client, string, bool) bool { return true }
 
+// OnSessionEstablished comes on the goroutine that reads from the client.
+func (h *hook) OnSessionEstablished(client *mochi.Client, _ packets.Packet) {
+	client.Net.Conn.(*conn).client = client
+	h.broker.audience.forget() // a session that is taken over is without its subscriptions for a moment
+}
+
+func (h *hook) OnSubscribed(*mochi.Client, packets.Packet, []byte) { h.broker.audience.forget() }
+func (h *hook) OnUnsubscribed(*mochi.Client, packets.Packet)       { h.broker.audience.forget() }
+
 func (h *hook) OnPublish(client *mochi.Client, packet packets.Packet) (packets.Packet, error) {
-	if !h.broker.deliver(&packet, client.Closed) {
+	if len(h.broker.deliver([]journal.Message{h.broker.message(&packet)}, client.Closed)) == 0 {
 		return packet, packets.ErrRejectPacket // the one error that withholds the acknowledgement
 	}
 	return packet, nil
 }
 
 func (h *hook) OnWillSent(_ *mochi.Client, packet packets.Packet) {
-	h.broker.deliver(&packet, func() bool { return false })
+	h.broker.deliver([]journal.Message{h.broker.message(&packet)}, func() bool { return false })
 }
 
 func (b *Broker) message(packet *packets.Packet) journal.Message {
@@ -52,36 +64,46 @@ func (b *Broker) message(packet *packets.Packet) journal.Message {
 	if packet.FixedHeader.Dup {
 		m.Flags |= journal.Duplicate
 	}
+	return b.limited(m)
+}
+
+func (b *Broker) limited(m journal.Message) journal.Message {
 	if len(m.Payload) > b.options.MaxPayload {
 		m.Payload, m.Flags = m.Payload[:min(len(m.Payload), mqttconn.OversizeExcerpt)], m.Flags|journal.Oversize
 	}
 	return m
 }
 
-// deliver holds the publisher up until every stream that wants the message has it.
-func (b *Broker) deliver(packet *packets.Packet, givenUp func() bool) bool {
-	message := b.message(packet)
+func matches(filter string, m *journal.Message) bool {
+	return mqttconn.Matches(filter, value.BorrowText(m.Topic).Text())
+}
+
+// deliver holds the publisher up until every stream has the messages that it wants. It returns those that may be acknowledged.
+func (b *Broker) deliver(messages []journal.Message, givenUp func() bool) []journal.Message {
 	served := make([]string, 0, 8)
-	for {
+	for ; !b.closed.Load(); time.Sleep(stallPause) {
 		b.mu.RLock()
-		suspended := b.closed.Load() || slices.ContainsFunc(b.suspended, func(filter string) bool { return mqttconn.Matches(filter, packet.TopicName) })
+		for _, filter := range b.suspended {
+			messages = slices.DeleteFunc(messages, func(m journal.Message) bool { return matches(filter, &m) })
+		}
 		complete := true
 		for _, s := range b.subscribers {
-			if suspended || !mqttconn.Matches(s.Filter, packet.TopicName) || slices.Contains(served, s.Stream) {
+			if slices.Contains(served, s.Stream) {
 				continue
 			}
-			if s.take(&message) {
+			if wanted, taken := s.take(messages); wanted && taken {
 				served = append(served, s.Stream)
-			} else {
+			} else if wanted {
 				complete = false
 			}
 		}
-		b.mu.RUnlock()
-		if suspended || complete || givenUp() {
-			return complete && !suspended
+		if b.mu.RUnlock(); complete {
+			return messages
+		} else if givenUp() {
+			break
 		}
-		time.Sleep(stallPause)
 	}
+	return nil
 }
 
 // Subscriber is a stream's subscription to the embedded broker.
@@ -124,12 +146,22 @@ func (s *Subscriber) appendRetained() bool {
 	return s.retained.Count == 0 || s.Append(&s.retained) == nil
 }
 
-func (s *Subscriber) take(message *journal.Message) bool {
+func (s *Subscriber) take(messages []journal.Message) (wanted, taken bool) {
+	first := slices.IndexFunc(messages, func(m journal.Message) bool { return matches(s.Filter, &m) })
+	if first < 0 {
+		return false, false
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.batch.Reset()
-	s.batch.Add(message)
-	return s.appendRetained() && s.Append(&s.batch) == nil
+	matched := messages[first].Topic
+	for i := first; i < len(messages); i++ {
+		if m := &messages[i]; string(m.Topic) == string(matched) || matches(s.Filter, m) {
+			s.batch.Add(m)
+			matched = m.Topic
+		}
+	}
+	return true, s.appendRetained() && s.Append(&s.batch) == nil
 }
 
 // Settled is closed from the start.
