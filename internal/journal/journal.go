@@ -32,8 +32,6 @@ type Options struct {
 	MaxSize, SegmentSize int64
 	// SyncAlways syncs acknowledged messages before Append returns, not within a second.
 	SyncAlways bool
-	// Frugal keeps no file open between appends, for journals of which there can be thousands.
-	Frugal bool
 	// Until, if it is set, has Open discard the batches after it.
 	Until uint64
 	// Sequence numbers the batches. If it is nil they must come numbered, in rising order.
@@ -151,8 +149,6 @@ func (j *Journal) writeTo(s *segment, data []byte, offset int64) (err error) {
 	}
 	if _, err = j.active.WriteAt(data, offset); err != nil {
 		_ = j.active.Truncate(offset) // or else a later start takes the rest for a torn batch
-	}
-	if j.Frugal || err != nil {
 		j.closeActive()
 	}
 	return err
@@ -169,6 +165,13 @@ func (j *Journal) startSegment(first uint64) error {
 	}
 	j.extends, j.segments, j.size, j.dirUnsynced = true, append(j.segments, s), j.size+s.size, true
 	return nil
+}
+
+// Rest closes its file until the next append, for journals of which there can be thousands.
+func (j *Journal) Rest() {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.closeActive()
 }
 
 func (j *Journal) closeActive() {

@@ -3,6 +3,7 @@ package outbox
 import (
 	"errors"
 	"math"
+	"os"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
@@ -29,6 +30,9 @@ type backlog struct {
 	counts sinks.Status
 	// durable is how far the journal was synced while messages waited.
 	durable mark
+	// keepsOpen says that its files stay open until the next checkpoint, and cursorFile is nil if that one is not.
+	keepsOpen  bool
+	cursorFile disk.File
 }
 
 // mark is a place in the journal: a batch, and the count of messages up to its end.
@@ -49,7 +53,7 @@ func (b *backlog) warn(err error) {
 func (b *backlog) open() (queued uint64, err error) {
 	options := journal.Options{
 		Files: b.env.Files, Home: b.env.Home, MaxSize: math.MaxInt64, SegmentSize: b.budget.segmentSize(),
-		Frugal: true, Appended: b.appended, Report: b.warn,
+		Appended: b.appended, Report: b.warn,
 	}
 	if b.env.PowerLost {
 		options.Until = b.env.After // what follows can have holes, and comes again
@@ -100,7 +104,7 @@ func (b *backlog) verify(claimed claim) error {
 	return nil
 }
 
-// These four need mu once the backlog is open.
+// These need mu once the backlog is open.
 
 func (b *backlog) claim() claim {
 	if b.durable.seq == 0 {
@@ -116,7 +120,28 @@ func (b *backlog) noteDamage(count int64) {
 
 // saveCursor is not needed for progress: without it messages would only be sent again after a restart.
 func (b *backlog) saveCursor() {
-	b.warn(disk.WriteAt(b.env.Files, b.cursorPath(), b.cursor.encode(b.claim()), 0))
+	var err error
+	if b.cursorFile == nil {
+		if b.cursorFile, err = b.env.Files.OpenFile(b.cursorPath(), os.O_WRONLY|os.O_CREATE, disk.PrivateFile); err != nil {
+			b.cursorFile = nil
+			b.warn(err)
+			return
+		}
+	}
+	_, err = b.cursorFile.WriteAt(b.cursor.encode(b.claim()), 0)
+	if b.warn(err); err != nil || !b.keepsOpen {
+		b.closeFiles()
+	}
+}
+
+func (b *backlog) closeFiles() {
+	if b.journal.Rest(); b.cursorFile != nil {
+		b.warn(b.cursorFile.Close())
+	}
+	if b.keepsOpen {
+		b.budget.keptOpen.Add(-1)
+	}
+	b.keepsOpen, b.cursorFile = false, nil
 }
 
 func (b *backlog) account() { b.budget.resize(b, b.journal.Size()) }
@@ -139,6 +164,9 @@ func (b *backlog) append(batch *journal.Batch) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	seq, count := batch.Seq, batch.Count
+	if b.keepsOpen = b.keepsOpen || b.budget.keepOpen(); !b.keepsOpen {
+		defer b.journal.Rest()
+	}
 	if err := b.journal.Append(batch); err != nil {
 		return err
 	}
@@ -214,6 +242,7 @@ func (b *backlog) end() mark { return mark{b.journal.Last(), b.journal.Count()} 
 func (b *backlog) sync(upTo mark) error {
 	b.mu.Lock()
 	b.warn(b.journal.Release(b.cursor.done)) // what has been delivered need not reach the flash
+	b.closeFiles()
 	b.account()
 	if b.counts.Backlog == 0 {
 		upTo = mark{}

@@ -16,6 +16,8 @@ type Budget struct {
 
 	// held is the part of used that cannot be taken back, since its outboxes block.
 	used, held atomic.Int64
+	// keptOpen counts the outboxes whose files stay open between messages.
+	keptOpen atomic.Int32
 
 	mu    sync.Mutex
 	boxes []*backlog
@@ -26,6 +28,16 @@ func (b *Budget) Usage() (used, most int64) { return b.used.Load(), b.MaxSize }
 
 // segmentSize is also how much is given up at a time.
 func (b *Budget) segmentSize() int64 { return min(b.MaxSize/64, 2<<20) }
+
+// keepOpen reports whether one more outbox may keep its files open. There can be thousands, and opening costs more than writing.
+func (b *Budget) keepOpen() bool {
+	const most = 64
+	if b.keptOpen.Add(1) > most {
+		b.keptOpen.Add(-1)
+		return false
+	}
+	return true
+}
 
 func (b *Budget) join(o *backlog) {
 	b.mu.Lock()
