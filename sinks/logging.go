@@ -4,7 +4,7 @@ import "log/slog"
 
 // Logging returns an action that writes each item to the daemon's log.
 func Logging(format *Format) (*Action, error) {
-	return NewAction(format, nil, func(env Env) (Sink, error) {
+	return NewUnhurriedAction(format, nil, func(env Env) (Sink, error) {
 		return &logSink{log: env.Log, rule: env.Rule, encoder: NewEncoder(format)}, nil
 	})
 }

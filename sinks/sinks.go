@@ -57,6 +57,8 @@ type Action struct {
 	Exclusive string
 	// Pipe, if set, is a topic filter that covers all that it gives to other rules.
 	Pipe string
+	// Unhurried says that nothing waits for its output, as with a file.
+	Unhurried bool
 	Open func(Env) (Sink, error)
 }
 
@@ -67,6 +69,15 @@ func NewAction(format *Format, place *template.Template, open func(Env) (Sink, e
 	}
 	shaper, err := newShaper(format, place)
 	return &Action{Shaper: shaper, Open: open}, err
+}
+
+// NewUnhurriedAction is NewAction for one that is Unhurried.
+func NewUnhurriedAction(format *Format, place *template.Template, open func(Env) (Sink, error)) (*Action, error) {
+	action, err := NewAction(format, place, open)
+	if err == nil {
+		action.Unhurried = true
+	}
+	return action, err
 }
 
 // Env is what an action gets from the daemon.

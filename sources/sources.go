@@ -56,6 +56,8 @@ type Receiver interface {
 	Append(*journal.Batch) error
 	// Tail passes on the last messages that it took, the oldest first, so that a source can know one that comes again.
 	Tail(func(*journal.Message))
+	// Unhurried reports whether messages may wait a few milliseconds for others, since all that comes of them goes to files.
+	Unhurried() bool
 	// Positions returns what had been set with a batch's SetPosition when the source was started, for it
 	// to keep. They outlast a stop and a change of settings, so a key must say what it is a position in.
 	Positions() (map[string][]byte, error)

@@ -86,6 +86,11 @@ func (in *inlet) Append(batch *journal.Batch) error {
 // Tail implements sources.Receiver.
 func (in *inlet) Tail(visit func(*journal.Message)) { in.journal.Tail(sources.TailLength, visit) }
 
+// Unhurried implements sources.Receiver. A rule on two streams would see a wait as a change of their order.
+func (in *inlet) Unhurried() bool {
+	return !slices.ContainsFunc(in.readers(), func(w *worker) bool { return len(w.inlets) > 1 || w.awaited.Load() > 0 })
+}
+
 // needless returns the batch up to which neither a rule nor the source has use for the journal.
 func (in *inlet) needless() uint64 {
 	if in.journal.Promising() {

@@ -122,6 +122,15 @@ func (r *runner) flush(now time.Time) (due time.Time, err error) {
 	return due, err
 }
 
+func (r *runner) awaitedActions() (count int32) {
+	for _, a := range r.actions {
+		if !a.Unhurried {
+			count++
+		}
+	}
+	return count
+}
+
 // acknowledged implements the function of sinks.Env.
 func (r *runner) acknowledged() bool {
 	return slices.ContainsFunc(r.worker.inlets, func(in *inlet) bool { return in.journal.Promising() })

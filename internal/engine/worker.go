@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"runnel/internal/bell"
@@ -24,6 +25,8 @@ type worker struct {
 	inlets  []*inlet
 	wake    bell.Bell
 	stopped chan struct{}
+	// awaited counts the actions of its runners that are not unhurried.
+	awaited atomic.Int32
 
 	// mu is held for a batch at a time.
 	mu sync.Mutex
@@ -201,6 +204,7 @@ func (w *worker) add(r *runner) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	r.worker, w.runners[r] = w, struct{}{}
+	w.awaited.Add(r.awaitedActions())
 }
 
 // attach lets a runner go on from its position.
@@ -217,5 +221,8 @@ func (w *worker) attach(r *runner) {
 func (w *worker) remove(r *runner) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	delete(w.runners, r)
+	if _, has := w.runners[r]; has {
+		delete(w.runners, r)
+		w.awaited.Add(-r.awaitedActions())
+	}
 }

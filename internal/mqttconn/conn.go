@@ -28,6 +28,7 @@ type conn struct {
 	inbox          *inbox
 	sessionPresent atomic.Bool
 	writing        sync.Mutex
+	flights        flights
 	// drained is closed when reading has failed, which after a DISCONNECT means that the broker has seen it.
 	drained chan struct{}
 	drain   func()
@@ -43,6 +44,8 @@ type conn struct {
 	greeted   bool
 	stalled   bool
 	abandoned bool
+	// reassured is when paho was last told that confirmations are coming.
+	reassured time.Time
 	// held is the size of the batches that have stalled us.
 	held int
 	// ahead is set while a read that began in a stall has the buffer.
@@ -119,8 +122,8 @@ func (c *conn) pump() error {
 	if err := c.take(); err != nil {
 		return err
 	}
-	if c.stalled || max(c.frames.need, c.frames.skip) > largestBuffer {
-		// The broker's answers to pings may be stuck behind messages that we have no room for, or a long one on a slow link.
+	if c.confirm() || c.stalled || max(c.frames.need, c.frames.skip) > largestBuffer {
+		// Pings or their answers may be stuck behind our own messages, those that we have no room for, or a long one on a slow link.
 		c.frames.control = append(c.frames.control, pingresp, 0)
 	}
 	if c.stalled {
@@ -132,6 +135,19 @@ func (c *conn) pump() error {
 	}
 	_, err := c.write(acks)
 	return err
+}
+
+// confirm passes on the broker's confirmations, and reports now and then that there were some.
+func (c *conn) confirm() (isNews bool) {
+	if len(c.frames.confirmed) == 0 {
+		return false
+	}
+	c.flights.confirm(c.frames.confirmed)
+	c.frames.confirmed = c.frames.confirmed[:0]
+	if isNews = time.Since(c.reassured) > time.Second; isNews {
+		c.reassured = time.Now()
+	}
+	return isNews
 }
 
 // take parses what has been read, and commits it with any batches that are still waiting.

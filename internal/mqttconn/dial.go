@@ -1,6 +1,7 @@
 package mqttconn
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"net"
@@ -10,7 +11,7 @@ import (
 )
 
 // dial opens the socket. Giving paho a connection of our own makes every scheme our job.
-func dial(ctx context.Context, config Config) (net.Conn, error) {
+func dial(ctx context.Context, config Config, unhurried func() bool) (net.Conn, error) {
 	server, err := url.Parse(config.Server)
 	if err != nil {
 		return nil, err
@@ -19,16 +20,29 @@ func dial(ctx context.Context, config Config) (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	dialer := &net.Dialer{Timeout: connectTimeout}
-	switch kind := transports[server.Scheme]; {
-	case kind.isSocket:
+	kind := transports[server.Scheme]
+	if kind.isSocket {
 		socket, err := dialWebSocket(ctx, config.Server, secure)
 		return socket, inHandshake("WebSocket", err)
-	case kind.secure:
-		socket, err := (&tls.Dialer{NetDialer: dialer, Config: secure}).DialContext(ctx, "tcp", server.Host)
-		return socket, inHandshake("TLS", err)
 	}
-	return dialer.DialContext(ctx, "tcp", server.Host)
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+	plain, err := new(net.Dialer).DialContext(ctx, "tcp", server.Host)
+	if err != nil {
+		return nil, err
+	}
+	paced, err := pace(plain.(*net.TCPConn), unhurried)
+	if err != nil || !kind.secure {
+		return paced, err
+	}
+	secure = cmp.Or(secure.Clone(), new(tls.Config))
+	secure.ServerName = cmp.Or(secure.ServerName, server.Hostname())
+	socket := tls.Client(paced, secure)
+	if err := socket.HandshakeContext(ctx); err != nil {
+		_ = plain.Close()
+		return nil, inHandshake("TLS", err)
+	}
+	return secureSocket{socket, paced}, nil
 }
 
 // dialWebSocket makes paho's dialler, which takes no context, one that can be walked away from.

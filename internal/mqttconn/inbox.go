@@ -3,6 +3,7 @@ package mqttconn
 import (
 	"encoding/binary"
 	"errors"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -41,10 +42,22 @@ type inbox struct {
 type frames struct {
 	// control is for paho, and acks is for the broker once the batches are in their journals.
 	control, acks []byte
+	// confirmed has the ids of our own messages that the broker is done with.
+	confirmed []uint16
 	// skip is how much of an oversize payload is still to come.
 	skip int
 	// need is the size of the frame that is not all here yet, if that is known.
 	need int
+}
+
+// PacketSize reads the header that data begins with. Its size is 0 if it is not all there, and negative if it is malformed.
+func PacketSize(data []byte) (bodySize, headerSize int) {
+	if size, n := binary.Uvarint(data[min(len(data), 1):min(len(data), 5)]); n > 0 {
+		return int(size), 1 + n
+	} else if len(data) >= 5 {
+		return 0, -1
+	}
+	return 0, 0
 }
 
 // parse takes the whole frames from the start of data and returns the rest. The caller holds routing.
@@ -54,13 +67,11 @@ func (in *inbox) parse(data []byte, suspended bool, out *frames) (rest []byte, e
 	for len(data) >= 2 {
 		size, headerSize := int(data[1]), 2
 		if size >= 0x80 {
-			long, n := binary.Uvarint(data[1:min(len(data), 5)])
-			if n <= 0 && len(data) >= 5 {
+			if size, headerSize = PacketSize(data); headerSize < 0 {
 				return nil, errMalformed
-			} else if n <= 0 {
+			} else if headerSize == 0 {
 				break
 			}
-			size, headerSize = int(long), 1+n
 		}
 		total := headerSize + size
 		if data[0]&0xF0 == publish {
@@ -87,6 +98,10 @@ func (in *inbox) takeControl(packet []byte, headerSize, size int, out *frames) (
 	case packet[0] == pubrel && size == 2:
 		out.acks = append(out.acks, pubcomp, 2, body[0], body[1])
 		delete(in.unreleased, binary.BigEndian.Uint16(body))
+	case packet[0] == pubrec && size == 2:
+		out.acks = append(out.acks, pubrel, 2, body[0], body[1])
+	case (packet[0] == puback || packet[0] == pubcomp) && size == 2:
+		out.confirmed = append(out.confirmed, binary.BigEndian.Uint16(body))
 	default:
 		out.control = append(out.control, packet...)
 	}
@@ -149,6 +164,12 @@ func (s *subscriber) wants(m *journal.Message) bool {
 	}
 	s.matched = append(s.matched[:0], m.Topic...)
 	return true
+}
+
+func (in *inbox) unhurried() bool {
+	in.routing.Lock()
+	defer in.routing.Unlock()
+	return !slices.ContainsFunc(in.subscribers, func(s *subscriber) bool { return s.Unhurried == nil || !s.Unhurried() })
 }
 
 // commit hands the batches to their journals, and returns the size of those that were refused. The caller holds routing.

@@ -86,11 +86,15 @@ func (p *Pool) release(s *session) bool {
 }
 
 // Publisher publishes on a session that it shares with all that have the same configuration.
-type Publisher struct{ session *session }
+type Publisher struct {
+	session *session
+	// spare is the last flight, if nothing else holds it.
+	spare *flight
+}
 
 // NewPublisher returns a publisher for a checked configuration.
 func (p *Pool) NewPublisher(config Config) *Publisher {
-	return &Publisher{p.acquire(config, fmt.Sprintf("publish %#v", config))}
+	return &Publisher{session: p.acquire(config, fmt.Sprintf("publish %#v", config))}
 }
 
 // Status returns the state of the connection.

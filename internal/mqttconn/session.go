@@ -80,18 +80,23 @@ func (c *connection) wait(ctx context.Context, token paho.Token) error {
 	case <-token.Done():
 		return token.Error()
 	default:
-		return cmp.Or(context.Cause(c.lost), ctx.Err())
+		return c.interruption(ctx)
 	}
 }
+
+func (c *connection) interruption(ctx context.Context) error {
+	return cmp.Or(context.Cause(c.lost), ctx.Err())
+}
+
+func lostBy(err error) error { return fmt.Errorf("connection lost: %w", err) }
 
 // request makes count calls to paho in order, up to the first that fails. paho takes no context, and
 // holds a caller for its whole write timeout if the broker does not read or the connection ends just then.
 func (c *connection) request(ctx context.Context, count int, call func(i int) paho.Token) ([]paho.Token, error) {
-	interruption := func() error { return cmp.Or(context.Cause(c.lost), ctx.Err()) }
 	tokens, done := make([]paho.Token, count), make(chan struct{})
 	go func() {
 		for i := range tokens {
-			if interruption() != nil {
+			if c.interruption(ctx) != nil {
 				return
 			}
 			if tokens[i] = call(i); tokens[i].Error() != nil {
@@ -107,7 +112,7 @@ func (c *connection) request(ctx context.Context, count int, call func(i int) pa
 	case <-c.lost.Done():
 	case <-ctx.Done():
 	}
-	return nil, interruption()
+	return nil, c.interruption(ctx)
 }
 
 func (s *session) reconfigure(config Config) {
@@ -256,7 +261,7 @@ func (s *session) leave(live *connection) {
 }
 
 func (s *session) connect(ctx context.Context, config Config, clean bool) (*connection, error) {
-	socket, err := dial(ctx, config)
+	socket, err := dial(ctx, config, s.unhurried)
 	if err != nil {
 		return nil, err
 	}
@@ -275,7 +280,7 @@ func (s *session) connect(ctx context.Context, config Config, clean bool) (*conn
 		SetKeepAlive(keepAlive).SetPingTimeout(pingTimeout).SetConnectTimeout(connectTimeout).SetWriteTimeout(keepAlive).
 		// paho's own reconnect reports publishes as done that the broker never confirmed.
 		SetAutoReconnect(false).
-		SetConnectionLostHandler(func(_ paho.Client, err error) { live.lose(fmt.Errorf("connection lost: %w", err)) }))
+		SetConnectionLostHandler(func(_ paho.Client, err error) { live.lose(lostBy(err)) }))
 	connecting := live.client.Connect()
 	if err := live.wait(ctx, connecting); err != nil {
 		live.wire.abandon()

@@ -269,7 +269,7 @@ func TestProblemIsTheSameAtEachAttempt(t *testing.T) {
 func TestQoS2PublishingAfterMessagesThatWereNeverReleased(t *testing.T) {
 	r := newRig(t, "gateway")
 	r.Listen("a")
-	socket, err := dial(t.Context(), r.config)
+	socket, err := dial(t.Context(), r.config, func() bool { return false })
 	require.NoError(t, err)
 	defer socket.Close()
 	connect := packets.NewControlPacket(packets.Connect).(*packets.ConnectPacket)

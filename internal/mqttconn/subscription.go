@@ -18,6 +18,8 @@ type Subscription struct {
 	Append func(*journal.Batch) error
 	// Tail passes on the last messages that were appended. It may be nil.
 	Tail func(func(*journal.Message))
+	// Unhurried reports whether messages may wait a few milliseconds for others. It may be nil.
+	Unhurried func() bool
 }
 
 // subscriber is a Subscription in a session. The inbox's mutex guards its fields.

@@ -28,6 +28,9 @@ func (r Reading) Append(batch *journal.Batch) error {
 // Tail implements sources.Receiver.
 func (Reading) Tail(func(*journal.Message)) {}
 
+// Unhurried implements sources.Receiver.
+func (Reading) Unhurried() bool { return false }
+
 // Positions implements sources.Receiver.
 func (Reading) Positions() (map[string][]byte, error) { return map[string][]byte{}, nil }
 

@@ -100,7 +100,7 @@ func checkAction(set props.Set, roots *fileroot.Roots) (c *config, p *paths, act
 	if c.CreateEmpty && (!p.template.Fixed || c.RollingNamePattern != patternNone) {
 		return nil, nil, nil, errors.New("createEmpty needs a fixed path, and the rollingNamePattern none")
 	}
-	action, err = sinks.NewAction(&c.Format, p.template, nil)
+	action, err = sinks.NewUnhurriedAction(&c.Format, p.template, nil)
 	return c, p, action, err
 }
 

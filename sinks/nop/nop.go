@@ -24,7 +24,7 @@ func check(set props.Set) (*sinks.Action, error) {
 	if c.Log {
 		return sinks.Logging(&c.Format)
 	}
-	return sinks.NewAction(&c.Format, nil, func(sinks.Env) (sinks.Sink, error) { return sink{}, nil })
+	return sinks.NewUnhurriedAction(&c.Format, nil, func(sinks.Env) (sinks.Sink, error) { return sink{}, nil })
 }
 
 type sink struct{ sinks.Immediate }

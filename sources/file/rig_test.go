@@ -91,6 +91,7 @@ func (r *rig) Append(batch *journal.Batch) error {
 	return nil
 }
 
+func (r *rig) Unhurried() bool                       { return false }
 func (r *rig) Tail(func(*journal.Message))           {}
 func (r *rig) Positions() (map[string][]byte, error) { return maps.Clone(r.positions), nil }
 func (r *rig) Sync() error                           { return r.onSync() }

@@ -45,7 +45,7 @@ func Type(pool *mqttconn.Pool, embedded *broker.Broker, defaults props.Set) sour
 			return nil, fmt.Errorf("DATASOURCE: %w", err)
 		}
 		return func(to sources.Receiver, resume bool) sources.Source {
-			subscription := mqttconn.Subscription{Stream: stream.Name, Filter: filter, QoS: s.QoS, Resume: resume, Append: to.Append, Tail: to.Tail}
+			subscription := mqttconn.Subscription{Stream: stream.Name, Filter: filter, QoS: s.QoS, Resume: resume, Append: to.Append, Tail: to.Tail, Unhurried: to.Unhurried}
 			// The broker's own topics and shared subscriptions do not pass its hook.
 			if embedded != nil && s.Server == embedded.URL() && !strings.HasPrefix(filter, "$") {
 				return embedded.Subscribe(subscription)
