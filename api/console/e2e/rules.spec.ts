@@ -19,10 +19,16 @@ test("the overview has what is wrong first", async ({ page, site }) => {
 
   const rules = page.getByRole("table", { name: "Rules" });
   await expect(rules.getByRole("link")).toHaveText(["c_cut_off", "b_drops", "a_fine"]);
-  await expect(page.getByRole("alert")).toContainText(/c_cut_off: .*refused/);
+  await expect(page.getByRole("alert").first()).toContainText(/c_cut_off: .*refused/);
   await expect(rules.getByRole("row", { name: "b_drops" })).toContainText("<b>warm</b>");
   await expect(page.getByRole("region", { name: "Connections" })).toContainText("Connected");
   await expect(page.getByRole("group", { name: "Memory" })).toContainText(/\d MiB/);
+
+  // A drop shows as the difference between two polls.
+  await expect(async () => {
+    await site.publish("plant", { t: "hot" });
+    await expect(page.getByRole("alert").last()).toContainText(/b_drops: rows are being dropped.*hot/, { timeout: 3000 });
+  }).toPass();
 
   await rules.getByRole("button", { name: "Stop b_drops" }).click();
   await expect(rules.getByRole("link")).toHaveText(["c_cut_off", "a_fine", "b_drops"]);

@@ -34,7 +34,7 @@ export async function refusalOf(call: Promise<unknown>): Promise<Refused | undef
 
 export class Unreachable extends Error {
   constructor() {
-    super("The daemon does not answer.");
+    super("The daemon did not answer. Try again once it does.");
   }
 }
 

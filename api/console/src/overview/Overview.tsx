@@ -44,12 +44,15 @@ function Connections() {
   if (data.length === 0) return null;
   const downFirst = data.toSorted((a, b) => Number(b.status === "disconnected") - Number(a.status === "disconnected"));
   return (
-    <Section title="Connections" actions={<Link to={paths.connections}>See all {data.length}</Link>}>
+    <Section
+      title="Connections"
+      actions={<Link to={paths.connections}>{data.length > mostConnections ? `See all ${data.length}` : "Details"}</Link>}
+    >
       <ul className={styles.connections}>
         {downFirst.slice(0, mostConnections).map(({ id, typ, status, err }) => (
           <li key={`${typ}/${id}`} className="row" title={err}>
             <ConnectionBadge status={status} />
-            <span className="clip">{id}</span>
+            <span className="clip">{id.replace(/^stream:/, "Stream ")}</span>
             <span className="muted">{typ}</span>
           </li>
         ))}

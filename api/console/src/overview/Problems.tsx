@@ -12,13 +12,19 @@ import { isTroubled, type ListedRule } from "./useRules";
 const mostCauses = 4;
 const mostNamed = 3;
 
+function problemOf(rule: ListedRule) {
+  if (isTroubled(rule)) return rule.message;
+  const isDropping = rule.status === "running" && rule.rates.some((rate) => rate.dropped > 0);
+  return isDropping ? `rows are being dropped. The last: ${rule.lastError ?? ""}` : undefined;
+}
+
 /** What needs a person now. Rules with one cause, such as a broker that is down, are one problem. */
 export function Problems({ rules }: { rules: readonly ListedRule[] }) {
   const health = useQuery({ queryKey: ["health"], queryFn: () => reply(api.GET("/health")), refetchInterval: 5 * pollMs });
   const hasLowDisk = useQuery({ ...usageQuery, select: isDiskLow }).data;
   const isStuck = health.error instanceof Refused && health.error.status === 503;
   const ofRuleFiles = health.data?.problems.filter((problem) => !problem.startsWith("rule ")) ?? [];
-  const causes = [...Map.groupBy(rules.filter(isTroubled), (rule) => rule.message)];
+  const causes = [...Map.groupBy(rules, problemOf)].filter(([cause]) => cause);
   return (
     <>
       {isStuck && <Notice tone="bad">The engine makes no progress. Restart the daemon, and look at its log.</Notice>}

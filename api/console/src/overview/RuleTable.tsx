@@ -40,8 +40,8 @@ export function RuleTable({ rules }: { rules: readonly ListedRule[] }) {
             <th className={`number ${styles.count}`} title="Results that wait for their targets">
               Backlog
             </th>
-            <th className={`number ${styles.count} ${styles.spare}`}>Dropped</th>
-            <th>Last error</th>
+            <th className={`number ${styles.count}`}>Dropped</th>
+            <th className={styles.error}>Last error</th>
             <th className={styles.command}>
               <span className="unseen">Start or stop</span>
             </th>
@@ -92,8 +92,8 @@ function RuleRow({ rule, index }: { rule: ListedRule; index: number }) {
       <Count count={rule.out} className={styles.spare} />
       <Count count={rule.lag} />
       <Count count={rule.backlog} />
-      <Count count={rule.dropped} className={`${styles.spare} toned`} />
-      <td className="clip" title={error}>
+      <Count count={rule.dropped} className="toned" />
+      <td className={`clip ${styles.error}`} title={error}>
         {error}
       </td>
       <td>{rule.kind !== "task" && <RunButton id={rule.id} status={rule.status} brief />}</td>

@@ -26,12 +26,12 @@ export class RateHistory<Counter extends string> {
   }
 }
 
-export type RuleRate = Rate<"in" | "out">;
+export type RuleRate = Rate<"in" | "out" | "dropped">;
 
-const byRule = new Map<string, RateHistory<"in" | "out">>();
+const byRule = new Map<string, RateHistory<"in" | "out" | "dropped">>();
 
 export function historyOf(rule: string) {
-  const history = byRule.get(rule) ?? new RateHistory(["in", "out"]);
+  const history = byRule.get(rule) ?? new RateHistory(["in", "out", "dropped"]);
   byRule.set(rule, history);
   return history;
 }

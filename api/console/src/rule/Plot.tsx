@@ -26,6 +26,12 @@ function resolve(variable: string, within: HTMLElement) {
 
 const axisFigure = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 6 });
 
+/** At least ten seconds, which end now if there is no figure yet. */
+function timeRange({ data: [times] }: uPlot): uPlot.Range.MinMax {
+  const last = times[times.length - 1] ?? Date.now();
+  return [Math.min(times[0] ?? last, last - 10_000), last];
+}
+
 function optionsFor(labels: string[], height: number, fromZero: boolean, frame: HTMLElement): uPlot.Options {
   const axis = {
     stroke: resolve("--muted", frame),
@@ -39,7 +45,7 @@ function optionsFor(labels: string[], height: number, fromZero: boolean, frame: 
     ms: 1,
     cursor: { y: false, drag: { x: false } },
     scales: {
-      x: { range: (_, first, last) => [Math.min(first, last - 10_000), last] },
+      x: { range: timeRange },
       y: fromZero ? { range: (_, __, top) => [0, top * 1.1 || 1] } : {},
     },
     axes: [

@@ -81,13 +81,13 @@ function Commands({ id, rule, now }: { id: string; rule: Schemas["Rule"]; now: S
   };
   return (
     <>
+      <Button kind="danger" icon={Trash2} onClick={() => void remove()}>
+        Delete
+      </Button>
       <RunButton id={id} status={now.status} />
       <LinkButton icon={Pencil} to={rule.graph ? paths.editFlow(id) : paths.editSqlRule(id)}>
         Edit
       </LinkButton>
-      <Button kind="danger" icon={Trash2} onClick={() => void remove()}>
-        Delete
-      </Button>
     </>
   );
 }
