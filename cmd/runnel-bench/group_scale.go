@@ -18,7 +18,7 @@ func manyRules(w workload) workload {
 
 // rangeRules share out the ids, so that each message passes one.
 func rangeRules(name string, count int) workload {
-	w, width := workload{name: name, least: min(20*count, 5000)}, int(1e9)/count
+	w, width := workload{name: name, least: min(100*count, 50_000_000/count)}, int(1e9)/count
 	for n := range count {
 		w.rules = append(w.rules, fmt.Sprintf("SELECT id, %d AS band FROM demo WHERE id >= %d AND id < %d", n, n*width, (n+1)*width))
 	}
@@ -65,7 +65,7 @@ func keyed(name string, keys int) workload {
 }
 
 func keyedWindow(name string, keys int) workload {
-	return workload{name: name, sql: fmt.Sprintf("%sCOUNTWINDOW(%d)", summarySQL, 2*keys), least: 2 * keys, script: grouped(series(keys), counting(2*keys, 2*keys), summary)}
+	return workload{name: name, sql: fmt.Sprintf("%sCOUNTWINDOW(%d)", summarySQL, 2*keys), least: 2 * keys, fills: true, script: grouped(series(keys), counting(2*keys, 2*keys), summary)}
 }
 
 func scaleWorkloads() []workload {

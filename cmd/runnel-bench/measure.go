@@ -71,7 +71,7 @@ func (t *trial) nextBurst(r run) int {
 			to *= min(growth, t.options.seconds/spent)
 		}
 	}
-	if !t.isPeer && t.rate() == 0 {
+	if (!t.isPeer || t.fills) && t.rate() == 0 {
 		to = max(to, float64(t.least))
 	}
 	return t.play.prepare(int(min(to, float64(t.options.most), float64(cmp.Or(t.most, t.options.most)))))

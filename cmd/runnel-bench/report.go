@@ -53,7 +53,7 @@ func compare(ctx context.Context, o options, w *workload) result {
 	}
 	r := result{Name: w.name, Group: w.group, RoundTrip: w.roundTrip, Rate: cmp.Or(o.rate, w.rate), Base: w.base, Runnel: try(ctx, o, w, p, false)}
 	if o.peer != "" {
-		if r.Peer = try(ctx, o, w, p, true); r.Runnel.Micros > 0 && r.Runnel.Wrong == "" {
+		if r.Peer = try(ctx, o, w, p, true); r.Runnel.Rows > 0 && r.Peer.Rows > 0 && r.Runnel.Wrong == "" {
 			r.Ratio = r.Peer.Micros / r.Runnel.Micros
 		}
 	}
@@ -126,6 +126,8 @@ func (o *outcome) line(ratio string) string {
 	verdict := "exact"
 	if o.Wrong != "" {
 		verdict = "WRONG: " + o.Wrong
+	} else if o.Rows == 0 {
+		verdict = "too short to give a row"
 	} else if o.CountOnly {
 		verdict = "exact in number"
 	}

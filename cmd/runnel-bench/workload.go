@@ -35,6 +35,8 @@ type workload struct {
 	rate int
 	// least and most bound the messages of a run, whatever time they take. Only Runnel is held to least.
 	least, most int
+	// fills holds the peer to least too, since fewer messages give no row.
+	fills bool
 	// cores replaces --cores.
 	cores int
 	// roundTrip says that each row needs one, so that it is enough to beat the peer.
