@@ -114,11 +114,11 @@ func (d *daemon) openLog(console io.Writer) error {
 	if err := level.UnmarshalText([]byte(d.config.LogLevel)); err != nil {
 		return err
 	}
-	handlers := []slog.Handler{slog.NewTextHandler(file, &slog.HandlerOptions{Level: level})}
+	writers := []io.Writer{file}
 	if d.config.LogConsole {
-		handlers = append(handlers, slog.NewTextHandler(console, &slog.HandlerOptions{Level: level}))
+		writers = append(writers, console)
 	}
-	d.log, d.closers = slog.New(slog.NewMultiHandler(handlers...)), append(d.closers, file.Close)
+	d.log, d.closers = slog.New(logfile.NewHandler(level, writers...)), append(d.closers, file.Close)
 	return nil
 }
 

@@ -5,6 +5,7 @@
 package logfile
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"io"
@@ -64,6 +65,11 @@ func Open(dir string, maxSize int64) (io.WriteCloser, error) {
 func (w *writer) Write(line []byte) (int, error) {
 	kept, fileSize := line, w.maxSize/parts
 	if int64(len(line)) > fileSize {
+		if first, rest, _ := bytes.Cut(line, []byte("\n")); len(rest) > 0 { // they were gathered
+			n, errFirst := w.Write(line[:len(first)+1])
+			more, errRest := w.Write(rest)
+			return n + more, cmp.Or(errFirst, errRest)
+		}
 		kept = slices.Concat(line[:int(fileSize)-len(cutMark)], []byte(cutMark))
 	}
 	if info, err := os.Stat(w.CurrentFileName()); err != nil || info.Size()+int64(len(kept)) > fileSize {

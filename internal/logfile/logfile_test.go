@@ -3,6 +3,7 @@ package logfile
 import (
 	"fmt"
 	"io"
+	"log/slog"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -96,4 +97,19 @@ func TestABadFolderShowsAtOnce(t *testing.T) {
 	require.NoError(t, os.WriteFile(path, nil, 0o600))
 	_, err := Open(path, maxSize)
 	assert.ErrorContains(t, err, path)
+}
+
+func TestGatheredLinesWaitForTheFlushAndAreNotCut(t *testing.T) {
+	dir := t.TempDir()
+	var console strings.Builder
+	handler := NewHandler(slog.LevelInfo, open(t, dir), &console)
+	handler.Gather()
+	for i := range 30 {
+		slog.New(handler).Info("line", "number", i)
+	}
+	assert.Empty(t, console.String())
+	handler.Flush()
+	slog.New(handler).Info("last")
+	assert.Equal(t, 31, strings.Count(console.String(), "\n"))
+	assert.Equal(t, console.String(), kept(t, dir))
 }
