@@ -5,6 +5,7 @@ import (
 	"math"
 	"time"
 
+	"runnel/internal/health"
 	"runnel/internal/journal"
 	"runnel/sources"
 	"runnel/sql/value"
@@ -99,17 +100,16 @@ func (t *table) answerQuestions(ctx context.Context) {
 
 // insist repeats an attempt until it succeeds, and meanwhile shows why it fails.
 func (t *table) insist(ctx context.Context, attempt func(context.Context) error) {
-	for pause := firstRetry; ; pause = min(2*pause, slowestRetry) {
+	health.Insist(ctx, firstRetry, slowestRetry, func() error {
 		limited, cancel := context.WithTimeout(ctx, lookupTimeout)
+		defer cancel()
 		err := attempt(limited)
-		if cancel(); err == nil {
-			return
+		if err != nil {
+			t.Report(err)
+			t.arrived()
 		}
-		t.Report(err)
-		if t.arrived(); !sources.Wait(ctx, time.After(pause)) {
-			return
-		}
-	}
+		return err
+	})
 }
 
 func (t *table) find(ctx context.Context, finder sources.Finder, q question) (*journal.Batch, error) {

@@ -38,18 +38,13 @@ func newTarget(writer *sqldb.Writer, emptying *truncation, count int, linger tim
 	pauses, end := context.WithCancel(attempts)
 	t := &target{writer: writer, emptying: emptying, count: count, linger: linger, probed: make(chan struct{}), endProbe: end, cutProbe: cut}
 	insist := func(attempt func(context.Context) error) {
-		for pauses.Err() == nil {
+		health.Insist(pauses, probeInterval, probeInterval, func() error {
 			err := attempt(attempts)
-			if attempts.Err() != nil {
-				return
-			} else if t.Report(err); err == nil {
-				return
+			if attempts.Err() == nil {
+				t.Report(err)
 			}
-			select {
-			case <-time.After(probeInterval):
-			case <-pauses.Done():
-			}
-		}
+			return err
+		})
 	}
 	go func() {
 		defer close(t.probed)
