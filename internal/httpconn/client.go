@@ -18,6 +18,9 @@ import (
 // LongestReply is what a Client reads of a reply, unless it is told otherwise. A longer one costs its connection.
 const LongestReply = 64 << 10
 
+// mostKept bounds the memory that a Client keeps for its next reply.
+const mostKept = 512 << 10
+
 // untimed stands in for a timeout of 0, since a request that never ends would keep its connection from others.
 const untimed = 5 * time.Minute
 
@@ -33,6 +36,8 @@ type Client struct {
 	timeout time.Duration
 	// callers has one for the connector's server, and for each that gives tokens.
 	callers map[string]*caller
+	// body has that of the last reply.
+	body bytes.Buffer
 }
 
 // caller is a Client's share of one server.
@@ -97,11 +102,14 @@ func (c *Client) Call(ctx context.Context, e *Endpoint, method, resource string,
 		return nil, withoutURL(err)
 	}
 	defer response.Body.Close()
-	text, cut := io.ReadAll(io.LimitReader(response.Body, c.LongestReply+1))
-	if int64(len(text)) > c.LongestReply {
+	if c.body.Reset(); c.body.Cap() > mostKept {
+		c.body = bytes.Buffer{}
+	}
+	size, cut := c.body.ReadFrom(io.LimitReader(response.Body, c.LongestReply+1))
+	if size > c.LongestReply {
 		cut = ErrTooLong
 	}
-	return &Reply{Status: response.StatusCode, Body: text, Cut: cut, header: response.Header}, nil
+	return &Reply{Status: response.StatusCode, Body: c.body.Bytes(), Cut: cut, header: response.Header}, nil
 }
 
 // withoutURL leaves out the path and the query, which can hold secrets.

@@ -18,7 +18,8 @@ const longestRetryAfter = time.Hour
 // Reply is what a server has answered.
 type Reply struct {
 	Status int
-	Body   []byte
+	// Body is valid until the Client's next Call.
+	Body []byte
 	// Cut says why the Body is not whole, if it is not.
 	Cut    error
 	header http.Header

@@ -27,6 +27,9 @@ type target struct {
 	misses misses
 	// address is scratch space for the rule's goroutine.
 	address []byte
+	// parsed is the address of the last message, parsedFrom.
+	parsed     address
+	parsedFrom string
 
 	mu   sync.Mutex
 	link health.Link
@@ -73,10 +76,14 @@ func (t *target) Send(ctx context.Context, messages []journal.Message) (int, err
 }
 
 func (t *target) deliver(ctx context.Context, message *journal.Message, waiting []journal.Message) error {
-	stored, err := parseAddress(message.Topic)
-	if err != nil {
-		return &outbox.Refusal{Err: err}
+	if string(message.Topic) != t.parsedFrom {
+		parsed, err := parseAddress(message.Topic)
+		if err != nil {
+			return &outbox.Refusal{Err: err}
+		}
+		t.parsed, t.parsedFrom = parsed, string(message.Topic)
 	}
+	stored := t.parsed
 	header := t.endpoint.Header.Clone()
 	body := t.body(message, stored, header)
 	for _, p := range t.layout.headers {

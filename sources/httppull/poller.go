@@ -33,6 +33,7 @@ type poller struct {
 	states props.Set
 	last   [sha256.Size]byte
 	arena  value.Arena
+	batch  journal.Batch
 }
 
 func (p *poller) run(ctx context.Context, to *sources.Pump) {
@@ -64,9 +65,8 @@ func (p *poller) poll(ctx context.Context) error {
 	if len(payload) == 0 || string(bytes.TrimSpace(payload)) == "[]" {
 		return nil // the flash is spared
 	}
-	var batch journal.Batch
-	batch.Add(&journal.Message{Topic: p.topic, Payload: payload, ID: p.id, Flags: journal.WithQoS(1)})
-	return p.to.Deliver(ctx, &batch)
+	p.batch.Add(&journal.Message{Topic: p.topic, Payload: payload, ID: p.id, Flags: journal.WithQoS(1)})
+	return p.to.Deliver(ctx, &p.batch)
 }
 
 func (p *poller) ask(ctx context.Context) ([]byte, error) {
