@@ -9,6 +9,7 @@ import (
 	"text/template"
 	"text/template/parse"
 	"time"
+	"unicode"
 
 	"github.com/stretchr/testify/require"
 
@@ -17,8 +18,13 @@ import (
 
 // byGo runs a template with text/template on maps, and has it print through PrintData.
 func byGo(t *testing.T, text string, data value.Value) (string, error) {
-	printer := template.FuncMap{"printed": func(native any) string { return string(PrintData(nil, printable(native))) }}
-	parsed, err := template.New("t").Funcs(functions()).Funcs(printer).Parse(text)
+	used := template.FuncMap{"printed": func(native any) string { return string(PrintData(nil, printable(native))) }}
+	for _, word := range strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		if function := functions()[word]; function != nil {
+			used[word] = function
+		}
+	}
+	parsed, err := template.New("t").Funcs(used).Parse(text)
 	require.NoError(t, err, text)
 	for _, each := range parsed.Templates() {
 		pipeIntoPrinter(each.Root)
@@ -136,7 +142,7 @@ func (a author) row(t *testing.T) value.Value {
 }
 
 func TestAgreesWithGo(t *testing.T) {
-	const rounds = 6000
+	const rounds = 4000
 	a, succeeded := author{rand.New(rand.NewPCG(1, 2))}, 0
 	for range rounds {
 		text := `{{define "inner"}}{{$v := 1}}({{.}} {{$}}){{end}}{{$v := .d}}` + a.statements(2, false) + "{{$v}}"

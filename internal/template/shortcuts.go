@@ -1,11 +1,11 @@
 package template
 
 import (
-	"regexp"
 	"slices"
 	"time"
 
 	"runnel/sql/funcs"
+	"runnel/sql/pattern"
 	"runnel/sql/value"
 )
 
@@ -251,20 +251,20 @@ func timeMethod(r *run, of datum, name string, args []datum) (datum, bool) {
 }
 
 func withRegexp(name string) shortcut {
-	compiled := funcs.Remembering(regexp.Compile)
-	return func(_ *run, args []datum) (datum, bool) {
+	compiled := funcs.Remembering(pattern.Compile)
+	return func(r *run, args []datum) (datum, bool) {
 		if !are("sss"[:len(args)], args) {
 			return datum{}, false
 		}
-		switch pattern, err := compiled(args[0].Text()); {
+		switch p, err := compiled(args[0].Text()); {
 		case err != nil:
 			return datum{}, false
 		case name == "regexMatch":
-			return boolDatum(pattern.MatchString(args[1].Text())), true
+			return boolDatum(p.MatchString(args[1].Text())), true
 		case name == "regexFind":
-			return textDatum(pattern.FindString(args[1].Text())), true
+			return textDatum(p.FindString(args[1].Text())), true
 		default:
-			return textDatum(pattern.ReplaceAllString(args[1].Text(), args[2].Text())), true
+			return r.text(p.AppendReplaced(r.scratch[:0], args[1].Text(), args[2].Text())), true
 		}
 	}
 }

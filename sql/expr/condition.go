@@ -151,6 +151,7 @@ func (c *Compiler) between(node *sql.Between) Test {
 
 func (c *Compiler) in(node *sql.In) Test {
 	at, operand, not := c.site(node), c.comparable(node.Operand), node.Not
+	index := indexLiterals(node.List)
 	var candidates Eval
 	if node.List == nil {
 		candidates = c.comparable(node.Array)
@@ -161,6 +162,9 @@ func (c *Compiler) in(node *sql.In) Test {
 		v := operand(env)
 		if v.IsNull() {
 			return false
+		}
+		if i, sure := index.find(v); sure {
+			return i >= 0 != not
 		}
 		array, _ := at.elements(env, candidates(env))
 		for _, candidate := range array {

@@ -183,7 +183,18 @@ func (c *Compiler) caseOf(node *sql.Case) Eval {
 			tests[i] = c.site(node).comparison("=", operand, c.comparable(when))
 		}
 	}
+	var index literalIndex
+	if operand != nil {
+		index = indexLiterals(node.When)
+	}
 	return func(env *Env) value.Value {
+		if index.exists() {
+			if i, sure := index.find(operand(env)); sure && i >= 0 {
+				return results[i](env)
+			} else if sure {
+				return otherwise(env)
+			}
+		}
 		for i, test := range tests {
 			if test(env) {
 				return results[i](env)

@@ -55,8 +55,15 @@ func (c *Compiler) subscript(node sql.Expr) Eval {
 
 func (c *Compiler) index(node *sql.Index) Eval {
 	at, of, index := c.site(node), c.array(node.Of).Eval, c.subscript(node.At)
+	literal, _ := node.At.(*sql.Literal)
 	return func(env *Env) value.Value {
-		if array, ok := at.elements(env, of(env)); ok {
+		v := of(env)
+		if literal != nil && v.Kind() == value.Array {
+			if element, found := v.Element(literal.Value.Int(), env.Arena); found {
+				return element
+			}
+		}
+		if array, ok := at.elements(env, v); ok {
 			if i, ok := at.position(env, index(env), len(array), len(array)-1); ok {
 				return array[i]
 			}

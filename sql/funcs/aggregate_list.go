@@ -63,15 +63,8 @@ var mergeObjects = &Aggregator{Add: condensing(merged), Result: func(s *State, a
 
 // firstOfEachKey filters pairs of key and row in place.
 func firstOfEachKey(pairs []value.Value, arena *value.Arena) []value.Value {
-	var key []byte
-	seen := map[string]bool{}
-	return slices.DeleteFunc(pairs, func(pair value.Value) bool {
-		if key = pair.Elements(arena)[0].AppendKey(key[:0], arena); seen[string(key)] {
-			return true
-		}
-		seen[string(key)] = true
-		return false
-	})
+	seen := newValueSet(arena, nil, len(pairs))
+	return slices.DeleteFunc(pairs, func(pair value.Value) bool { return !seen.add(pair.Elements(arena)[0]) })
 }
 
 func deduplicate(literals []value.Value) (*Aggregator, error) {

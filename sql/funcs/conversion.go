@@ -1,10 +1,8 @@
 package funcs
 
 import (
-	"bytes"
 	"encoding/base64"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -128,17 +126,12 @@ func compressData(ctx *Context, method string, data []byte) (value.Value, error)
 }
 
 func decompressData(ctx *Context, method string, data []byte) (value.Value, error) {
-	reader, err := compress.NewReader(method, bytes.NewReader(data))
-	unpacked := bytes.NewBuffer(ctx.Arena.Buffer())
-	if err == nil {
-		defer reader.Close()
-		_, err = unpacked.ReadFrom(io.LimitReader(reader, ctx.ValueLimit+1))
-	}
+	unpacked, err := compress.AppendUnpacked(method, ctx.Arena.Buffer(), data, ctx.ValueLimit+1)
 	if err != nil {
 		return value.Value{}, fmt.Errorf("cannot unpack as %s: %w", method, err)
 	}
-	if err := ctx.CheckSize(int64(unpacked.Len()), 1); err != nil {
+	if err := ctx.CheckSize(int64(len(unpacked)), 1); err != nil {
 		return value.Value{}, err
 	}
-	return ctx.Arena.Bytes(unpacked.Bytes()), nil
+	return ctx.Arena.Bytes(unpacked), nil
 }

@@ -1,31 +1,31 @@
 package funcs
 
 import (
-	"regexp"
 	"strings"
 
+	"runnel/sql/pattern"
 	"runnel/sql/value"
 )
 
-func withPattern(use func(*Context, *regexp.Regexp, []value.Value) (value.Value, error)) preparer {
-	return compiling(1, regexp.Compile, use)
+func withPattern(use func(*Context, *pattern.Pattern, []value.Value) (value.Value, error)) preparer {
+	return compiling(1, pattern.Compile, use)
 }
 
-func regexpMatches(_ *Context, pattern *regexp.Regexp, args []value.Value) (value.Value, error) {
-	return value.NewBool(!eitherNull(args) && pattern.MatchString(args[0].Text())), nil
+func regexpMatches(_ *Context, p *pattern.Pattern, args []value.Value) (value.Value, error) {
+	return value.NewBool(!eitherNull(args) && p.MatchString(args[0].Text())), nil
 }
 
-func regexpSubstring(_ *Context, pattern *regexp.Regexp, args []value.Value) (value.Value, error) {
-	return value.NewText(pattern.FindString(args[0].Text())), nil
+func regexpSubstring(_ *Context, p *pattern.Pattern, args []value.Value) (value.Value, error) {
+	return value.NewText(p.FindString(args[0].Text())), nil
 }
 
-func regexpReplace(ctx *Context, pattern *regexp.Regexp, args []value.Value) (value.Value, error) {
+func regexpReplace(ctx *Context, p *pattern.Pattern, args []value.Value) (value.Value, error) {
 	text, replacement := args[0].Text(), args[2].Text()
 	// Each $ brings a match in once more at most. Matches are counted only if the worst case is too large.
 	groups, size := int64(strings.Count(replacement, "$")), int64(len(replacement))
 	if growth := int64(len(text)+1) * (size + groups); ctx.CheckSize(growth, 1) != nil {
 		growth = 0
-		pattern.ReplaceAllStringFunc(text, func(match string) string {
+		p.ReplaceAllStringFunc(text, func(match string) string {
 			growth += size + groups*int64(len(match))
 			return ""
 		})
@@ -33,5 +33,5 @@ func regexpReplace(ctx *Context, pattern *regexp.Regexp, args []value.Value) (va
 			return value.Value{}, err
 		}
 	}
-	return value.NewText(pattern.ReplaceAllString(text, replacement)), nil
+	return ctx.Arena.Text(p.AppendReplaced(ctx.Arena.Buffer(), text, replacement)), nil
 }

@@ -27,7 +27,7 @@ var workloads = []struct {
 	{name: "math/trunc", expression: "trunc(x, 1)"},
 	{name: "text", expression: "concat(upper(substring(s, 2)), '/', split_value(s, ' ', -1))"},
 	{name: "text/match", expression: "regexp_matches(s, 'E[0-9]+')"},
-	{name: "text/replace", expression: "regexp_replace(s, '[0-9]+', '#')", allocates: true},
+	{name: "text/replace", expression: "regexp_replace(s, '[0-9]+', '#')"},
 	{name: "text/format", expression: "format(x, 1)"},
 	{name: "text/locale", expression: "format(x, 1, 'de_DE')", allocates: true},
 	{name: "array", expression: "array_max(a)"},

@@ -72,6 +72,9 @@ func Order(a, b Value, arena *Arena) int {
 
 // Same reports whether two values of any kinds are equal. Null is the same as null, and the order of members does not count.
 func Same(a, b Value, arena *Arena) bool {
+	if a.IsEncoded() && b.IsEncoded() && a.Text() == b.Text() {
+		return true
+	}
 	if a.Kind() != Object || b.Kind() != Object {
 		return Order(a, b, arena) == 0
 	}

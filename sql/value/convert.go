@@ -85,6 +85,8 @@ var clockLayouts = []string{"15:4:5", "15:4", time.Kitchen}
 func likelyLayout(text string) string {
 	const date = len(time.DateOnly)
 	switch {
+	case len(text) > 4 && text[4] != '-':
+		return ""
 	case len(text) <= date:
 		return time.DateOnly
 	case text[date] != 'T':
@@ -95,8 +97,30 @@ func likelyLayout(text string) string {
 	return "2006-01-02T15:04:05"
 }
 
-func parseTime(text string, layouts ...string) (time.Time, bool) {
+// firstSeparator returns what follows any leading digits, with 'a' for each letter.
+func firstSeparator(text string) byte {
+	for _, c := range []byte(text) {
+		if c|0x20-'a' < 26 {
+			return 'a'
+		} else if c-'0' > 9 {
+			return c
+		}
+	}
+	return 0
+}
+
+// mayHaveColons allows for a Z in place of an offset.
+func mayHaveColons(layout string, colons int) bool {
+	most := strings.Count(layout, ":")
+	return colons == most || colons == most-1 && strings.HasSuffix(layout, "Z07:00")
+}
+
+func parseTime(text string, layouts []string) (time.Time, bool) {
+	separator, colons := firstSeparator(text), strings.Count(text, ":")
 	for _, layout := range layouts {
+		if firstSeparator(layout) != separator || !mayHaveColons(layout, colons) {
+			continue
+		}
 		if t, err := time.ParseInLocation(layout, text, time.UTC); err == nil {
 			return t, true
 		}
@@ -112,13 +136,15 @@ func (v Value) ToTime() (time.Time, error) {
 	case v.IsNumber() && v.Float() >= earliestMilli && v.Float() <= latestMilli:
 		return time.UnixMilli(int64(v.Float())).UTC(), nil
 	case v.Kind() == Text && len(v.Text()) <= longestTime:
-		if t, ok := parseTime(v.Text(), likelyLayout(v.Text())); ok {
+		if layout := likelyLayout(v.Text()); layout != "" {
+			if t, err := time.ParseInLocation(layout, v.Text(), time.UTC); err == nil {
+				return t, nil
+			}
+		}
+		if t, ok := parseTime(v.Text(), timeLayouts); ok {
 			return t, nil
 		}
-		if t, ok := parseTime(v.Text(), timeLayouts...); ok {
-			return t, nil
-		}
-		if t, ok := parseTime(v.Text(), clockLayouts...); ok {
+		if t, ok := parseTime(v.Text(), clockLayouts); ok {
 			return t.AddDate(1970, 0, 0), nil
 		}
 	}

@@ -26,6 +26,24 @@ func openArray(src []byte, arena *Arena) []Value {
 	return slices.Clip(arena.values[start:])
 }
 
+// Element returns that of an Array at an index from 0, and reads no further.
+func (v Value) Element(index int64, arena *Arena) (element Value, found bool) {
+	if v.tag&encoded == 0 {
+		if found = uint64(index) < uint64(v.size); found {
+			element = v.Elements(nil)[index]
+		}
+		return element, found
+	}
+	s := reread(v.Bytes(), arena)
+	for more, i := s.more(0); more && index >= 0; more, i = s.more(i) {
+		if element, i = s.value(i, nil, nil, index == 0); index == 0 {
+			return element, true
+		}
+		index--
+	}
+	return Value{}, false
+}
+
 // Source returns the JSON text of an Array or Object, as it was read if it was.
 func (v Value) Source() []byte {
 	if v.tag&encoded == 0 {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"reflect"
 	"strings"
 	"sync"
 	"text/scanner"
@@ -23,10 +24,43 @@ var language = sync.OnceValue(func() gval.Language {
 		gval.PrefixExtension('$', func(ctx context.Context, p *gval.Parser) (gval.Evaluable, error) { return parseOperand(ctx, p, true) }),
 		gval.PrefixExtension('@', func(ctx context.Context, p *gval.Parser) (gval.Evaluable, error) { return parseOperand(ctx, p, false) }),
 		gval.PrefixExtension(scanner.Char, parseSingleQuoted),
+		equality("==", true), equality("!=", false),
 		// A bare word, as in $[name], is that text.
 		gval.VariableSelector(func(words gval.Evaluables) gval.Evaluable { return words[0] }),
 	)
 })
+
+// equality spares two plain words gval's attempts to read them as numbers, each of which allocates an error.
+func equality(operator string, ifEqual bool) gval.Language {
+	general, err := gval.Full().NewEvaluable("a " + operator + " b")
+	return gval.InfixEvalOperator(operator, func(left, right gval.Evaluable) (gval.Evaluable, error) {
+		return func(ctx context.Context, scope any) (any, error) {
+			a, err := left(ctx, scope)
+			if err != nil {
+				return nil, err
+			}
+			b, err := right(ctx, scope)
+			if err != nil {
+				return nil, err
+			}
+			if _, isFloat := a.(float64); isFloat && reflect.TypeOf(a) == reflect.TypeOf(b) || isWord(a) || isWord(b) {
+				return a == b == ifEqual, nil
+			}
+			return general(ctx, map[string]any{"a": a, "b": b})
+		}, err
+	})
+}
+
+// isWord reports whether an operand is text that gval takes for neither a number nor a boolean.
+func isWord(operand any) bool {
+	text, _ := operand.(string)
+	for _, special := range [...]string{"true", "false", "nan", "inf", "infinity"} {
+		if len(text) == len(special) && strings.EqualFold(text, special) {
+			return false
+		}
+	}
+	return text != "" && text[0] > '9'
+}
 
 // outermost is the key under which the parser's context has the Query in the making.
 type outermost struct{}
