@@ -46,10 +46,14 @@ func shrunk(w *workload) (options, *play) {
 }
 
 // Workloads that repeat another at a larger size are left out, and so are those that need Mosquitto.
+// Outside CI it takes every third, to be quick.
 func TestWorkloadsGiveTheRowsThatTheyExpect(t *testing.T) {
 	var running sync.WaitGroup
 	places := make(chan struct{}, 16) // they mostly wait
-	for _, w := range catalog() {
+	for n, w := range catalog() {
+		if n%3 != 0 && os.Getenv("CI") != "true" {
+			continue
+		}
 		larger := len(w.rules) > 100 || w.least > blockMessages || w.group == "growth"
 		if larger || w.probe != nil || w.rate > 0 && !slices.Contains([]string{"latency-embedded", "latency-http"}, w.name) || w.name == "in-mosquitto" {
 			continue

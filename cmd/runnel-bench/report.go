@@ -124,11 +124,12 @@ func (o *outcome) line(ratio string) string {
 		return strings.Join(texts, ", ")
 	}
 	verdict := "exact"
-	if o.Wrong != "" {
+	switch {
+	case o.Wrong != "":
 		verdict = "WRONG: " + o.Wrong
-	} else if o.Rows == 0 {
+	case o.Rows == 0:
 		verdict = "too short to give a row"
-	} else if o.CountOnly {
+	case o.CountOnly:
 		verdict = "exact in number"
 	}
 	if o.MedianMs > 0 {
