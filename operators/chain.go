@@ -53,6 +53,8 @@ type Input struct {
 	Step
 	// Unseen are the columns that are watched for, and that no row has had yet.
 	Unseen []*value.Column
+	// Ungated has a Crowd give it every row.
+	Ungated bool
 }
 
 // Chain runs the operators of one rule.

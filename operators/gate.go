@@ -22,7 +22,7 @@ func gateOf(in *Input) gate {
 			filter = first.Where
 		}
 	}
-	if filter == nil || filter.Guards == nil {
+	if filter == nil || filter.Guards == nil || in.Ungated {
 		return gate{}
 	}
 	return gate{in.Next, filter}
@@ -37,7 +37,7 @@ func (g gate) guards() []expr.Guard {
 
 // shut reports whether rows can be skipped for now. They cannot while a tap watches them, or the next would open a window.
 func (g gate) shut(in *Input) bool {
-	if g.filter == nil || gateOf(in) != g || len(in.Unseen) > 0 {
+	if g.filter == nil || gateOf(in) != g {
 		return false
 	}
 	window, windowed := g.first.(*Window)

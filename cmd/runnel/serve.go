@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -60,6 +61,7 @@ func serve(ctx context.Context, settings *config.Config, console io.Writer) erro
 	if err != nil {
 		return err
 	}
+	go debug.FreeOSMemory() // what it took to plan the rules
 	systemd := &supervisor{log: d.log, status: "Running; REST is at " + d.url}
 	systemd.ready(d.engine.FolderFault())
 	stopWatching := systemd.watch(d.engine.Probe)

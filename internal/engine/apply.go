@@ -73,7 +73,9 @@ func (d *draft) prepare() ([]*transition, error) {
 	if d.touchesSources() {
 		d.retryFailed()
 		for _, in := range d.engine.inlets {
-			d.note(ruleset.Stream, in.stream, d.recheckFeed(in.feed))
+			if _, changed := d.streams.changes[in.stream]; changed || d.touchesSettings() {
+				d.note(ruleset.Stream, in.stream, d.recheckFeed(in.feed))
+			}
 		}
 		for _, id := range d.checkTables() {
 			affected[id] = true

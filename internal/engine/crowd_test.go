@@ -61,3 +61,42 @@ func TestTheWindowsOfRulesThatAreSkippedCloseOnTime(t *testing.T) {
 		assert.Equal(t, []string{`{"c":3}`}, r.lines("r7"))
 	})
 }
+
+func TestLanesThatAreSpreadGiveTheSameAndMeetAgain(t *testing.T) {
+	inBubble(t, func(t *testing.T, r *rig) {
+		var want []string
+		for i := range 9 {
+			r.rule(fmt.Sprint("r", i), `SELECT n, lag(n) AS before FROM demo`)
+		}
+		w := r.workers["demo"]
+		lanes := func() int {
+			w.mu.Lock()
+			defer w.mu.Unlock()
+			return len(w.lanes)
+		}
+		for n := range 30 {
+			r.send(fmt.Sprintf(`{"n":%d}`, n))
+			want = append(want, fmt.Sprintf(`{"n":%d,"before":%d}`, n, n-1))
+			switch n {
+			case 5, 10:
+				w.mu.Lock()
+				w.split(0, time.Now())
+				w.mu.Unlock()
+			case 15:
+				require.NoError(t, r.Command("r1", Restart))
+			case 20:
+				pass(0)
+				assert.Equal(t, 3, lanes())
+				pass(2 * spreadPause)
+			}
+		}
+		pass(time.Second)
+		assert.Equal(t, 1, lanes())
+		want[0] = `{"n":0}`
+		for i := range 9 {
+			assert.Equal(t, want, r.lines(fmt.Sprint("r", i)))
+			assert.Zero(t, r.status(fmt.Sprint("r", i)).Lag)
+		}
+		assert.EqualValues(t, 30, r.status("r3").In)
+	})
+}

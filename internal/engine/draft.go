@@ -99,9 +99,10 @@ func (d *draft) Stream(name string) *sql.Stream { return d.streams.get(name) }
 func (d *draft) StreamNames() []string { return d.streams.names() }
 
 // touchesSources reports whether the change could matter to any source.
-func (d *draft) touchesSources() bool {
-	return len(d.streams.changes)+len(d.confKeys.changes)+len(d.connections.changes) > 0
-}
+func (d *draft) touchesSources() bool { return len(d.streams.changes) > 0 || d.touchesSettings() }
+
+// touchesSettings reports whether it could matter to the source of a stream that stays as it is.
+func (d *draft) touchesSettings() bool { return len(d.confKeys.changes)+len(d.connections.changes) > 0 }
 
 func (d *draft) retryFailed() { maps.Copy(d.retried, d.engine.failed) }
 

@@ -26,6 +26,8 @@ type inlet struct {
 	// label is what users call the stream.
 	label   string
 	isTable bool
+	// once is Options.Once.
+	once    bool
 	journal *journal.Journal
 	// workers is replaced and never changed, since the source's goroutine reads it for each batch.
 	workers atomic.Pointer[[]*worker]
@@ -131,7 +133,7 @@ func (e *Engine) inletFor(name string, f *feed) (*inlet, error) {
 	if in := e.inlets[name]; in != nil {
 		return in, nil
 	}
-	in := &inlet{name: name, stream: f.stream.Name, label: f.stream.Label(), isTable: f.stream.IsTable, feed: f, floor: e.storedFloor(name)}
+	in := &inlet{name: name, stream: f.stream.Name, label: f.stream.Label(), isTable: f.stream.IsTable, once: e.options.Once, feed: f, floor: e.storedFloor(name)}
 	in.workers.Store(new([]*worker))
 	in.followers.Store(new([]bell.Bell))
 	maxSize := e.options.JournalSize

@@ -25,7 +25,7 @@ type progress struct {
 }
 
 // lane is the runners that are at the same place in the journals, and so share one decoding of each payload.
-// Mostly a worker has one lane. A runner that has been held up catches up in a lane of its own.
+// Mostly a worker has one lane. A runner that has been held up catches up in a lane of its own, and heavy ones are spread over several.
 type lane struct {
 	progress
 	inputs  []laneInput
@@ -36,6 +36,14 @@ type lane struct {
 	// changes counts the runners that have come or gone since the decoders were last dropped.
 	changes int
 	scratch value.Arena
+	// ran is the size of the batch that it has just run, or 0 if there was none, perhaps for a failure to read.
+	ran     int
+	failure error
+	effort  effort
+	// heavy counts the batches in a row that would have been worth a split.
+	heavy int
+	// timing says that the batch in hand is timed.
+	timing bool
 	// opened counts the rows of the batch in hand whose members were read.
 	opened int
 	// waiting says that the next batch needs rows that its one runner's tables do not have yet.
@@ -90,6 +98,17 @@ func (l *lane) remove(r *runner) {
 	l.noteChange()
 }
 
+// move gives the runners from an index on to a lane at the same position.
+func (l *lane) move(from int, to *lane) {
+	moved := slices.Clone(l.runners[from:])
+	for _, r := range slices.Backward(moved) {
+		l.remove(r)
+	}
+	for _, r := range moved {
+		to.add(r)
+	}
+}
+
 // noteChange starts afresh once a part of the runners has changed, so that one change costs no more among many rules than among few.
 func (l *lane) noteChange() {
 	if l.changes++; 8*l.changes < len(l.runners) {
@@ -142,6 +161,16 @@ func (r *runner) current() progress {
 	return current
 }
 
+// run touches only the lane and its runners.
+func (l *lane) run(horizon uint64, jsonDepth int) {
+	if l.effort = (effort{}); len(l.runners) > 0 {
+		l.ran, l.failure = l.advance(horizon, jsonDepth)
+	}
+	if l.heavy++; !l.effort.exceeds(splitRatio) {
+		l.heavy = 0
+	}
+}
+
 // advance runs the next batch up to the horizon through the runners, and returns its size, or 0 if there is none.
 // Every batch up to the horizon must be in its journal, or the order of two streams could differ in a replay.
 func (l *lane) advance(horizon uint64, jsonDepth int) (size int, err error) {
@@ -174,16 +203,31 @@ func (l *lane) advance(horizon uint64, jsonDepth int) (size int, err error) {
 	l.position, l.arrived, l.taken = batch.Seq, batch.Time, l.taken+int64(batch.Count)
 	l.crowd.Begin(operators.Batch{Seq: batch.Seq, Time: batch.Time, Scratch: &l.scratch})
 	if l.messages[first] += int64(batch.Count); batch.Count > 0 {
-		l.decoding, l.decodingInput, l.opened = batch, first, 0
-		input.decoder.Decode(batch)
-		// Opening a row as it is decoded costs about a third of opening it later.
-		input.decoder.OpenRows(3*l.opened > batch.Count)
-		l.decoding = nil
+		l.decode(first, batch)
 	} else {
 		l.finish(string(batch.Note()))
 	}
 	l.scratch.Shrink()
 	return batch.Size(), nil
+}
+
+func (l *lane) decode(input int, batch *journal.Batch) {
+	decoder := l.inputs[input].decoder
+	l.decoding, l.decodingInput, l.opened = batch, input, 0
+	if l.timing = batch.Count >= timedBatch; l.timing {
+		defer func(began time.Time) { l.effort.decoding = time.Since(began) - l.effort.rules }(time.Now())
+	}
+	decoder.Decode(batch)
+	// Opening a row as it is decoded costs about a third of opening it later.
+	decoder.OpenRows(3*l.opened > batch.Count)
+	l.decoding = nil
+}
+
+func (l *lane) process(rows []value.Row) {
+	if l.timing {
+		defer func(began time.Time) { l.effort.rules += time.Since(began) }(time.Now())
+	}
+	l.crowd.Process(l.decodingInput, rows)
 }
 
 // readersCount includes the messages that damage made the readers skip.
@@ -223,5 +267,5 @@ func (l *lane) newDecoder(input, jsonDepth int) *codec.Decoder {
 			}
 		}
 	}
-	return codec.NewDecoder(l.runners[0].inputs[input].Stream, columns, jsonDepth, func(rows []value.Row) { l.crowd.Process(input, rows) })
+	return codec.NewDecoder(l.runners[0].inputs[input].Stream, columns, jsonDepth, l.process)
 }

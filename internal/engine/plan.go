@@ -58,6 +58,7 @@ func (d *draft) newRunner(id string, stored *rule) (*runner, error) {
 	for _, input := range r.inputs {
 		if d.engine.options.Once {
 			input.WatchColumns()
+			input.Ungated = true // a halt names its row by the count
 		}
 	}
 	r.connectOutputs()

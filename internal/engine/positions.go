@@ -69,10 +69,15 @@ func (in *inlet) positionsUpTo(seq uint64) (map[string][]byte, error) {
 	return positions, err
 }
 
+// keepsPositions is false for a file that is read under Options.Once, which spares each checkpoint a pass over the journal.
+func (in *inlet) keepsPositions() bool {
+	return in.feed.kind.Positioned && (!in.once || !in.feed.kind.Rereadable || in.isTable)
+}
+
 // floorWrites returns what stores a new floor.
 func (in *inlet) floorWrites(floor uint64) ([]store.Write, error) {
 	writes := []store.Write{{Bucket: store.Floors, Key: in.name, Value: binary.BigEndian.AppendUint64(nil, floor)}}
-	if !in.feed.kind.Positioned {
+	if !in.keepsPositions() {
 		return writes, nil
 	}
 	positions, err := in.positionsUpTo(floor)
@@ -119,7 +124,7 @@ func (e *Engine) suspendUnwanted(transitions []*transition) (suspended []*inlet)
 	for _, t := range transitions {
 		for i := 0; t.old != nil && i < len(t.old.worker.inlets); i++ {
 			in := t.old.worker.inlets[i]
-			if in.feed.kind.Positioned && !wanted[in.name] && in.readOnlyBy(func(r *runner) bool { return leaving[r] }) {
+			if in.keepsPositions() && !wanted[in.name] && in.readOnlyBy(func(r *runner) bool { return leaving[r] }) {
 				wanted[in.name], suspended = true, append(suspended, in)
 			}
 		}

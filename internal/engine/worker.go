@@ -34,6 +34,8 @@ type worker struct {
 	runners map[*runner]struct{}
 	lanes   []*lane
 	agenda  agenda
+	// spreadUntil is set while the lanes run side by side.
+	spreadUntil time.Time
 	// limit keeps the lanes from passing a cut.
 	limit    uint64
 	stopping bool
@@ -88,8 +90,9 @@ func (w *worker) run() {
 // step gives each lane a batch and does the work that is due. It reports whether there may be more.
 func (w *worker) step() (busy bool, now time.Time) {
 	horizon := min(w.engine.sequence.Load(), w.limit)
+	w.runLanes(horizon)
 	for _, l := range w.lanes {
-		busy = len(l.runners) > 0 && w.advance(l, horizon) && l.position < horizon || busy
+		busy = w.conclude(l) && l.position < horizon || busy
 	}
 	now = time.Now()
 	for limit := len(w.agenda); limit > 0 && len(w.agenda) > 0 && !w.agenda.next().After(now); limit-- {
@@ -100,7 +103,7 @@ func (w *worker) step() (busy bool, now time.Time) {
 			w.engine.checkpoints.request(false)
 		}
 	}
-	w.mergeLanes()
+	w.regroupLanes(now, busy || w.engine.sequence.Load() > horizon)
 	return busy, now
 }
 
@@ -122,9 +125,10 @@ func (w *worker) tick(now time.Time) time.Time {
 	return time.Time{}
 }
 
-// advance reports whether the lane had a batch.
-func (w *worker) advance(l *lane, horizon uint64) bool {
-	size, err := l.advance(horizon, w.engine.options.JSONDepth)
+// conclude follows a lane's run, and reports whether it had a batch.
+func (w *worker) conclude(l *lane) bool {
+	size, err := l.ran, l.failure
+	l.ran, l.failure = 0, nil
 	for err != nil && len(l.runners) > 0 {
 		w.block(l.runners[len(l.runners)-1], fmt.Errorf("the journal cannot be read: %w", err))
 	}
@@ -180,14 +184,12 @@ func (w *worker) block(r *runner, err error) {
 	w.agenda.set(r, time.Now().Add(retryPause))
 }
 
-// mergeLanes joins the lanes that have met, and drops the empty ones.
+// mergeLanes joins the lanes that have met, unless they are spread over cores, and drops the empty ones.
 func (w *worker) mergeLanes() {
 	for i, l := range w.lanes {
 		for _, earlier := range w.lanes[:i] {
-			for earlier.position == l.position && len(earlier.runners) > 0 && len(l.runners) > 0 {
-				r := l.runners[len(l.runners)-1]
-				l.remove(r)
-				earlier.add(r)
+			if w.spreadUntil.IsZero() && earlier.position == l.position && len(earlier.runners) > 0 {
+				l.move(0, earlier)
 			}
 		}
 	}
