@@ -9,10 +9,10 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"runnel/internal/lazy"
 	"runnel/internal/props"
 	"runnel/internal/ruleset"
 	"runnel/internal/suggest"
@@ -94,9 +94,9 @@ func (l *Loader) include(at *place, paths []string) error {
 	return nil
 }
 
-var notInID, reference = regexp.MustCompile(`[^\pL\pN\pM_-]`), regexp.MustCompile(`\$\{([\w.]+)`)
+var notInID, reference = lazy.Regexp(`[^\pL\pN\pM_-]`), lazy.Regexp(`\$\{([\w.]+)`)
 
-func idFor(name string) string { return cmp.Or(notInID.ReplaceAllString(name, "_"), "_") }
+func idFor(name string) string { return cmp.Or(notInID().ReplaceAllString(name, "_"), "_") }
 
 // read puts the environment's variables into a file, and leaves its parameters.
 func (l *Loader) read(path string, at *place) (*ruleset.File, error) {
@@ -121,7 +121,7 @@ func (l *Loader) read(path string, at *place) (*ruleset.File, error) {
 		declared(json.RawMessage(item), at.open)
 	}
 	l.mentioned = slices.AppendSeq(l.mentioned, maps.Keys(at.open))
-	for _, match := range reference.FindAllSubmatch(content, -1) {
+	for _, match := range reference().FindAllSubmatch(content, -1) {
 		l.mentioned = append(l.mentioned, string(match[1]))
 	}
 	return parse(func(name string) bool { return at.open[name] || at.values[name] != nil })
@@ -190,7 +190,7 @@ func (at place) fillFile(file *ruleset.File) error {
 		if declared(json.RawMessage(file.Set[key]), own); key.Kind == ruleset.Rule {
 			p = at.params
 		}
-		for _, match := range reference.FindAllStringSubmatch(file.Set[key], -1) {
+		for _, match := range reference().FindAllStringSubmatch(file.Set[key], -1) {
 			if name := match[1]; at.open[name] && !own[name] && p.values[name] == nil {
 				return file.Locate(key, fmt.Errorf("the parameter %s has no value here", name))
 			}

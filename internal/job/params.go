@@ -104,7 +104,7 @@ func isBoolean(text string) bool { return text == "true" || text == "false" }
 // fillDefaults puts the other values into those of some names, each after the ones that it uses.
 func fillDefaults(values props.Set, waiting []string) error {
 	isReady := func(name string) bool {
-		return !slices.ContainsFunc(reference.FindAllSubmatch(values[name], -1), func(match [][]byte) bool { return slices.Contains(waiting, string(match[1])) })
+		return !slices.ContainsFunc(reference().FindAllSubmatch(values[name], -1), func(match [][]byte) bool { return slices.Contains(waiting, string(match[1])) })
 	}
 	for len(waiting) > 0 {
 		i := slices.IndexFunc(waiting, isReady)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"runnel/internal/lazy"
 	"runnel/sql/numberformat"
 )
 
@@ -142,7 +143,7 @@ func (s *step) order(operator string, left field, right operand) string {
 	return test
 }
 
-var listItem = onFirstUse(`(?s)(?:[^;\\]|\\.)+`)
+var listItem = lazy.Regexp(`(?s)(?:[^;\\]|\\.)+`)
 
 func (s *step) textTest(function, left string, right operand) string {
 	part := s.plain(right.expr, right.field)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"strings"
 
+	"runnel/internal/lazy"
 	"runnel/internal/sqldb"
 	"runnel/sql/value"
 )
@@ -94,11 +95,11 @@ func (s *step) fromColumn(db database, c *sqldb.Column, f field, expr string) st
 }
 
 var (
-	notNames   = onFirstUse(`(?s)'[^']*'|--[^\n]*|/\*.*?\*/`)
-	innermost  = onFirstUse(`\([^()]*\)`)
-	selectList = onFirstUse(`(?is)\bselect\s+(?:distinct\s+)?(.*?)(?:\bfrom\b|;|$)`)
+	notNames   = lazy.Regexp(`(?s)'[^']*'|--[^\n]*|/\*.*?\*/`)
+	innermost  = lazy.Regexp(`\([^()]*\)`)
+	selectList = lazy.Regexp(`(?is)\bselect\s+(?:distinct\s+)?(.*?)(?:\bfrom\b|;|$)`)
 	// lastName matches a column, or an alias.
-	lastName = onFirstUse("(?is)^(?:(?:[\\pL\\pN_\"`]+\\.)*|.*\\sas\\s+|.*[\\pL\\pN_\"`?]\\s+)([\\pL_][\\pL\\pN_]*|\"[^\"]+\"|`[^`]+`)$")
+	lastName = lazy.Regexp("(?is)^(?:(?:[\\pL\\pN_\"`]+\\.)*|.*\\sas\\s+|.*[\\pL\\pN_\"`?]\\s+)([\\pL_][\\pL\\pN_]*|\"[^\"]+\"|`[^`]+`)$")
 )
 
 // selectedNames returns nil unless each column of a query has a name.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"runnel/internal/lazy"
 	"runnel/internal/props"
 	"runnel/internal/sqldb"
 	"runnel/planner/graph"
@@ -102,7 +103,7 @@ func (s *step) toColumn(db database, table *sqldb.Table, name string, f field) c
 }
 
 // tableMention finds what may be the name of a table.
-var tableMention = onFirstUse(`(?i)(?:\b(?:from|join)\b|,)[\s(]*(?:([\pL\pN_$]+)\.)?([\pL\pN_$]+)`)
+var tableMention = lazy.Regexp(`(?i)(?:\b(?:from|join)\b|,)[\s(]*(?:([\pL\pN_$]+)\.)?([\pL\pN_$]+)`)
 
 // checkTruncation refuses to empty a table that an earlier step reads or writes, since all steps start together.
 func (s *step) checkTruncation(db database, table sqldb.TableName) {

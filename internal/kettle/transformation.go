@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"runnel/internal/lazy"
 	"runnel/internal/props"
 	"runnel/internal/suggest"
 	"runnel/planner/graph"
@@ -61,7 +62,7 @@ type transformation struct {
 	isMapping bool
 }
 
-var notInID = onFirstUse(`[^\pL\pN_-]+`)
+var notInID = lazy.Regexp(`[^\pL\pN_-]+`)
 
 // rule returns the rule for a transformation. It is of no use if there were faults.
 func (l *loader) rule(f *file, vars variables) json.RawMessage {

@@ -9,13 +9,15 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"runnel/internal/lazy"
 )
 
 type variables map[string]string
 
 var (
-	reference = onFirstUse(`\$\{([^${}]+)\}|%%([^%]+)%%`)
-	hexBytes  = onFirstUse(`\$\[[[:xdigit:]]{2}(?:,[[:xdigit:]]{2})*\]`)
+	reference = lazy.Regexp(`\$\{([^${}]+)\}|%%([^%]+)%%`)
+	hexBytes  = lazy.Regexp(`\$\[[[:xdigit:]]{2}(?:,[[:xdigit:]]{2})*\]`)
 )
 
 // expand leaves an unknown name as it is.
@@ -69,7 +71,7 @@ func (v variables) within(f *file, given variables) variables {
 	return own
 }
 
-var scheme = onFirstUse(`^[a-zA-Z][a-zA-Z0-9]*:[/\\]|^(zip|gz|tar|tgz|jar):`)
+var scheme = lazy.Regexp(`^[a-zA-Z][a-zA-Z0-9]*:[/\\]|^(zip|gz|tar|tgz|jar):`)
 
 // localPath takes the spellings of Kettle's virtual file system and of Windows.
 func localPath(text string) (string, error) {

@@ -6,12 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
+	"runnel/internal/lazy"
 	"runnel/internal/textfile"
 )
 
@@ -81,10 +80,10 @@ func (e *element) number(path string, absent int) int {
 }
 
 var (
-	sketchRoot = onFirstUse(`^\s*(?:<\?.*?\?>\s*|<!--(?s:.*?)-->\s*)*<trans\s*>`)
+	sketchRoot = lazy.Regexp(`^\s*(?:<\?.*?\?>\s*|<!--(?s:.*?)-->\s*)*<trans\s*>`)
 	// These are what tutorials print that is not XML.
-	sketchWay       = onFirstUse(`<(true|false)>(?:\s*(?i:Y|true)?\s*</(?:true|false)>)?`)
-	sketchCondition = onFirstUse(`(<condition>\s*)<>`)
+	sketchWay       = lazy.Regexp(`<(true|false)>(?:\s*(?i:Y|true)?\s*</(?:true|false)>)?`)
+	sketchCondition = lazy.Regexp(`(<condition>\s*)<>`)
 )
 
 // parse returns the root of a document. An error begins with the line.
@@ -128,9 +127,4 @@ func parse(content []byte) (*element, error) {
 			return nil, fmt.Errorf("%d: %w", line, err)
 		}
 	}
-}
-
-// onFirstUse spares a daemon that translates nothing the memory of a compiled pattern.
-func onFirstUse(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }

@@ -3,8 +3,9 @@ package rowfile
 import (
 	"regexp"
 	"strings"
-	"sync"
 	"time"
+
+	"runnel/internal/lazy"
 )
 
 const dayFirst, monthFirst, asWritten = "dmy", "mdy", "text"
@@ -36,10 +37,8 @@ var dayLayouts = []struct {
 
 var (
 	isoDate = regexp.MustCompile(`^\d{4}-\d\d-\d\d([T ]\d|$)`)
-	// dayShape spares most text the trial of each layout. It is large, so an idle daemon does without it.
-	dayShape = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(\d{1,4}[-/. 年]\w{1,9}[-/. 月]\d{1,4}日?|\pL{3,9} \d\d?,? \d{4})`)
-	})
+	// dayShape spares most text the trial of each layout.
+	dayShape = lazy.Regexp(`^(\d{1,4}[-/. 年]\w{1,9}[-/. 月]\d{1,4}日?|\pL{3,9} \d\d?,? \d{4})`)
 )
 
 // date is a cell that is a day, perhaps with a time.
