@@ -11,7 +11,7 @@ import (
 
 const (
 	// A pause lasts for as long as enoughToRead should take to come.
-	shortestPause, longestPause = time.Millisecond, 10 * time.Millisecond
+	shortestPause, longestPause = time.Millisecond, 20 * time.Millisecond
 	enoughToRead                = 32 << 10
 	// conversation is how long after a write there is no pause, since answers and acknowledgements are waited for.
 	conversation = 250 * time.Millisecond
@@ -54,8 +54,10 @@ func (s *pacedSocket) Read(p []byte) (int, error) {
 		s.setLowWaterMark(1)
 	}
 	n, err := s.Conn.Read(p)
-	if s.pause, s.received = 0, s.received+n; n < len(p) {
+	if s.received += n; n < len(p) {
 		s.planPause(time.Now())
+	} else {
+		s.pause = 0
 	}
 	return n, err
 }
@@ -64,7 +66,10 @@ func (s *pacedSocket) planPause(now time.Time) {
 	if s.wrote.Swap(false) {
 		s.lastWrite = now
 	}
-	if gap := now.Sub(s.emptied); gap < longestPause*5/4 && now.Sub(s.lastWrite) > conversation {
+	// A pause pays only if it brings more than one message.
+	gap := now.Sub(s.emptied)
+	isDense := gap < max(longestPause*2/3, s.pause*5/4)
+	if s.pause = 0; isDense && now.Sub(s.lastWrite) > conversation {
 		s.pause = min(longestPause, gap*enoughToRead/time.Duration(s.received+1))
 	}
 	s.received, s.emptied = 0, now
