@@ -178,16 +178,18 @@ func (b *backlog) append(batch *journal.Batch) error {
 	return nil
 }
 
-// pass is done with some messages, which are the next.
-func (b *backlog) pass(messages []waiting) {
+// pass is done with the first messages of some spans, which are the next.
+func (b *backlog) pass(spans []span, count int) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	taken := b.journal.Count()
-	for i := range messages {
-		if m := &messages[i]; !b.cursor.covers(m) {
-			b.cursor.pass(m)
-			b.counts.Backlog--
-			b.atMost(taken - m.count)
+	for i := 0; count > 0; i++ {
+		s := &spans[i]
+		part := min(count, s.left)
+		if count -= part; s.seq > b.cursor.done {
+			b.cursor.pass(s, part)
+			b.counts.Backlog -= int64(part)
+			b.atMost(taken - s.before - int64(s.passed+part))
 		}
 	}
 	b.saveCursor()

@@ -3,6 +3,7 @@ package outbox
 import (
 	"time"
 
+	"runnel/internal/journal"
 	"runnel/sinks"
 	"runnel/sql/value"
 )
@@ -21,7 +22,7 @@ type batching struct {
 }
 
 // shape returns the payloads for some rows. There is one, unless the action was changed while they waited.
-func (b *batching) shape(rows []waiting) ([][]byte, error) {
+func (b *batching) shape(rows []journal.Message) ([][]byte, error) {
 	const anyDepth = 1 << 20 // they were within the limit when they came in
 	defer b.arena.Shrink()
 	values := b.arena.Values(len(rows))

@@ -58,12 +58,14 @@ func isSealed(data []byte) bool {
 	return order.Uint32(data[end:]) == crc32.ChecksumIEEE(data[:end])
 }
 
-func (c cursor) covers(m *waiting) bool {
-	return m.seq <= c.done || m.seq == c.partial && m.number <= c.sent
+// covers is about the numberth message of a batch, from 1.
+func (c cursor) covers(seq uint64, number int) bool {
+	return seq <= c.done || seq == c.partial && number <= c.sent
 }
 
-func (c *cursor) pass(m *waiting) {
-	if c.partial, c.sent = m.seq, m.number; m.isLast {
-		*c = cursor{done: m.seq}
+// pass goes past the first messages of a span.
+func (c *cursor) pass(s *span, count int) {
+	if c.partial, c.sent = s.seq, s.passed+count; count == s.left {
+		*c = cursor{done: s.seq}
 	}
 }

@@ -22,16 +22,13 @@ const (
 	largestBatch = 4 << 20
 )
 
-// waiting is a message in the sender's hands.
-type waiting struct {
-	journal.Message
-	// It is the numberth of its batch, from 1.
-	seq    uint64
-	number int
-	isLast bool
-	since  time.Time
-	// count is of the journal's messages up to this one.
-	count int64
+// span is what the sender has in hand of one batch: the messages after the first passed.
+type span struct {
+	seq          uint64
+	passed, left int
+	since        time.Time
+	// before counts the journal's messages before the batch.
+	before int64
 }
 
 // sender is the goroutine that moves messages from the journal to the target.
@@ -48,12 +45,12 @@ type sender struct {
 
 	batches *batching
 	reader  *journal.Reader
-	// hand has the next messages, of handSize bytes.
-	hand     []waiting
+	// hand has the next messages, of handSize bytes, and spans says which they are.
+	hand     []journal.Message
 	handSize int
+	spans    []span
 	// room is the memory through which hand slides.
-	room     []waiting
-	messages []journal.Message
+	room []journal.Message
 	// suspects counts the first rows in hand that were refused together, and go in batches of at most part.
 	suspects, part int
 	pause          time.Duration
@@ -112,8 +109,8 @@ func (s *sender) pauseAfter(err error) time.Duration {
 // gather fills the hand, and empties it of what the budget has taken away.
 func (s *sender) gather() error {
 	position := s.backlog.position()
-	for len(s.hand) > 0 && position.covers(&s.hand[0]) {
-		s.drop(1)
+	for len(s.spans) > 0 && s.spans[0].seq <= position.done {
+		s.drop(s.spans[0].left)
 	}
 	if s.reader.Position() < position.done {
 		s.reader = s.backlog.journal.NewReader(position.done)
@@ -126,18 +123,26 @@ func (s *sender) gather() error {
 			}
 			return err
 		}
-		batch := borrowed.Clone()
-		// The time is taken as an age, so that a step of the clock cannot make rows linger for longer.
-		since := time.Now().Add(-max(0, time.Since(batch.Time)))
-		s.makeRoom(batch.Count)
-		before := s.reader.Count() - int64(batch.Count)
-		for messages, number := batch.Messages(), 1; messages.Next(); number++ {
-			if m := (waiting{messages.Message, batch.Seq, number, number == batch.Count, since, before + int64(number)}); !position.covers(&m) {
-				s.hand, s.handSize = append(s.hand, m), s.handSize+len(m.Payload)
-			}
-		}
+		s.take(borrowed.Clone(), position)
 	}
 	return nil
+}
+
+func (s *sender) take(batch *journal.Batch, position cursor) {
+	taken := span{seq: batch.Seq, before: s.reader.Count() - int64(batch.Count)}
+	// The time is taken as an age, so that a step of the clock cannot make rows linger for longer.
+	taken.since = time.Now().Add(-max(0, time.Since(batch.Time)))
+	s.makeRoom(batch.Count)
+	for messages := batch.Messages(); messages.Next(); {
+		if position.covers(batch.Seq, taken.passed+taken.left+1) {
+			taken.passed++
+		} else {
+			s.hand, s.handSize, taken.left = append(s.hand, messages.Message), s.handSize+len(messages.Payload), taken.left+1
+		}
+	}
+	if taken.left > 0 {
+		s.spans = append(s.spans, taken)
+	}
 }
 
 // makeRoom leaves some to spare, so that the hand is seldom moved.
@@ -147,7 +152,7 @@ func (s *sender) makeRoom(count int) {
 		return
 	}
 	if len(s.room) < needed+needed/4 || len(s.room) > 4*max(needed, gatherCount) {
-		s.room = make([]waiting, needed+needed/2)
+		s.room = make([]journal.Message, needed+needed/2)
 	}
 	s.hand = s.room[:copy(s.room, s.hand)]
 	clear(s.room[len(s.hand):])
@@ -159,6 +164,16 @@ func (s *sender) drop(count int) {
 	}
 	clear(s.hand[:count])
 	s.hand, s.suspects = s.hand[count:], max(0, s.suspects-count)
+	whole := 0
+	for ; whole < len(s.spans) && count >= s.spans[whole].left; whole++ {
+		count -= s.spans[whole].left
+	}
+	if whole == len(s.spans) {
+		s.spans = s.spans[:0]
+		return
+	}
+	s.spans = s.spans[whole:]
+	s.spans[0].passed, s.spans[0].left = s.spans[0].passed+count, s.spans[0].left-count
 }
 
 // next returns how many of the messages in hand go now or, if none do, how much longer they linger.
@@ -189,7 +204,7 @@ func (s *sender) next() (count int, lingers time.Duration) {
 	if count == most || size >= largestBatch || s.closing.Load() || s.backlog.budget.crowds(s.backlog) {
 		return count, 0
 	}
-	if lingers = linger - time.Since(first.since); linger > 0 && lingers <= 0 {
+	if lingers = linger - time.Since(s.spans[0].since); linger > 0 && lingers <= 0 {
 		return count, 0
 	}
 	return 0, max(lingers, 0)
@@ -202,12 +217,8 @@ func (s *sender) send(ctx context.Context, count int) (err error) {
 			sent = count
 		}
 	} else {
-		for _, m := range s.hand[:count] {
-			s.messages = append(s.messages, m.Message)
-		}
-		sent, err = s.target.Send(ctx, s.messages)
-		clear(s.messages)
-		s.messages, count = s.messages[:0], 1
+		sent, err = s.target.Send(ctx, s.hand[:count:count])
+		count = 1
 	}
 	s.advance(sent)
 	switch _, refused := errors.AsType[*Refusal](err); {
@@ -225,7 +236,7 @@ func (s *sender) send(ctx context.Context, count int) (err error) {
 	return err
 }
 
-func (s *sender) sendRows(ctx context.Context, rows []waiting) error {
+func (s *sender) sendRows(ctx context.Context, rows []journal.Message) error {
 	payloads, err := s.batches.shape(rows)
 	if err != nil {
 		return &Refusal{err}
@@ -245,6 +256,6 @@ func (s *sender) advance(count int) {
 	if count == 0 {
 		return
 	}
-	s.backlog.pass(s.hand[:count])
+	s.backlog.pass(s.spans, count)
 	s.drop(count)
 }

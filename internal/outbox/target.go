@@ -17,7 +17,7 @@ type Target interface {
 	// Show returns an address for people to read, without its secrets.
 	Show(address []byte) string
 	// Send delivers the first of the messages and returns how many. It may wait for the target to come back.
-	// After an error the next one is tried again, unless that is a Refusal.
+	// It must not change or keep them. After an error the next one is tried again, unless that is a Refusal.
 	// A message with the flag Unshaped was encoded just now, and any other when it was queued.
 	Send(context.Context, []journal.Message) (int, error)
 	// Status is safe beside the other calls.

@@ -77,6 +77,9 @@ func sqliteConnector(path string, roots *fileroot.Roots) (connector, error) {
 	}, err
 }
 
+// smallCache keeps 256 KiB of pages between transactions. Within one there can be the usual 500 pages, since making room costs a sync.
+const smallCache = "PRAGMA cache_size = -256; PRAGMA cache_spill = 500"
+
 // progressRows is how many rows of one query make a step of progress.
 const progressRows = 4096
 
@@ -120,7 +123,10 @@ func (s *sqliteSession) open(access Access) (err error) {
 	if err != nil {
 		return err
 	}
-	return cmp.Or(s.conn.BusyTimeout(lockTimeout), s.conn.SetAuthorizer(confine))
+	if err = s.conn.BusyTimeout(lockTimeout); err == nil && access == ReadWrite {
+		err = s.conn.Exec(smallCache)
+	}
+	return cmp.Or(err, s.conn.SetAuthorizer(confine))
 }
 
 // confine keeps a user's query to its own file. VACUUM INTO attaches its target too.
