@@ -14,7 +14,7 @@ func inletWorkloads() []workload {
 		{name: "in-kafka", in: viaKafka, sql: projectSQL, script: projected, module: "kafka"},
 		{name: "in-file-lines", in: viaFile(""), sql: projectSQL, script: projected},
 		{name: "in-file-csv", in: viaFile(telemetryHeader), sql: castSQL, script: csv},
-		{name: "in-sqlite", in: viaSQLite, sql: projectSQL, script: projected, module: sqlModule},
+		{name: "in-sqlite", in: viaSQLite, sql: projectSQL, script: projected, alone: "it can only poll a table, and not read it once"},
 		{name: "query-json", in: viaQuery(""), sql: projectSQL, script: projected},
 		{name: "query-csv", in: viaQuery(telemetryHeader), sql: projectSQL, script: csv},
 		{name: "run", in: viaRun, sql: projectSQL, script: projected},
