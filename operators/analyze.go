@@ -25,7 +25,7 @@ type Analytic struct {
 	args   []value.Value
 	key    []byte
 	only   funcs.State
-	states map[string]*funcs.State
+	states keyedStates
 }
 
 // Analyze computes its calls, in order, for every row, whether or not an expression then asks for them.
@@ -36,7 +36,7 @@ type Analyze struct {
 
 // Add adds a call, which may use the results of those before.
 func (a *Analyze) Add(call *Analytic) {
-	call.args, call.states = make([]value.Value, len(call.Args)), map[string]*funcs.State{}
+	call.args = make([]value.Value, len(call.Args))
 	a.calls = append(a.calls, call)
 }
 
@@ -69,12 +69,11 @@ func (a *Analyze) compute(call *Analytic, env *expr.Env) bool {
 	}
 	state := &call.only
 	if len(call.Keys) > 0 {
-		if state = call.states[string(call.key)]; state == nil {
+		if state = call.states.find(call.key); state == nil {
 			if a.full() {
 				return false
 			}
-			state = new(funcs.State)
-			call.states[string(call.key)] = state
+			state = call.states.add(call.key)
 			a.hold(entrySize + len(call.key) + funcs.StateSize)
 		}
 	}
@@ -97,13 +96,21 @@ func (a *Analyze) Persist(c *persist.Codec, call *Analytic) {
 	if call.only.Persist(c); c.Restoring() {
 		a.hold(len(call.only.Kept))
 	}
-	persist.Map(c, call.states, func(key string, state *funcs.State) *funcs.State {
-		if state == nil {
-			state = new(funcs.State)
+	count := c.Count(call.states.count)
+	if !c.Restoring() {
+		for each := range call.states.all() {
+			c.Text(&each.key)
+			each.Persist(c)
 		}
-		if state.Persist(c); c.Restoring() {
-			a.hold(entrySize + len(key) + funcs.StateSize + len(state.Kept))
+		return
+	}
+	for range count {
+		var key []byte
+		if c.Bytes(&key); !c.Require(call.states.find(key) == nil) {
+			return
 		}
-		return state
-	})
+		state := call.states.add(key)
+		state.Persist(c)
+		a.hold(entrySize + len(key) + funcs.StateSize + len(state.Kept))
+	}
 }

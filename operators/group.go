@@ -56,7 +56,7 @@ type broadcast struct {
 func (b *broadcast) add(env *expr.Env, pane int64) {
 	if b.mayGrow() {
 		b.group.add(env, pane)
-		b.hold(b.rows.queue.add(pane, b.Carry, env))
+		b.rows.keep(env, pane)
 	}
 }
 

@@ -14,11 +14,36 @@ type Aggregate struct {
 	Text string
 	*funcs.Aggregator
 	Arg expr.Eval
+	// ByRow says that Arg gives the same for a row whenever it is evaluated.
+	ByRow bool
 	// Result is that of the group in hand, unless Failure has the text of an error. That fails only what reads it.
 	Result, Failure value.Value
 
 	arg    value.Value
 	argErr error
+}
+
+func (a *Aggregate) add(state *funcs.State, x value.Value, ordinal int64, arena *value.Arena) {
+	if (a.TakesNulls || !x.IsNull()) && !state.Failed() {
+		if err := a.Add(state, x, ordinal, arena); err != nil {
+			state.Fail(fmt.Errorf("%s: %w", a.Text, err))
+		}
+	}
+}
+
+// conclude sets the Result or the Failure of a state.
+func (a *Aggregate) conclude(state *funcs.State, arena *value.Arena) {
+	if state.Failed() {
+		a.Result, a.Failure = value.Value{}, arena.Text(state.Kept)
+	} else {
+		a.setResult(a.Aggregator.Result(state, arena))
+	}
+}
+
+func (a *Aggregate) setResult(result value.Value, err error) {
+	if a.Result, a.Failure = result, (value.Value{}); err != nil {
+		a.Failure = value.NewText(a.Text + ": " + err.Error())
+	}
 }
 
 // Grouping sorts rows into groups, and computes their aggregates. A group's row is its first.
@@ -32,11 +57,11 @@ type Grouping struct {
 	Carry      *Carry
 
 	// passing says that its groups live only while a window is sent.
-	passing bool
-	ordinal int64
-	key     []byte
-	total   []funcs.State
-	spare   pool[group]
+	passing     bool
+	ordinal     int64
+	key, packed []byte
+	total       []funcs.State
+	spare       pool[group]
 }
 
 // Mergeable reports whether windows that overlap can share states.
@@ -72,7 +97,8 @@ func (g *Grouping) evaluate(env *expr.Env) {
 func (g *Grouping) add(states []funcs.State, env *expr.Env) {
 	grown := 0
 	if first := &states[0]; first.Count == 0 {
-		first.Count, first.Kept = g.ordinal, g.Carry.pack(first.Kept, env)
+		g.packed = g.Carry.pack(g.packed[:0], env) // so that a new state gets its buffer in one step
+		first.Count, first.Kept = g.ordinal, append(first.Kept, g.packed...)
 		grown = len(first.Kept)
 	}
 	for i, a := range g.Aggregates {
@@ -80,10 +106,8 @@ func (g *Grouping) add(states []funcs.State, env *expr.Env) {
 		grown -= len(state.Kept)
 		if a.argErr != nil {
 			state.Fail(a.argErr)
-		} else if (a.TakesNulls || !a.arg.IsNull()) && !state.Failed() {
-			if err := a.Add(state, a.arg, g.ordinal, env.Arena); err != nil {
-				state.Fail(fmt.Errorf("%s: %w", a.Text, err))
-			}
+		} else {
+			a.add(state, a.arg, g.ordinal, env.Arena)
 		}
 		grown += len(state.Kept)
 	}
@@ -119,19 +143,17 @@ func (g *Grouping) reset(states []funcs.State) {
 	}
 }
 
-// send sends a group's row. Its time is the window's end, if there is one.
+// send sends a group's row.
 func (g *Grouping) send(states []funcs.State, env *expr.Env, to Operator) {
 	for i, a := range g.Aggregates {
-		var err error
-		if state := &states[i+1]; state.Failed() {
-			a.Result, a.Failure = value.Value{}, env.Arena.Text(state.Kept)
-		} else if a.Result, err = a.Aggregator.Result(state, env.Arena); err != nil {
-			a.Failure = value.NewText(a.Text + ": " + err.Error())
-		} else {
-			a.Failure = value.Value{}
-		}
+		a.conclude(&states[i+1], env.Arena)
 	}
-	if g.Carry.unpack(states[0].Kept, env); env.Window.End != 0 {
+	g.sendRow(states[0].Kept, env, to)
+}
+
+// sendRow follows the setting of the results. The row's time is the window's end, if there is one.
+func (g *Grouping) sendRow(packed []byte, env *expr.Env, to Operator) {
+	if g.Carry.unpack(packed, env); env.Window.End != 0 {
 		env.Time = env.Window.End
 	}
 	g.Out++

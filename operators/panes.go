@@ -24,6 +24,8 @@ type group struct {
 	labels             []int64
 	states, back       []funcs.State
 	head, count, front int
+	// only is the room for labels while one will do.
+	only [1]int64
 }
 
 const groupSize = 112
@@ -97,7 +99,10 @@ func (p *group) insert(g *Grouping, i int, label int64) {
 }
 
 func (p *group) resize(g *Grouping, room int) {
-	labels, states := make([]int64, room), make([]funcs.State, room*g.width())
+	labels, states := p.only[:], make([]funcs.State, room*g.width())
+	if room != 1 {
+		labels = make([]int64, room)
+	}
 	for i := range p.count {
 		labels[i] = p.labels[p.place(i)]
 		copy(states[i*g.width():], p.pane(g, i))

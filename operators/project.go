@@ -65,7 +65,10 @@ func (p *Project) End(env *expr.Env) {
 		mark := env.Arena.Mark()
 		result := env.Arena.Values(rows)[:rows]
 		for i := range result {
-			result[i], packed = value.Unpack(packed, env.Arena)
+			if result[i], packed = value.Unpack(packed, env.Arena); i == 0 && result[0].Kind() == value.Object && !result[0].IsEncoded() {
+				// Growing step by step would keep each outgrown slab alive. A member takes two bytes at least.
+				env.Arena.ExpectMembers(int(min(int64(rows-1)*int64(len(result[0].Members(nil))), int64(len(packed)/2))))
+			}
 		}
 		p.emit(env, result, env.Window.End)
 		env.Arena.Release(mark)

@@ -24,6 +24,7 @@ type Table struct {
 
 	index    map[string]*tableEntry
 	retained []retainedRow
+	spare    pool[tableEntry]
 	// demand is nil unless it holds only the keys that rows have asked for.
 	demand *demand
 	whole  [1]value.Value
@@ -34,6 +35,8 @@ type tableEntry struct {
 	// rows are the packed slots of each.
 	rows [][]byte
 	size int
+	// key is what the index borrows.
+	key []byte
 	// An entry that was asked for holds for the batch that last wanted it, and in any other until a time.
 	batch   uint64
 	until   int64
@@ -76,13 +79,15 @@ func (t *Table) add(whole value.Value, env *expr.Env) {
 	if t.demand != nil && (!t.demand.receiving || entry == nil || !entry.awaited) {
 		return
 	} else if entry == nil {
-		entry = t.newEntry(string(t.key))
+		entry = t.newEntry()
 	}
 	packed := env.Arena.Buffer()
 	for _, v := range slots {
 		packed = v.AppendPacked(packed)
 	}
-	entry.rows = append(entry.rows, slices.Clone(packed))
+	n := len(entry.rows)
+	entry.rows = slices.Grow(entry.rows, 1)[:n+1] // where an entry that has served before has a buffer
+	entry.rows[n] = append(entry.rows[n][:0], packed...)
 	t.resize(entry, len(packed)+tableRowSize)
 	if t.Out++; t.Retain > 0 {
 		t.retain(retainedRow{string(t.key), whole.AppendPacked(nil)})
@@ -92,13 +97,15 @@ func (t *Table) add(whole value.Value, env *expr.Env) {
 // tableRowSize is about what a row costs beside its bytes.
 const tableRowSize = 32
 
-func (t *Table) newEntry(key string) *tableEntry {
+// newEntry adds one for the key in hand.
+func (t *Table) newEntry() *tableEntry {
 	if t.index == nil {
 		t.index = map[string]*tableEntry{}
 	}
-	entry := new(tableEntry)
-	t.index[key] = entry
-	t.resize(entry, len(key)+entrySize)
+	entry := t.spare.take()
+	*entry = tableEntry{rows: entry.rows[:0], key: append(entry.key[:0], t.key...)}
+	t.index[value.BorrowText(entry.key).Text()] = entry
+	t.resize(entry, len(t.key)+entrySize)
 	return entry
 }
 

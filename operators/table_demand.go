@@ -25,6 +25,12 @@ func (t *Table) Prepare(batch uint64, now, most int64) {
 	t.demand.batch, t.demand.now, t.Overflowed = batch, now, false
 	if most == 0 {
 		t.hold(-int(t.Held))
+		const largestSpare = 512
+		for _, entry := range t.index {
+			if entry.size <= largestSpare && !entry.awaited {
+				t.spare.put(entry)
+			}
+		}
 		clear(t.index)
 	} else if t.Held > most {
 		for key := range t.index { // in no order, which does as well as most
@@ -42,7 +48,7 @@ func (t *Table) want(entry *tableEntry, env *expr.Env) *tableEntry {
 		if entry != nil {
 			t.forget(string(t.key))
 		}
-		entry = t.newEntry(string(t.key))
+		entry = t.newEntry()
 		entry.awaited, d.awaited = true, append(d.awaited, entry)
 		for _, part := range t.Left {
 			d.packed = part(env).AppendPacked(d.packed)

@@ -18,15 +18,29 @@ func (r *Rows) newContent() content { return &keptRows{Rows: r} }
 type keptRows struct {
 	*Rows
 	queue queue
+
+	// rolling may be nil. It has yet to see the last fresh bytes of the queue, and waits until spoiledPane has left.
+	rolling     *rolling
+	fresh       int
+	spoiledPane int64
 }
 
 func (r *keptRows) add(env *expr.Env, pane int64) {
 	if !r.Owner.full() {
-		r.Owner.hold(r.queue.add(pane, r.Carry, env))
+		r.keep(env, pane)
 	}
 }
 
+func (r *keptRows) keep(env *expr.Env, pane int64) {
+	size := r.queue.add(pane, r.Carry, env)
+	r.Owner.hold(size)
+	r.fresh = min(r.fresh+size, r.queue.size())
+}
+
 func (r *keptRows) evict(floor int64, _ *value.Arena) {
+	if r.rolling != nil {
+		r.rolling.floor = max(r.rolling.floor, floor)
+	}
 	for r.queue.first() < floor {
 		_, size := r.queue.take()
 		r.Owner.hold(-size)
@@ -34,6 +48,9 @@ func (r *keptRows) evict(floor int64, _ *value.Arena) {
 }
 
 func (r *keptRows) send(env *expr.Env, floor int64, to Operator) {
+	if r.roll(env, floor, to) {
+		return
+	}
 	for pane, packed := range r.queue.all() {
 		if pane >= floor {
 			r.Carry.replay(packed, env, to)
@@ -44,6 +61,7 @@ func (r *keptRows) send(env *expr.Env, floor int64, to Operator) {
 func (r *keptRows) clear() {
 	r.Owner.hold(-r.queue.size())
 	r.queue.clear()
+	r.rolling, r.fresh, r.spoiledPane = nil, 0, 0
 }
 
 func (r *keptRows) persist(c *persist.Codec) { r.queue.persist(c, r.Owner) }

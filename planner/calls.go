@@ -183,7 +183,7 @@ func (b *builder) aggregate(call *sql.Call) expr.Binding {
 	}
 	key, failureKey := callAt{call, grouped.grouping, false}, callAt{call, grouped.grouping, true}
 	if b.results[key] == nil {
-		computed := &operators.Aggregate{Text: b.Text.Excerpt(call), Aggregator: b.aggregator(call)}
+		computed := &operators.Aggregate{Text: b.Text.Excerpt(call), Aggregator: b.aggregator(call), ByRow: !b.uses(goesBeyondRow, call.Args...)}
 		if b.Err != nil {
 			return expr.Binding{}
 		}

@@ -68,6 +68,11 @@ func needsWindow(call *sql.Call) bool {
 	return isGroupCall(call) || isBoundsCall(call) || named(funcs.RowNumber)(call)
 }
 
+// goesBeyondRow holds for each call that may read more than the row. Those of the clock need no argument.
+func goesBeyondRow(call *sql.Call) bool {
+	return !isPlainCall(call) || declarationOf(call).CheckCount(0) == nil
+}
+
 // isPlainCall reports whether a call's result follows from its arguments.
 func isPlainCall(call *sql.Call) bool {
 	declared := declarationOf(call)

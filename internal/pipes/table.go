@@ -40,14 +40,14 @@ const rowOverhead = 80
 
 func (t *Table) prefix() string { return rowPrefix + t.Key + "\x00" }
 
-// keyOf is short, since the store limits its keys.
-func (t *Table) keyOf(v value.Value, arena *value.Arena) string {
-	key := v.AppendKey(nil, arena)
-	if len(key) > sha256.Size {
-		sum := sha256.Sum256(key)
-		key = append(sum[:], '#')
+// appendKey appends what follows the prefix. It is short, since the store limits its keys.
+func appendKey(dst []byte, v value.Value, arena *value.Arena) []byte {
+	key := v.AppendKey(dst, arena)
+	if len(key)-len(dst) > sha256.Size {
+		sum := sha256.Sum256(key[len(dst):])
+		key = append(append(key[:len(dst)], sum[:]...), '#')
 	}
-	return t.prefix() + string(key)
+	return key
 }
 
 // restore takes the stored rows, or those of the table that it replaces, which may be newer.
@@ -85,7 +85,7 @@ func (t *Table) stage(batch *journal.Batch, row []byte, change *Change) error {
 	if given.IsNull() {
 		return fmt.Errorf("table %s needs its key %q, which is not in %v", t.Name, column, change.Row)
 	}
-	key := t.keyOf(given, change.Arena)
+	key := string(appendKey([]byte(t.prefix()), given, change.Arena))
 	t.mu.RLock()
 	defer t.mu.RUnlock()
 	if t.size >= t.MaxSize && len(row) > len(t.rows[key]) {
@@ -124,19 +124,20 @@ func (f Finder) Find(_ context.Context, columns []string, keys [][]value.Value, 
 	}
 	t.mu.RLock()
 	defer t.mu.RUnlock()
-	var wanted []string
 	// A datetime also equals the text and the number that stand for it.
-	if i := slices.Index(columns, t.Key); i < 0 || slices.ContainsFunc(keys, func(key []value.Value) bool { return key[i].Kind() == value.Time }) {
-		wanted = slices.Collect(maps.Keys(t.rows))
-	} else {
-		arena := new(value.Arena)
-		for _, key := range keys {
-			wanted = append(wanted, t.keyOf(key[i], arena))
+	i := slices.Index(columns, t.Key)
+	if i < 0 || slices.ContainsFunc(keys, func(key []value.Value) bool { return key[i].Kind() == value.Time }) {
+		for _, key := range slices.Sorted(maps.Keys(t.rows)) {
+			found(t.rows[key])
 		}
+		return nil
 	}
-	slices.Sort(wanted)
-	for _, key := range slices.Compact(wanted) {
-		if row := t.rows[key]; row != nil {
+	arena, wanted := new(value.Arena), []byte(t.prefix())
+	prefix, passed := len(wanted), make(map[*byte]bool, len(keys))
+	for _, key := range keys {
+		wanted = appendKey(wanted[:prefix], key[i], arena)
+		if row := t.rows[string(wanted)]; row != nil && !passed[&row[0]] {
+			passed[&row[0]] = true
 			found(row)
 		}
 	}

@@ -17,6 +17,8 @@ type Aggregator struct {
 	Merge func(s, other *State, arena *value.Arena) error
 	// Result may borrow the state, if Merge is nil.
 	Result func(s *State, arena *value.Arena) (value.Value, error)
+	// Roll may be set where Merge is nil.
+	Roll func() Roller
 	// TakesNulls has Add called for null values too.
 	TakesNulls bool
 	// TakesRow makes x an array of the argument and the whole row.

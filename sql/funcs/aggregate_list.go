@@ -68,17 +68,19 @@ func firstOfEachKey(pairs []value.Value, arena *value.Arena) []value.Value {
 }
 
 func deduplicate(literals []value.Value) (*Aggregator, error) {
-	result := newestIfNew
-	if literals[1].Bool() {
-		result = func(s *State, arena *value.Arena) (value.Value, error) {
-			rows := firstOfEachKey(s.list(arena), arena)
-			for i, pair := range rows {
-				rows[i] = pair.Elements(arena)[1]
-			}
-			return value.NewArray(rows), nil
-		}
+	aggregator := &Aggregator{TakesRow: true, Add: condensing(firstOfEachKey), Result: firstRows}
+	if !literals[1].Bool() {
+		aggregator.Result, aggregator.Roll = newestIfNew, func() Roller { return &rollingNewest{counts: map[string]*int{}} }
 	}
-	return &Aggregator{TakesRow: true, Add: condensing(firstOfEachKey), Result: result}, nil
+	return aggregator, nil
+}
+
+func firstRows(s *State, arena *value.Arena) (value.Value, error) {
+	rows := firstOfEachKey(s.list(arena), arena)
+	for i, pair := range rows {
+		rows[i] = pair.Elements(arena)[1]
+	}
+	return value.NewArray(rows), nil
 }
 
 func newestIfNew(s *State, arena *value.Arena) (value.Value, error) {
@@ -92,8 +94,29 @@ func newestIfNew(s *State, arena *value.Arena) (value.Value, error) {
 
 var percentileParams = []Param{numberX, {Name: "p", Type: Number, Literal: true}}
 
-// picker finds a percentile among numbers, which it may reorder. There is at least one.
-type picker func(numbers []value.Value, p float64) (value.Value, error)
+// ranking is at least one number. Unless they are sorted, asking for one reorders them.
+type ranking struct {
+	numbers []value.Value
+	sorted  bool
+}
+
+func (r ranking) nth(n int) value.Value {
+	if r.sorted {
+		return r.numbers[n]
+	}
+	return nthSmallest(r.numbers, n)
+}
+
+// after returns the number that follows the nth, once that has been asked for.
+func (r ranking) after(n int) value.Value {
+	if r.sorted {
+		return r.numbers[n+1]
+	}
+	return slices.MinFunc(r.numbers[n+1:], value.CompareNumbers)
+}
+
+// picker finds a percentile.
+type picker func(r ranking, p float64) (value.Value, error)
 
 func percentileAt(pick picker) func([]value.Value) (*Aggregator, error) {
 	return func(literals []value.Value) (*Aggregator, error) {
@@ -117,25 +140,26 @@ func percentile(p float64, pick picker) *Aggregator {
 			if s.Count == 0 {
 				return value.Value{}, nil
 			}
-			return pick(s.list(arena), p)
+			return pick(ranking{numbers: s.list(arena)}, p)
 		},
+		Roll: func() Roller { return &rollingPercentile{p: p, pick: pick} },
 	}
 }
 
-func interpolate(numbers []value.Value, p float64) (value.Value, error) {
-	below, fraction := math.Modf(p * float64(len(numbers)-1))
-	low := nthSmallest(numbers, int(below))
+func interpolate(r ranking, p float64) (value.Value, error) {
+	below, fraction := math.Modf(p * float64(len(r.numbers)-1))
+	low := r.nth(int(below))
 	if fraction == 0 {
 		return low.WithoutBigint(), nil
 	}
-	high := slices.MinFunc(numbers[int(below)+1:], value.CompareNumbers)
+	high := r.after(int(below))
 	return value.Finite(low.Float() + fraction*(high.Float()-low.Float()))
 }
 
-func nearestRank(numbers []value.Value, p float64) (value.Value, error) {
+func nearestRank(r ranking, p float64) (value.Value, error) {
 	const roundingError = 1e-9 // 0.07 * 100 is a little over 7
-	rank := math.Ceil(p*float64(len(numbers)) - roundingError)
-	return nthSmallest(numbers, max(int(rank), 1)-1).WithoutBigint(), nil
+	rank := math.Ceil(p*float64(len(r.numbers)) - roundingError)
+	return r.nth(max(int(rank), 1) - 1).WithoutBigint(), nil
 }
 
 // nthSmallest puts that number in its sorted place, with none less after it. It is Hoare's selection.

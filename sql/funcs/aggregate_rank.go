@@ -16,9 +16,9 @@ var rankAggregates = []Func{
 		Name: "percentile_exc", Params: percentileParams,
 		Doc:     "Interpolates at position p(n + 1) of the sorted values, counted from 1 and kept within them.",
 		Example: "percentile_exc(v, 0.25)", Gives: "1.75",
-		Aggregate: percentileAt(func(numbers []value.Value, p float64) (value.Value, error) {
-			n := float64(len(numbers))
-			return interpolate(numbers, (min(max(p*(n+1), 1), n)-1)/max(n-1, 1))
+		Aggregate: percentileAt(func(r ranking, p float64) (value.Value, error) {
+			n := float64(len(r.numbers))
+			return interpolate(r, (min(max(p*(n+1), 1), n)-1)/max(n-1, 1))
 		}),
 	},
 }

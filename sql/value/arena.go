@@ -69,6 +69,9 @@ func (a *Arena) Values(n int) []Value { return reserve(&a.values, n) }
 // Members returns an empty slice with room for n members.
 func (a *Arena) Members(n int) []Member { return reserve(&a.members, n) }
 
+// ExpectMembers makes room for n more members at once.
+func (a *Arena) ExpectMembers(n int) { a.members = slices.Grow(a.members, n) }
+
 func reserve[T Value | Member](slab *[]T, n int) []T {
 	start := len(*slab)
 	*slab = slices.Grow(*slab, n)[:start+n]
