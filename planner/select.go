@@ -11,6 +11,9 @@ import (
 	"runnel/sql/value"
 )
 
+// usualNodes is how many a simple SELECT makes.
+const usualNodes = 6
+
 // builder plans one SELECT.
 type builder struct {
 	pipeline
@@ -42,6 +45,7 @@ func New(statement *sql.Select, options Options, setting *Setting) (*Plan, error
 		return nil, b.Err
 	}
 	b.findAliases()
+	b.nodes = make([]node, 0, usualNodes)
 	b.planClauses()
 	first, steps := b.link(nil)
 	if b.connectSources(first); b.Err != nil {

@@ -58,7 +58,7 @@ func tokenize(text Text, limits Limits) (*tokens, error) {
 	if len(text) > limits.Size {
 		return nil, fmt.Errorf("the statement has %d bytes, and the limit is %d (limits.sqlSize)", len(text), limits.Size)
 	}
-	t := &tokens{text: text, maxDepth: limits.Depth}
+	t := &tokens{text: text, maxDepth: limits.Depth, all: make([]token, 0, min(len(text)/3, 64))}
 	for offset := 0; ; {
 		rest := skipBlanks(string(text[offset:]))
 		offset = len(text) - len(rest)

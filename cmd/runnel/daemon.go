@@ -10,8 +10,6 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"runtime"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -145,7 +143,8 @@ func (d *daemon) startEngine(db *store.Store) (err error) {
 	if options.Sources, options.Sinks, err = connectors(c, d.roots, pool, d.broker, d.budget, d.log); err != nil {
 		return err
 	}
-	options.Changed = d.memoryTrimmer()
+	pacer := newHeapPacer()
+	options.Pacer, d.closers = pacer, append(d.closers, pacer.close)
 	if d.adapt != nil {
 		d.adapt(&options)
 	}
@@ -160,21 +159,6 @@ func (d *daemon) startEngine(db *store.Store) (err error) {
 		return d.broker.Start()
 	}
 	return nil
-}
-
-// memoryTrimmer returns a function after whose last call the free memory goes back to the system.
-// Planning makes garbage and messages make none, so no collection would follow by itself.
-func (d *daemon) memoryTrimmer() func() {
-	const lull = 2500 * time.Millisecond // after the store has written its copy
-	timer := time.AfterFunc(lull, func() {
-		runtime.GC() // it takes two to empty the pools
-		debug.FreeOSMemory()
-	})
-	d.closers = append(d.closers, func() error {
-		timer.Stop()
-		return nil
-	})
-	return func() { timer.Reset(lull) }
 }
 
 // bootID is new each time where the kernel does not say, so that any crash is taken for a power cut.

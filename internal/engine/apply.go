@@ -49,8 +49,8 @@ func (e *Engine) commit(edit func(*draft) error) ([]sources.Source, error) {
 	if e.closed {
 		return nil, errorOf(ErrUnavailable, "the daemon is stopping")
 	}
-	if e.options.Changed != nil {
-		defer e.options.Changed()
+	if e.options.Pacer != nil {
+		defer e.options.Pacer.Ended()
 	}
 	d := e.newDraft()
 	if err := edit(d); err != nil {
@@ -101,6 +101,9 @@ func (d *draft) prepare() ([]*transition, error) {
 	var transitions []*transition
 	claimed := map[string]string{}
 	for _, id := range slices.Sorted(maps.Keys(affected)) {
+		if pacer := d.engine.options.Pacer; pacer != nil {
+			pacer.Planned(len(transitions)+1, len(affected))
+		}
 		t := &transition{id: id, before: d.rules.base[id], after: d.rules.get(id)}
 		if transitions = append(transitions, t); t.before != nil {
 			t.old = t.before.runner
@@ -159,7 +162,10 @@ func (e *Engine) store(d *draft, transitions []*transition) error {
 	}
 	suspended := e.suspendUnwanted(transitions)
 	cut(old, ending)
-	marks := e.syncMarks(old)
+	marks := map[*runner]mark{}
+	for _, m := range e.syncMarks(old) {
+		marks[m.runner] = m
+	}
 	floors := lastFloors(marks)
 	writes, err := d.inletWrites(floors)
 	writes = append(writes, d.writes()...)

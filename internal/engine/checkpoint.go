@@ -45,6 +45,7 @@ func (e *Engine) lastCheckpoint(r *runner) checkpoint {
 
 // mark is where a runner stands, on its way to becoming a checkpoint.
 type mark struct {
+	runner *runner
 	checkpoint
 	// complete says that the runner's output so far is durable. Otherwise the checkpoint is its last one.
 	complete bool
@@ -56,7 +57,7 @@ type mark struct {
 }
 
 func (r *runner) lastMark() mark {
-	return mark{checkpoint: checkpoint{after: r.committed}, seen: r.saved}
+	return mark{runner: r, checkpoint: checkpoint{after: r.committed}, seen: r.saved}
 }
 
 // mark has the runner's actions pass on all that they hold. It has the state if that
@@ -66,7 +67,7 @@ func (w *worker) mark(r *runner) mark {
 		return r.lastMark()
 	}
 	r.settle()
-	m := mark{checkpoint: checkpoint{after: r.position}, complete: true, changed: r.dirty, seen: r.plan.Chain.LastBatch()}
+	m := mark{runner: r, checkpoint: checkpoint{after: r.position}, complete: true, changed: r.dirty, seen: r.plan.Chain.LastBatch()}
 	if r.lane != nil {
 		m.after = r.lane.position
 	}
@@ -99,12 +100,12 @@ func (w *worker) blockForCheckpoint(r *runner, err error) {
 }
 
 // syncMarks makes the runners' output durable, while they go on working.
-func (e *Engine) syncMarks(runners []*runner) map[*runner]mark {
-	marks := make(map[*runner]mark, len(runners))
+func (e *Engine) syncMarks(runners []*runner) []mark {
+	marks := make([]mark, 0, len(runners))
 	for w, own := range byWorker(runners) {
 		w.mu.Lock()
 		for _, r := range own {
-			marks[r] = w.mark(r)
+			marks = append(marks, w.mark(r))
 		}
 		w.mu.Unlock()
 	}
@@ -112,13 +113,14 @@ func (e *Engine) syncMarks(runners []*runner) map[*runner]mark {
 	if len(marks) > 0 {
 		errPositions = e.syncPositions()
 	}
-	for r, m := range marks {
+	for i, m := range marks {
 		err := errPositions
 		for _, sync := range m.syncs {
 			err = errors.Join(err, sync())
 		}
-		if e.warn("syncing the output of rule "+r.id, err); err != nil {
-			marks[r] = r.lastMark()
+		if r := m.runner; err != nil {
+			e.warn("syncing the output of rule "+r.id, err)
+			marks[i] = r.lastMark()
 			r.markDirty()
 		}
 	}
@@ -155,15 +157,15 @@ func (e *Engine) checkpoint(urgent bool) error {
 	}
 	raised := risen(floors)
 	if err := e.commitMarks(marks, floors, raised); err != nil {
-		for r, m := range marks {
+		for _, m := range marks {
 			if m.changed {
-				r.markDirty()
+				m.runner.markDirty()
 			}
 		}
 		return err
 	}
-	for r, m := range marks {
-		r.noteCheckpoint(m)
+	for _, m := range marks {
+		m.runner.noteCheckpoint(m)
 	}
 	for in, floor := range raised {
 		in.floor = floor
@@ -173,27 +175,26 @@ func (e *Engine) checkpoint(urgent bool) error {
 }
 
 // markAll gives the runners that are due a new mark, and the others their last.
-func (e *Engine) markAll(urgent bool) map[*runner]mark {
+func (e *Engine) markAll(urgent bool) []mark {
 	var due []*runner
-	marks := map[*runner]mark{}
+	var unchanged []mark
 	for _, w := range e.workers {
 		for r := range w.runners {
-			if urgent || time.Since(r.savedAt) >= r.savePause {
+			if urgent || r.savePause <= 0 || time.Since(r.savedAt) >= r.savePause {
 				due = append(due, r)
 			} else {
-				marks[r] = r.lastMark()
+				unchanged = append(unchanged, r.lastMark())
 				e.checkpoints.request(false)
 			}
 		}
 	}
-	maps.Copy(marks, e.syncMarks(due))
-	return marks
+	return append(e.syncMarks(due), unchanged...)
 }
 
-func lowestMarks(marks map[*runner]mark) map[*inlet]uint64 {
+func lowestMarks(marks []mark) map[*inlet]uint64 {
 	floors := map[*inlet]uint64{}
-	for r, m := range marks {
-		for _, in := range r.worker.inlets {
+	for _, m := range marks {
+		for _, in := range m.runner.worker.inlets {
 			if floor, known := floors[in]; !known || m.after < floor {
 				floors[in] = m.after
 			}
@@ -203,7 +204,7 @@ func lowestMarks(marks map[*runner]mark) map[*inlet]uint64 {
 }
 
 // floorsOf returns for each inlet the batch that all of its rules have reached.
-func (e *Engine) floorsOf(marks map[*runner]mark) map[*inlet]uint64 {
+func (e *Engine) floorsOf(marks []mark) map[*inlet]uint64 {
 	floors := lowestMarks(marks)
 	for _, in := range e.inlets {
 		if len(in.readers()) == 0 {
@@ -221,15 +222,15 @@ func risen(floors map[*inlet]uint64) map[*inlet]uint64 {
 }
 
 // commitMarks stores a checkpoint. Once every rule has one, a power cut before it is dealt with.
-func (e *Engine) commitMarks(marks map[*runner]mark, floors, raised map[*inlet]uint64) error {
+func (e *Engine) commitMarks(marks []mark, floors, raised map[*inlet]uint64) error {
 	if err := e.syncReplays(floors); err != nil {
 		return err
 	}
 	var writes []store.Write
 	recovered := e.powerLost.Load()
-	for r, m := range marks {
-		if m.state != nil || m.changed && slices.ContainsFunc(r.worker.inlets, func(in *inlet) bool { return m.after > floors[in] }) {
-			writes = append(writes, m.write(r.id))
+	for _, m := range marks {
+		if m.state != nil || m.changed && slices.ContainsFunc(m.runner.worker.inlets, func(in *inlet) bool { return m.after > floors[in] }) {
+			writes = append(writes, m.write(m.runner.id))
 		}
 		recovered = recovered && m.complete
 	}

@@ -53,10 +53,18 @@ type Options struct {
 	JournalSize        int64
 	SyncAlways         bool
 	CheckpointInterval time.Duration
-	// Changed, if it is set, is called after each change and the start.
-	Changed func()
+	// Pacer, if it is set, follows the changes.
+	Pacer Pacer
 	// Once says that no engine will take over from this one. No state is then saved, and a rule halts at the first row that it loses.
 	Once bool
+}
+
+// Pacer is told of each change, one at a time. The first is the start.
+type Pacer interface {
+	// Planned tells how many of its rules have been planned.
+	Planned(done, all int)
+	// Ended follows also if it was refused.
+	Ended()
 }
 
 // Engine is safe for concurrent use.

@@ -144,7 +144,7 @@ func (e *Engine) resume(suspended []*inlet) {
 
 // lastFloors returns the floors of the positioned inlets whose rules have all been cut, since no checkpoint may follow.
 func lastFloors(marks map[*runner]mark) map[*inlet]uint64 {
-	floors := lowestMarks(marks)
+	floors := lowestMarks(slices.Collect(maps.Values(marks)))
 	maps.DeleteFunc(floors, func(in *inlet, _ uint64) bool {
 		return !in.feed.kind.Positioned || !in.readOnlyBy(func(r *runner) bool { _, isCut := marks[r]; return isCut })
 	})

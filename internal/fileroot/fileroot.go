@@ -49,6 +49,9 @@ func (r *Roots) Paths() []string { return slices.Clone(r.roots) }
 
 // followLinks resolves the symbolic links in as much of a path as exists, also those whose target does not.
 func followLinks(path string) string {
+	if !hasLinks(path) {
+		return path
+	}
 	left := 40 // as in Linux; it ends a loop of links
 	var follow func(string) string
 	follow = func(path string) string {
@@ -70,6 +73,17 @@ func followLinks(path string) string {
 		return follow(filepath.Clean(target))
 	}
 	return follow(path)
+}
+
+// hasLinks takes a clean, absolute path. Mostly it has none, and this costs a fraction of EvalSymlinks.
+func hasLinks(path string) bool {
+	var target [1]byte
+	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
+		if _, err := syscall.Readlink(path, target[:]); err == nil {
+			return true
+		}
+	}
+	return false
 }
 
 func beneath(dir, path string) bool {

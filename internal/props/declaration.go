@@ -38,6 +38,8 @@ type Property struct {
 	index  []int
 	// nested says that Type is a declared struct, or points to or lists one.
 	nested bool
+	// preset is Default as a value, if that shares nothing with its copies.
+	preset reflect.Value
 }
 
 // Declared returns the declaration of a struct type. Its lists are shared: they can be appended to, but not changed.
@@ -51,6 +53,9 @@ func declare(structType reflect.Type) (d Declaration) {
 		return known.(Declaration)
 	}
 	d.add(structType, nil)
+	for i := range d.Properties {
+		d.Properties[i].decodeDefault()
+	}
 	d = Declaration{slices.Clip(d.Properties), slices.Clip(d.Known), slices.Clip(d.Ignored), slices.Clip(d.Refused)}
 	declarations.Store(structType, d)
 	return d
@@ -98,6 +103,13 @@ func (p *Property) readTags(tags reflect.StructTag) {
 	}
 }
 
+func (p *Property) decodeDefault() {
+	kind, decoded := p.Type.Kind(), reflect.New(p.Type)
+	if (kind <= reflect.Float64 || kind == reflect.String) && json.Unmarshal(p.Default, decoded.Interface()) == nil {
+		p.preset = decoded.Elem()
+	}
+}
+
 // structIn returns the declared struct that a type is, points to or lists, or else nil.
 func structIn(t reflect.Type) reflect.Type {
 	switch kind := t.Kind(); {
@@ -119,7 +131,9 @@ func (d Declaration) setDefaults(fields reflect.Value) error {
 	for i := range d.Properties {
 		var err error
 		p := &d.Properties[i]
-		if field := fields.FieldByIndex(p.index); p.Default != nil && field.IsZero() {
+		if field := fields.FieldByIndex(p.index); p.preset.IsValid() && field.IsZero() {
+			field.Set(p.preset)
+		} else if p.Default != nil && field.IsZero() {
 			err = json.Unmarshal(p.Default, field.Addr().Interface())
 		} else if p.nested && p.Type.Kind() == reflect.Struct {
 			err = declare(p.Type).setDefaults(field)
@@ -141,7 +155,9 @@ func (p *Property) check(field reflect.Value) error {
 	}
 	chosen := field.String()
 	if chosen == "" {
-		field.SetString(Set{p.Name: p.Default}.Text(p.Name))
+		if p.preset.IsValid() {
+			field.Set(p.preset)
+		}
 		return nil
 	}
 	err := Choose(p.Name, &chosen, p.Choices...)

@@ -51,7 +51,7 @@ func JSON[T any](v T) json.RawMessage {
 // Text returns a property, in any letter case, if it is text, or else "".
 func (s Set) Text(name string) string {
 	var text string
-	if json.Unmarshal(s[s.spelling(name)], &text) != nil {
+	if given := s[s.spelling(name)]; given == nil || json.Unmarshal(given, &text) != nil {
 		return ""
 	}
 	return text

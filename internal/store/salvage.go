@@ -1,8 +1,10 @@
 package store
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/rand"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,7 +18,7 @@ import (
 	"time"
 
 	"runnel/internal/disk"
-	"runnel/internal/props"
+	"runnel/sql/value"
 )
 
 // The copy is a JSON object of buckets, each an object of keys and values in base64. Its meta has the format's version.
@@ -52,11 +54,32 @@ func (s *Store) copyIfDue() {
 	values, faults := s.read(copied, true)
 	err := errors.Join(slices.Collect(maps.Values(faults))...)
 	if s.timer = nil; err == nil {
-		err = disk.Replace(disk.OS{}, s.path, props.JSON(values))
+		err = disk.Replace(disk.OS{}, s.path, values.json())
 	}
 	if err != nil {
 		s.warn(fmt.Errorf("keeping a copy of the definitions: %w", err))
 	}
+}
+
+// json is written by hand into a buffer of its size, since the encoder would take five times that.
+func (c contents) json() []byte {
+	const slack = 32
+	size := slack * len(c)
+	for _, values := range c {
+		for key, content := range values {
+			size += len(key) + base64.StdEncoding.EncodedLen(len(content)) + len(`"":"",`)
+		}
+	}
+	text := append(make([]byte, 0, size), '{')
+	for _, bucket := range slices.Sorted(maps.Keys(c)) {
+		text = append(value.NewText(string(bucket)).AppendJSON(text), ":{"...)
+		for _, key := range slices.Sorted(maps.Keys(c[bucket])) {
+			text = append(value.NewText(key).AppendJSON(text), `:"`...)
+			text = append(base64.StdEncoding.AppendEncode(text, c[bucket][key]), `",`...)
+		}
+		text = append(bytes.TrimSuffix(text, []byte(",")), "},"...)
+	}
+	return append(bytes.TrimSuffix(text, []byte(",")), '}')
 }
 
 // salvage sets a damaged store aside, and makes another of what is intact in it and, for the rest, of the copy.

@@ -42,8 +42,10 @@ func unsafeInPath(r rune, first bool) bool {
 	return r == '.' && first || r == '\\' || r == '%' || unicode.IsControl(r)
 }
 
+var printInPath = sinks.PlacePrinter(unsafeInPath)
+
 func newPaths(text string, roots *fileroot.Roots) (*paths, error) {
-	parsed, err := template.Parse("path", text, sinks.PlacePrinter(unsafeInPath))
+	parsed, err := template.Parse("path", text, printInPath)
 	if err != nil {
 		return nil, err
 	}

@@ -42,8 +42,8 @@ func (c *Compiler) Guards(condition sql.Expr) []Guard {
 		g.conjunct(condition)
 	}
 	// A key is a better guard than any bound.
-	if keyed := slices.DeleteFunc(slices.Clone(g.guards), func(guard Guard) bool { return guard.Keys == nil }); len(keyed) > 0 {
-		return slices.Clone(keyed)
+	if slices.ContainsFunc(g.guards, func(guard Guard) bool { return guard.Keys != nil }) {
+		return slices.Clone(slices.DeleteFunc(g.guards, func(guard Guard) bool { return guard.Keys == nil }))
 	}
 	return g.guards
 }
