@@ -1,11 +1,11 @@
 package main
 
 import (
-	"cmp"
 	"os"
 	"regexp"
 	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 	"strconv"
 	"syscall"
 	"time"
@@ -25,30 +25,48 @@ func releaseStartUpPages() {
 	}
 }
 
-// lull ends after the store has written its copy.
-const lull = 2500 * time.Millisecond
+const (
+	// gcPercent is low because messages make no garbage, so collecting sooner costs little and saves megabytes.
+	// Past largeHeap, where that is tens of megabytes, it is lower still.
+	gcPercent, gcPercentWhenLarge, largeHeap = 40, 20, 24 << 20
+	// lull ends after the store has written its copy.
+	lull = 2500 * time.Millisecond
+)
+
+// setGCPercent leaves the user's own choice alone.
+func setGCPercent(percent int) {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(percent)
+	}
+}
 
 // heapPacer steers the collector through changes. Planning mixes garbage with what a
 // rule keeps, so the heap stays about as large as it has been at its largest.
 type heapPacer struct {
 	started bool
-	// usual is the collector's percentage, while it has another.
-	usual   *int
+	percent int
 	release *time.Timer
 }
 
-// Messages make no garbage, so after a change no collection would follow by itself.
 func newHeapPacer() *heapPacer {
-	return &heapPacer{release: time.AfterFunc(lull, func() {
+	// Messages make no garbage, so after a change no collection would follow by itself.
+	return &heapPacer{percent: gcPercent, release: time.AfterFunc(lull, func() {
 		runtime.GC() // it takes two to empty the pools
 		debug.FreeOSMemory()
 	})}
 }
 
+func (p *heapPacer) set(percent int) {
+	if percent != p.percent {
+		p.percent = percent
+		setGCPercent(percent)
+	}
+}
+
 // Planned aims at the size that the heap will have in the end. Left alone the collector
 // would spend half of a long start on a heap that is still small, and then overshoot.
 func (p *heapPacer) Planned(done, all int) {
-	const every, headroom, least = 256, 135, 25 // the last two in percent
+	const every, headroom = 256, 135 // in percent
 	if done%every != 0 {
 		return
 	}
@@ -56,14 +74,18 @@ func (p *heapPacer) Planned(done, all int) {
 	if p.started {
 		most = gcPercent // the heap has more than these rules
 	}
-	p.usual = cmp.Or(p.usual, new(debug.SetGCPercent(max(least, min(headroom*all/done-100, most)))))
+	p.set(min(headroom*all/done-100, most))
 }
 
 func (p *heapPacer) Ended() {
-	if p.release.Reset(lull); p.usual != nil {
-		debug.SetGCPercent(*p.usual)
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	if metrics.Read(live); live[0].Value.Uint64() > largeHeap {
+		p.set(gcPercentWhenLarge)
+	} else {
+		p.set(gcPercent)
 	}
-	p.started, p.usual = true, nil
+	p.started = true
+	p.release.Reset(lull)
 }
 
 func (p *heapPacer) close() error {

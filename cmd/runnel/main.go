@@ -18,13 +18,8 @@ import (
 // version is set when a release is built.
 var version = ""
 
-// gcPercent is low because messages make no garbage, so collecting sooner costs little and saves megabytes.
-const gcPercent = 40
-
 func main() {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
-	}
+	setGCPercent(gcPercent)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	os.Exit(cli.Execute(ctx, rootCommand()))
