@@ -59,7 +59,7 @@ type Action struct {
 	Pipe string
 	// Unhurried says that nothing waits for its output, as with a file.
 	Unhurried bool
-	Open func(Env) (Sink, error)
+	Open      func(Env) (Sink, error)
 }
 
 // NewAction checks the format and returns an action. The template of its path or topic may be nil.

@@ -179,7 +179,7 @@ func TestMixedPacketsKeepTheirOrder(t *testing.T) {
 	s, socket, listener := subscribe(b, "s", "#"), dial(t, b, new(packets.ConnectPacket)), testkit.Connect(t, b.URL())
 	exchange(t, socket, publication(1, "heard")) // so that it is known as unheard
 	var heard atomic.Int32
-	listener.Await(listener.Client.Subscribe("heard", 1, func(paho.Client, paho.Message) { heard.Add(1) }))
+	listener.Await(listener.Subscribe("heard", 1, func(paho.Client, paho.Message) { heard.Add(1) }))
 
 	random, want, wantHeard := rand.New(rand.NewPCG(1, 2)), []string{"heard x"}, int32(0)
 	var sent bytes.Buffer
