@@ -41,7 +41,9 @@ func (gs *groups) find(key []byte) *group {
 func (gs *groups) insert(key []byte) *group {
 	g := gs.by
 	added := g.spare.take()
-	if added.key != string(key) {
+	if len(key) <= len(added.shortKey) {
+		added.key = value.BorrowText(append(added.shortKey[:0], key...)).Text()
+	} else if added.key != string(key) {
 		added.key = string(key)
 	}
 	g.hold(entrySize + groupSize + len(key))

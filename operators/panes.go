@@ -26,6 +26,8 @@ type group struct {
 	head, count, front int
 	// only is the room for labels while one will do.
 	only [1]int64
+	// shortKey is the room for a key that fits, which spares the collector an object and a search a miss of the cache.
+	shortKey [24]byte
 }
 
 const groupSize = 112

@@ -12,6 +12,8 @@ type Lookup struct {
 	Cache Cache
 	// Fill, if it is set, starts a source that keeps the table's rows as its positions. It runs for as long as the table exists.
 	Fill Starter
+	// Version, if it is set, gives another number whenever the rows have changed. Until then what was found holds.
+	Version func() uint64
 	// Open makes no contact yet.
 	Open func() Finder
 }

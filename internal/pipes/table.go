@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"runnel/internal/journal"
 	"runnel/sql/value"
@@ -24,7 +25,12 @@ type Table struct {
 	mu   sync.RWMutex
 	rows map[string][]byte
 	size int64
+	// version is one of versions, and new after each change.
+	version atomic.Uint64
 }
+
+// versions is shared, so that a table differs from the one that it replaces.
+var versions atomic.Uint64
 
 // Change is what a row does to a table.
 type Change struct {
@@ -58,6 +64,7 @@ func (t *Table) restore(positions map[string][]byte, before *Table) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.rows = map[string][]byte{}
+	t.version.Store(versions.Add(1))
 	for key, row := range positions {
 		t.set(key, row)
 	}
@@ -67,6 +74,7 @@ func (t *Table) set(key string, row []byte) {
 	if !strings.HasPrefix(key, t.prefix()) {
 		return
 	}
+	t.version.Store(versions.Add(1))
 	if old, had := t.rows[key]; had {
 		t.size -= int64(len(key) + len(old) + rowOverhead)
 		delete(t.rows, key)
@@ -114,6 +122,14 @@ func (f Finder) table() *Table {
 		return l.table
 	}
 	return nil
+}
+
+// Version is for sources.Lookup.
+func (f Finder) Version() uint64 {
+	if t := f.table(); t != nil {
+		return t.version.Load()
+	}
+	return 0
 }
 
 // Find implements sources.Finder. It may pass on more rows than match, which the join sorts out.

@@ -14,6 +14,8 @@ import (
 const (
 	firstRetry, slowestRetry = 100 * time.Millisecond, 5 * time.Second
 	lookupTimeout            = time.Minute
+	// versionedCache is the most bytes that are kept from a table that tells when it changes.
+	versionedCache = 512 << 10
 )
 
 type question struct {
@@ -28,6 +30,11 @@ func (t *table) prepare(seq uint64, now time.Time) {
 	var room int64
 	if cache := t.Lookup.Cache; cache.Enabled {
 		room = min(int64(cache.Size), t.maxSize/2)
+	} else if t.Lookup.Version != nil {
+		before := t.version
+		if t.version = t.Lookup.Version(); t.version == before {
+			room = min(versionedCache, t.maxSize/16)
+		}
 	}
 	for _, join := range t.input.Tables {
 		join.Prepare(seq, now.Sub(started).Milliseconds(), room)
@@ -56,7 +63,9 @@ func (t *table) takeAnswer(now time.Time) bool {
 		return false
 	}
 	found, missing := int64(math.MaxInt64), int64(math.MinInt64)
-	if cache.Seconds > 0 {
+	if t.Lookup.Version != nil {
+		missing = found
+	} else if cache.Seconds > 0 {
 		found = now.Sub(started).Milliseconds() + int64(cache.Seconds)*1000
 	}
 	if cache.MissingKeys {

@@ -50,6 +50,8 @@ type table struct {
 	asked  chan question
 	asking int
 	loaded bool
+	// version is that of a Lookup that has one, as of the batch in hand.
+	version uint64
 
 	health.Monitor
 

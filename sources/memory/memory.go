@@ -42,8 +42,9 @@ func Type(hub *pipes.Hub, tableSize int64) sources.Type {
 			if table.Options.Key == "" {
 				return nil, errors.New(`a lookup table in memory needs the column that tells its rows apart, as in KEY="id"`)
 			}
+			finder := pipes.Finder{Hub: hub, Name: table.Name}
 			return &sources.Lookup{
-				Open: func() sources.Finder { return pipes.Finder{Hub: hub, Name: table.Name} },
+				Open: func() sources.Finder { return finder }, Version: finder.Version,
 				Fill: func(to sources.Receiver, _ bool) sources.Source {
 					return hub.Listen(table.Name, table.Options.Datasource, to, &pipes.Table{Name: table.Name, Key: table.Options.Key, MaxSize: tableSize})
 				},

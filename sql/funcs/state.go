@@ -1,6 +1,8 @@
 package funcs
 
 import (
+	"slices"
+
 	"runnel/internal/persist"
 	"runnel/sql/value"
 )
@@ -61,7 +63,10 @@ func (s *State) Fail(err error) {
 // Failed reports whether it is spoilt. Then Kept is the text of the error.
 func (s *State) Failed() bool { return s.flags&failed != 0 }
 
-func (s *State) hold(v value.Value) { s.Kept = v.AppendPacked(s.Kept[:0]) }
+func (s *State) hold(v value.Value) {
+	const packedNumber = 11
+	s.Kept = v.AppendPacked(slices.Grow(s.Kept[:0], packedNumber))
+}
 
 // held returns the value last given to hold, or null. It outlives changes to the state.
 func (s *State) held(arena *value.Arena) value.Value {

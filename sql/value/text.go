@@ -2,6 +2,7 @@ package value
 
 import (
 	"encoding/base64"
+	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -22,7 +23,7 @@ func (v Value) AppendText(dst []byte) []byte {
 		if whole, ok := v.Whole(); ok && max(whole, -whole) < 1<<53 {
 			return strconv.AppendInt(dst, whole, 10)
 		}
-		return strconv.AppendFloat(dst, v.Float(), 'f', -1, 64)
+		return appendFraction(dst, v.Float())
 	case kind == Bool:
 		return strconv.AppendBool(dst, v.Bool())
 	case kind == Bytes:
@@ -31,6 +32,25 @@ func (v Value) AppendText(dst []byte) []byte {
 		return v.Time().AppendFormat(dst, time.RFC3339Nano)
 	case kind >= Array:
 		return v.AppendJSON(dst)
+	}
+	return dst
+}
+
+// appendFraction appends the shortest digits of a float that is not whole. Most readings have few places,
+// and a decimal of up to 15 digits that gives the float back is the only one.
+func appendFraction(dst []byte, f float64) []byte {
+	const scale = 1_000_000
+	size := math.Abs(f)
+	if size >= 1e9 || math.Floor(size*scale+0.5)/scale != size {
+		return strconv.AppendFloat(dst, f, 'f', -1, 64)
+	}
+	if f < 0 {
+		dst = append(dst, '-')
+	}
+	whole := uint32(size)
+	dst = append(strconv.AppendUint(dst, uint64(whole), 10), '.')
+	for rest := uint32((size-float64(whole))*scale + 0.5); rest > 0; rest = rest % (scale / 10) * 10 {
+		dst = append(dst, '0'+byte(rest/(scale/10)))
 	}
 	return dst
 }
