@@ -144,6 +144,18 @@ func windowWorkloads() []workload {
 				low, high := temps[(len(temps)-1)/2], temps[len(temps)/2]
 				return object{"device": device, "p": low, "m": (low + high) / 2}
 			})},
+		{name: "moving-median", sql: "SELECT median(temp) AS m FROM demo GROUP BY COUNTWINDOW(501, 1)",
+			script: whole(series(10), func(all []sample, want *tally) {
+				var sorted []float64
+				for n, m := range all {
+					i, _ := slices.BinarySearch(sorted, m.Temp)
+					if sorted = slices.Insert(sorted, i, m.Temp); len(sorted) == 501 {
+						want.add(object{"m": sorted[250]})
+						i, _ = slices.BinarySearch(sorted, all[n-500].Temp)
+						sorted = slices.Delete(sorted, i, i+1)
+					}
+				}
+			})},
 		{name: "having-sort", action: object{"sendSingle": false, "dataTemplate": `{"order":"{{range .}}{{.device}} {{end}}"}`},
 			sql: "SELECT device, count(temp) AS n FROM demo GROUP BY device, COUNTWINDOW(500) HAVING count(temp) > 4 ORDER BY device DESC",
 			script: whole(series(100), func(all []sample, want *tally) {

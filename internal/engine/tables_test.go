@@ -125,6 +125,31 @@ func TestATableInMemoryOutlastsRulesAndKills(t *testing.T) {
 	})
 }
 
+func TestALookupInMemorySeesEachChange(t *testing.T) {
+	inBubble(t, func(t *testing.T, r *rig) {
+		r.stream(`CREATE STREAM edits () WITH (DATASOURCE="e")`)
+		r.stream(`CREATE TABLE names () WITH (DATASOURCE="names", TYPE="memory", KIND="lookup", KEY="id")`)
+		require.NoError(t, r.pipe("edit", "SELECT * FROM edits", `"topic":"names","rowkindField":"do"`))
+		r.rule("a", joinNames)
+		var want []string
+		for _, step := range [][2]string{
+			{`{"id":2,"name":"other"}`, `{"n":1}`},
+			{`{"id":1,"name":"first"}`, `{"n":1,"name":"first"}`},
+			{`{"id":1,"name":"second"}`, `{"n":1,"name":"second"}`},
+			{`{"id":1,"do":"delete"}`, `{"n":1}`},
+		} {
+			require.NoError(t, r.offer("edits", step[0]))
+			for range 3 {
+				pass(time.Second)
+				r.send(`{"n":1}`)
+				want = append(want, step[1])
+			}
+			pass(time.Second)
+		}
+		assert.Equal(t, want, r.lines("a"))
+	})
+}
+
 func TestAScanTableKeepsItsRowsAcrossAKill(t *testing.T) {
 	inBubble(t, func(t *testing.T, r *rig) {
 		r.stream(`CREATE TABLE names () WITH (DATASOURCE="n", TYPE="mqtt", RETAIN_SIZE="2")`)

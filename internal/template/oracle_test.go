@@ -68,12 +68,12 @@ var calls = map[byte]string{
 	'n': `add:nn add: add:nnn sub:nn mul:nn div:nn mod:nn max:nn min:nnn add1:n int64:n int:n addf:nn addf:nnn addf: subf:nn mulf:nn mulf:nnn
 		divf:nn divf:nn divf:nnn round:ni round:nin floor:n ceil:n float64:n maxf:nn`,
 	'i': `len:l len:o len:s atoi:s`,
-	's': `printf:fxx printf:fnn printf:fsn print:xxx println:x toString:x quote:x quote:xx squote:x join:sl json:x toJson:o mustToJson:l toJson:n toPrettyJson:x
+	's': `printf:fxx printf:fnn printf:fsn print:xxx println:x toString:x quote:x quote:xx squote:x join:sl json:x toJson:o mustToJson:l toJson:n toPrettyJson:x toRawJson:x
 		base64:x b64enc:s upper:s trimPrefix:ss replace:sss trunc:is substr:iis date:st dateInZone:sts unixEpoch:t regexFind:ss regexReplaceAll:sss
 		typeOf:x html:x urlquery:s $.at.Format:s`,
 	'b': `eq:xx eq:nnn eq:x ne:nn ne:ss lt:nn le:ss gt:xx ge:tt not:x empty:x hasKey:os contains:ss regexMatch:ss`,
 	'l': `list:xx list:ns list: splitList:ss rest:l append:lx`,
-	'o': `dict:sxsx dict:sn dict:sxs dict:xx set:osn unset:os pick:os`,
+	'o': `dict:sxsx dict:sn dict:sxs dict:xx set:osn unset:os pick:os omit:oss`,
 	't': `dateModify:st`,
 	'f': `lower:f`,
 	'x': `and:xx or:xxx or: default:xx default:x coalesce:xx ternary:xxb index:li index:os index:lis index:x index:si first:l last:l get:os call:x $.n:x $v:x`,
@@ -94,7 +94,7 @@ func (a author) operand(kind byte, depth int) string {
 		words = append(words, a.operand(kind, depth-1))
 	}
 	if name == "set" {
-		words[len(words)-1] = "1" // a map that holds itself cannot be printed
+		words[2], words[3] = `"n"`, "1" // else a map could hold itself, or double in each round of a loop
 	}
 	if last := len(words) - 1; last > 0 && a.IntN(3) == 0 {
 		return "(" + words[last] + " | " + strings.Join(words[:last], " ") + ")"
@@ -107,7 +107,7 @@ func (a author) statements(depth int, inLoop bool) (text string) {
 		x := a.operand('x', 2)
 		switch choice := a.IntN(12); {
 		case choice == 0:
-			text += "{{$v " + a.oneOf([]string{"=", ":="}) + x + "}}"
+			text += "{{$v " + a.oneOf([]string{"= " + a.operand('x', 0), ":= " + x}) + "}}"
 		case choice == 1 && inLoop:
 			text += "{{if " + x + "}}{{" + a.oneOf([]string{"break", "continue"}) + "}}{{end}}"
 		case choice == 2:

@@ -13,16 +13,17 @@ import (
 // that the function takes. For others, and wherever the function would fail, it gives false and the function is called.
 type shortcut func(r *run, args []datum) (result datum, done bool)
 
-var jsonWriters = []string{"json", "toJson", "mustToJson"}
+var jsonWriters = []string{"json", "toJson", "mustToJson", "toRawJson", "toPrettyJson"}
 
 var shortcuts = map[string]shortcut{
 	"eq": equalShortcut(true), "ne": equalShortcut(false),
 	"lt": orderShortcut(-1, -1), "le": orderShortcut(-1, 0), "gt": orderShortcut(1, 1), "ge": orderShortcut(0, 1),
 	"not": isEmpty, "empty": isEmpty, "default": orDefault, "coalesce": coalesce, "ternary": ternary,
 	"len": lengthOf, "index": indexInto, "hasKey": hasKey, "first": endOfList(0), "last": endOfList(1),
+	"get": get, "pick": membersNamed(true), "omit": membersNamed(false),
 
 	"print": printAll, "printf": printFormatted, "toString": toString, "quote": quote, "join": join,
-	"json": toJSON, "toJson": toJSON, "mustToJson": toJSON, "base64": toBase64,
+	"json": toJSON, "toJson": toJSON, "mustToJson": toJSON, "toRawJson": toRawJSON, "toPrettyJson": toPrettyJSON, "base64": toBase64,
 
 	"add": integers(func(a, b int64) int64 { return a + b }), "sub": integers(func(a, b int64) int64 { return a - b }),
 	"mul": integers(func(a, b int64) int64 { return a * b }), "div": integers(func(a, b int64) int64 { return a / b }),
@@ -174,6 +175,31 @@ func hasKey(r *run, args []datum) (datum, bool) {
 		return datum{}, false
 	}
 	return boolDatum(r.member(args[0].Value, args[1].Text()).Kind() != value.Missing), true
+}
+
+func get(r *run, args []datum) (datum, bool) {
+	if has, ok := hasKey(r, args); !ok || !has.Bool() {
+		return textDatum(""), ok
+	}
+	return r.member(args[0].Value, args[1].Text()), true
+}
+
+// membersNamed keeps the members that are among the names, or those that are not.
+func membersNamed(among bool) shortcut {
+	return func(r *run, args []datum) (datum, bool) {
+		names := args[1:]
+		if args[0].Kind() != value.Object || slices.ContainsFunc(names, func(name datum) bool { return name.Kind() != value.Text }) {
+			return datum{}, false
+		}
+		members := r.members(args[0].Value)
+		kept := r.arena.Members(len(members))
+		for _, member := range members {
+			if slices.ContainsFunc(names, func(name datum) bool { return name.Text() == member.Name }) == among {
+				kept = append(kept, member)
+			}
+		}
+		return datum{Value: value.NewObject(kept)}, true
+	}
 }
 
 // endOfList gives the first element for 0, and the last for 1.

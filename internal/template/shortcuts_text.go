@@ -1,6 +1,7 @@
 package template
 
 import (
+	"bytes"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -140,6 +141,21 @@ func toJSON(r *run, args []datum) (datum, bool) {
 	}
 	text, ok := r.appendJSON(r.scratch[:0], args[0].Value)
 	return r.text(text), ok
+}
+
+// toRawJSON differs from toJSON only in how it escapes.
+func toRawJSON(r *run, args []datum) (datum, bool) {
+	text, ok := toJSON(r, args)
+	return text, ok && !strings.Contains(text.Text(), `\u`)
+}
+
+func toPrettyJSON(r *run, args []datum) (datum, bool) {
+	text, ok := toJSON(r, args)
+	pretty := bytes.NewBuffer(r.scratch[:0])
+	if !ok || json.Indent(pretty, text.Bytes(), "", "  ") != nil {
+		return datum{}, false
+	}
+	return r.text(pretty.Bytes()), true
 }
 
 // appendJSON writes what encoding/json does for the Go value.
