@@ -72,7 +72,8 @@ func (r *rollingPercentile) takeOut() {
 		rest = rest[i+1:]
 	}
 	if len(r.dropped) > 0 {
-		r.sorted, r.dropped = append(kept, rest...), r.dropped[:0]
+		kept = append(kept, rest...)
+		r.sorted, r.dropped = kept, r.dropped[:0]
 	}
 }
 
