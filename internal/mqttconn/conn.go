@@ -142,7 +142,10 @@ func (c *conn) confirm() (isNews bool) {
 	if len(c.frames.confirmed) == 0 {
 		return false
 	}
-	c.flights.confirm(c.frames.confirmed)
+	awaitsMore := c.flights.confirm(c.frames.confirmed)
+	if socket, can := c.Conn.(prompter); can && awaitsMore {
+		socket.prompt()
+	}
 	c.frames.confirmed = c.frames.confirmed[:0]
 	if isNews = time.Since(c.reassured) > time.Second; isNews {
 		c.reassured = time.Now()

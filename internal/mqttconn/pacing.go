@@ -49,9 +49,9 @@ func (s *pacedSocket) Read(p []byte) (int, error) {
 	}
 	if s.pause >= shortestPause && !s.wrote.Load() && s.unhurried() {
 		// Without the mark, each packet would still wake the runtime's poller.
-		s.setLowWaterMark(enoughToRead)
+		s.set(syscall.SOL_SOCKET, syscall.SO_RCVLOWAT, enoughToRead)
 		time.Sleep(s.pause)
-		s.setLowWaterMark(1)
+		s.set(syscall.SOL_SOCKET, syscall.SO_RCVLOWAT, 1)
 	}
 	n, err := s.Conn.Read(p)
 	if s.received += n; n < len(p) {
@@ -75,9 +75,15 @@ func (s *pacedSocket) planPause(now time.Time) {
 	s.received, s.emptied = 0, now
 }
 
-func (s *pacedSocket) setLowWaterMark(size int) {
+// prompter is a socket that can have TCP acknowledge at once what has come. Mosquitto by default keeps back
+// its other confirmations until the first is acknowledged, for which Linux waits 40 ms when we have nothing to write.
+type prompter interface{ prompt() }
+
+func (s *pacedSocket) prompt() { s.set(syscall.IPPROTO_TCP, syscall.TCP_QUICKACK, 1) }
+
+func (s *pacedSocket) set(level, option, to int) {
 	// These fail only for a socket that is closed, which the read then reports.
-	_ = s.raw.Control(func(fd uintptr) { _ = syscall.SetsockoptInt(int(fd), syscall.SOL_SOCKET, syscall.SO_RCVLOWAT, size) })
+	_ = s.raw.Control(func(fd uintptr) { _ = syscall.SetsockoptInt(int(fd), level, option, to) })
 }
 
 // secureSocket reads all the records that have come. TLS gives one at a time, and a broker makes one of each message.
@@ -85,6 +91,8 @@ type secureSocket struct {
 	*tls.Conn
 	below *pacedSocket
 }
+
+func (s secureSocket) prompt() { s.below.prompt() }
 
 func (s secureSocket) Read(p []byte) (int, error) {
 	size, err := s.Conn.Read(p)

@@ -86,7 +86,7 @@ func (fs *flights) assign(s seat) uint16 {
 }
 
 // confirm takes the ids that a read brought.
-func (fs *flights) confirm(ids []uint16) {
+func (fs *flights) confirm(ids []uint16) (awaitsMore bool) {
 	fs.mu.Lock()
 	defer fs.mu.Unlock()
 	for _, id := range ids {
@@ -96,6 +96,7 @@ func (fs *flights) confirm(ids []uint16) {
 			s.flight.countDown()
 		}
 	}
+	return len(fs.byID) > 0
 }
 
 func (f *flight) countDown() {

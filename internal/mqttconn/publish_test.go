@@ -2,6 +2,7 @@ package mqttconn
 
 import (
 	"bytes"
+	"io"
 	"slices"
 	"testing"
 
@@ -46,4 +47,28 @@ func TestNoIDIsInFlightTwice(t *testing.T) {
 	assert.Equal(t, 1, fs.confirmedOf(first))
 	_, count = board()
 	assert.Equal(t, 2, count)
+}
+
+// thrifty is a broker that, as Nagle's algorithm has it, sends more only once what it has sent is acknowledged.
+type thrifty struct {
+	script
+	keptBack [][]byte
+	prompts  int
+}
+
+func (b *thrifty) prompt() {
+	b.chunks, b.keptBack, b.prompts = append(b.chunks, b.keptBack...), nil, b.prompts+1
+}
+
+var _, _ prompter = (*pacedSocket)(nil), secureSocket{}
+
+func TestConfirmationsThatTheBrokerKeepsBackAreAskedFor(t *testing.T) {
+	broker := &thrifty{script: script{chunks: [][]byte{accepted, {puback, 2, 0x80, 1}}}, keptBack: [][]byte{{puback, 2, 0x80, 2}}}
+	c, f := newConn(broker, new(inbox)), &flight{landed: bell.New()}
+	_, err := c.flights.board(f, make([]journal.Message, 2), journal.WithQoS(1))
+	require.NoError(t, err)
+	_, err = io.ReadAll(c)
+	require.NoError(t, err)
+	assert.Equal(t, 2, c.flights.confirmedOf(f))
+	assert.Equal(t, 1, broker.prompts, "the last confirmation needs none")
 }
