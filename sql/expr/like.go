@@ -2,6 +2,7 @@ package expr
 
 import (
 	"fmt"
+	"strings"
 	"unicode/utf8"
 
 	"runnel/sql"
@@ -43,6 +44,13 @@ func matches(text, pattern string) bool {
 		case retryText >= 0 && retryText < len(text):
 			_, size := utf8.DecodeRuneInString(text[retryText:])
 			retryText += size
+			if c := pattern[retryPattern]; c < utf8.RuneSelf && c != '_' { // no match can start before the next of these
+				skipped := strings.IndexByte(text[retryText:], c)
+				if skipped < 0 {
+					return false
+				}
+				retryText += skipped
+			}
 			t, p = retryText, retryPattern
 		default:
 			return false

@@ -268,24 +268,32 @@ func mapArray(ctx *Context, call Call, args []value.Value) (_ value.Value, err e
 }
 
 func extremeElement(sign int) Call {
-	return func(_ *Context, args []value.Value) (best value.Value, _ error) {
-		for _, element := range opened(args[0]) {
-			if element.IsNull() {
-				continue
-			}
-			if best.IsNull() {
-				best = element // and is compared with itself, which refuses what has no order
-			}
-			order, err := value.Compare(element, best)
-			if err != nil {
-				return value.Value{}, err
-			}
-			if order*sign > 0 {
-				best = element
-			}
+	return func(_ *Context, args []value.Value) (value.Value, error) { return extremeOf(opened(args[0]), sign) }
+}
+
+func extremeOf(elements []value.Value, sign int) (best value.Value, _ error) {
+	// Most numbers fall short of the best by more than a float could hide.
+	direction, bar := float64(sign), math.Inf(-1)
+	for i := range elements {
+		if e := &elements[i]; e.IsNull() || e.IsNumber() && e.Float()*direction < bar {
+			continue
 		}
-		return best, nil
+		element := elements[i]
+		if best.IsNull() {
+			best = element // and is compared with itself, which refuses what has no order
+		}
+		order, err := value.Compare(element, best)
+		if err != nil {
+			return value.Value{}, err
+		}
+		if order*sign > 0 {
+			best = element
+		}
+		if best.IsNumber() {
+			bar = best.Float() * direction
+		}
 	}
+	return best, nil
 }
 
 func shuffle(ctx *Context, args []value.Value) (value.Value, error) {

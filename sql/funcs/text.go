@@ -100,24 +100,6 @@ var textFuncs = []Func{
 	{Name: "upper", Params: oneText, Doc: "Upper case.", Example: "upper('Pump-a')", Gives: `"PUMP-A"`, Call: changeCase('a', unicode.ToUpper)},
 }
 
-// changeCase flips the 26 ASCII letters from first on, and asks change about other characters.
-func changeCase(first rune, change func(rune) rune) Call {
-	return func(ctx *Context, args []value.Value) (value.Value, error) {
-		changed := ctx.Arena.Buffer()
-		for _, r := range args[0].Text() {
-			switch {
-			case r >= utf8.RuneSelf:
-				changed = utf8.AppendRune(changed, change(r))
-			case uint32(r-first) < 26:
-				changed = append(changed, byte(r)^('a'-'A'))
-			default:
-				changed = append(changed, byte(r))
-			}
-		}
-		return ctx.Arena.Text(changed), nil
-	}
-}
-
 func partOfText(part func(string) string) Call {
 	return func(_ *Context, args []value.Value) (value.Value, error) {
 		return value.NewText(part(args[0].Text())), nil
