@@ -132,27 +132,28 @@ func appendUnescaped(dst, src []byte) []byte {
 
 func appendQuoted(dst, text []byte) []byte {
 	const digits = "0123456789abcdef"
-	quoted, passed := append(dst, '"'), uint64(0)
+	start, passed := len(dst), uint64(0)
+	dst = append(dst, '"')
 	for i := 0; ; i++ {
 		end, more := plainRun(text, i)
-		if quoted, i, passed = append(quoted, text[i:end]...), end, passed|more; i == len(text) {
+		if dst, i, passed = append(dst, text[i:end]...), end, passed|more; i == len(text) {
 			break
 		}
 		switch c := text[i]; c {
 		case '"', '\\':
-			quoted = append(quoted, '\\', c)
+			dst = append(dst, '\\', c)
 		case '\n':
-			quoted = append(quoted, `\n`...)
+			dst = append(dst, `\n`...)
 		case '\r':
-			quoted = append(quoted, `\r`...)
+			dst = append(dst, `\r`...)
 		case '\t':
-			quoted = append(quoted, `\t`...)
+			dst = append(dst, `\t`...)
 		default:
-			quoted = append(quoted, '\\', 'u', '0', '0', digits[c>>4], digits[c&15])
+			dst = append(dst, '\\', 'u', '0', '0', digits[c>>4], digits[c&15])
 		}
 	}
 	if passed&highs != 0 && !utf8.Valid(text) {
-		return appendQuoted(dst, mended(text))
+		return appendQuoted(dst[:start], mended(text))
 	}
-	return append(quoted, '"')
+	return append(dst, '"')
 }
