@@ -35,6 +35,13 @@ func appendChanged(changed, text []byte, first byte, known *[tabled]rune, change
 			changed, rest = binary.LittleEndian.AppendUint64(changed, word^letters>>2), rest[8:]
 			continue
 		}
+		if len(rest) >= 2 && rest[0]-0xC2 < tabled>>6-2 && rest[1]&0xC0 == 0x80 {
+			// Two bytes that stay two, as in Latin, Greek and Cyrillic.
+			if r := known[int(rest[0]&0x1F)<<6|int(rest[1]&0x3F)]; r >= 0x80 && r < 0x800 {
+				changed, rest = append(changed, 0xC0|byte(r>>6), 0x80|byte(r&0x3F)), rest[2:]
+				continue
+			}
+		}
 		r, size := utf8.DecodeRune(rest)
 		switch {
 		case r < tabled:

@@ -15,7 +15,7 @@ type Arena struct {
 	bytes   []byte
 	values  []Value
 	members []Member
-	names   map[string]int // scratch for finding repeated names in a large object
+	places  []uint32 // scratch for finding repeated names
 }
 
 // Reset ends the life of every value made in the arena.

@@ -1,7 +1,9 @@
 package value
 
 import (
+	"hash/maphash"
 	"math"
+	"math/bits"
 	"slices"
 )
 
@@ -69,29 +71,24 @@ func (a *Arena) Unique(members []Member) []Member {
 	if repeatedHashes == 0 {
 		return members
 	}
-	const fewMembers = 24 // up to here a search beats a map
-	indexed := len(members) > fewMembers
-	if indexed {
-		if a.names == nil {
-			a.names = map[string]int{}
-		}
-		defer clear(a.names)
-	}
+	// A table of places in kept, from 1, that is at most half full.
+	size := 2 << bits.Len(uint(len(members)))
+	a.places = slices.Grow(a.places[:0], size)[:size]
+	clear(a.places)
 	kept := members[:0]
 	for _, member := range members {
-		var earlier int
-		if indexed {
-			earlier = a.names[member.Name] - 1
+		at := int(maphash.String(nameSeed, member.Name)) & (size - 1)
+		for a.places[at] != 0 && kept[a.places[at]-1].Name != member.Name {
+			at = (at + 1) & (size - 1)
+		}
+		if earlier := a.places[at]; earlier != 0 {
+			kept[earlier-1] = member
 		} else {
-			earlier = slices.IndexFunc(kept, func(m Member) bool { return m.Name == member.Name })
-		}
-		if earlier >= 0 {
-			kept[earlier] = member
-			continue
-		}
-		if kept = append(kept, member); indexed {
-			a.names[member.Name] = len(kept)
+			kept = append(kept, member)
+			a.places[at] = uint32(len(kept))
 		}
 	}
 	return kept
 }
+
+var nameSeed = maphash.MakeSeed()
