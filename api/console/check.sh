@@ -7,7 +7,7 @@ npm run --silent check
 
 built=$(mktemp -d)
 trap 'rm -r "$built"' EXIT
-npx vite build --logLevel warn --outDir "$built/source"
+npx vite build --logLevel warn --emptyOutDir --outDir "$built/source"
 cp -r dist "$built/committed"
 # zlib's output differs from machine to machine.
 gunzip -r "$built/source/assets" "$built/committed/assets"
